@@ -1,0 +1,3 @@
+"""Doorsill: a desktop MCP host for Claude."""
+
+__version__ = "0.1.0"

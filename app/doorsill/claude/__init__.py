@@ -1,0 +1,1 @@
+"""Requests to the Messages API, its stream and its history rules."""

@@ -1,0 +1,1 @@
+"""Plain values and the link's messages."""

@@ -1,0 +1,1 @@
+"""The host: turns, the gate and the link's serving end."""

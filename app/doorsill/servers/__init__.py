@@ -1,0 +1,1 @@
+"""Launching MCP servers and talking to them."""

@@ -1,0 +1,1 @@
+"""The database, the user's files and secrets."""
