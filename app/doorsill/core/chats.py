@@ -1,0 +1,144 @@
+"""Chats as the user sees them, and the messages about turns."""
+
+import os
+from typing import Literal
+
+from doorsill.core.calls import Call, Piece
+from doorsill.core.messages import Command, Event, Value
+
+
+def new_chat_id() -> str:
+    return os.urandom(6).hex()
+
+
+class Chat(Value, frozen=True):
+    id: str
+    title: str
+    model: str
+    updated: float
+    pinned: bool = False
+
+
+class Text(Value, frozen=True, tag="text"):
+    """Plain text from the user, or Markdown from Claude."""
+
+    text: str
+
+
+class Thinking(Value, frozen=True, tag="thinking"):
+    text: str
+
+
+class CallRef(Value, frozen=True, tag="call"):
+    """Where one of the message's `calls` stands."""
+
+    id: int
+
+
+class Attachment(Value, frozen=True, tag="attachment"):
+    piece: Piece
+
+
+class Notice(Value, frozen=True, tag="notice"):
+    """Doorsill's own words. An action is offered only while this is the chat's last message."""
+
+    text: str
+    level: Literal["info", "error"] = "info"
+    # "retry" and "continue" send `ResumeTurn`; "key" opens the API key form.
+    actions: tuple[Literal["retry", "continue", "key"], ...] = ()
+
+
+Part = Text | Thinking | CallRef | Attachment | Notice
+Role = Literal["user", "assistant", "system"]
+
+
+class Usage(Value, frozen=True):
+    input: int = 0  # not counting what was read from or written to the cache
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = None  # estimated, in US dollars; None for a model without a known price
+    context: int = 0  # tokens that the chat held after the last request
+    context_limit: int | None = None
+
+
+class Message(Value, frozen=True):
+    """One step of a chat's current branch. One that only carries results has no parts."""
+
+    id: int
+    position: int  # from 0, along the branch
+    role: Role
+    parts: tuple[Part, ...]
+    calls: tuple[Call, ...] = ()
+    siblings: tuple[int, ...] = ()  # every version of this step, oldest first, if it has several
+    turn_usage: Usage | None = None  # on the last reply of a turn
+
+
+class SendMessage(Command[None], frozen=True):
+    """Store a prompt and start a turn. The reply comes once the prompt is stored."""
+
+    chat: str
+    text: str
+    new_chat: bool = False
+    model: str | None = None  # None: the chat's own, or for a new chat the setting
+
+
+class ResumeTurn(Command[None], frozen=True):
+    """Ask Claude again from where the chat stands."""
+
+    chat: str
+    model: str | None = None
+
+
+class StopTurn(Command[None], frozen=True):
+    chat: str
+
+
+class ChatChanged(Event, frozen=True):
+    """A chat was made, used or renamed."""
+
+    chat: Chat
+
+
+class MessageAdded(Event, frozen=True):
+    """A message now ends the branch. One from the assistant takes the live reply's place."""
+
+    chat: str
+    message: Message
+
+
+class BranchChanged(Event, frozen=True):
+    """Stored messages of the current branch changed: read them again."""
+
+    chat: str
+
+
+class TurnStarted(Event, frozen=True):
+    chat: str
+
+
+class ReplyGrew(Event, frozen=True):
+    """More of the live reply. `part` counts from 0; for a call, `text` is the tool's name."""
+
+    chat: str
+    part: int
+    kind: Literal["text", "thinking", "call"]
+    text: str
+
+
+class RetryScheduled(Event, frozen=True):
+    """A request failed and its live reply is void. It is sent again unless the turn is stopped."""
+
+    chat: str
+    reason: str
+    seconds: float
+    attempt: int
+    attempts: int
+
+
+class TurnEnded(Event, frozen=True):
+    """Always follows `TurnStarted`. What is left of the live reply is void."""
+
+    chat: str
+    stop_reason: str  # the API's, or "stopped" or "error"
+    text: str = ""  # the last reply, or the error's message

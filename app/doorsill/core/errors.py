@@ -1,0 +1,13 @@
+"""Failures that are told to the user as they are."""
+
+
+class DoorsillError(Exception):
+    """A failure whose message names the cause and the next step."""
+
+
+class ConfigError(DoorsillError):
+    """Wrong usage or configuration: trying again unchanged cannot help."""
+
+
+class OutcomeUnknown(DoorsillError):
+    """A request reached its server, or may have, and no answer came back."""

@@ -1,0 +1,123 @@
+"""One end of the link: requests, replies and events as JSON lines, over any byte pipe."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+import msgspec
+
+from doorsill.core.errors import DoorsillError
+from doorsill.core.messages import Event, R, Request, reply_type
+
+log = logging.getLogger(__name__)
+
+UNEXPECTED = "Something went wrong inside Doorsill. Try again; the details are in doorsill.log."
+Kind = Literal["request", "reply", "failure", "cancel", "event"]
+
+
+class LinkClosed(DoorsillError):
+    """The other process went away before it answered."""
+
+    def __init__(self) -> None:
+        super().__init__("Doorsill's engine stopped before it finished that. Try again.")
+
+
+class Frame(msgspec.Struct, array_like=True):
+    kind: Kind
+    id: int
+    name: str
+    body: msgspec.Raw
+
+
+class Link:
+    """Both processes run one. The owner passes in what it reads, and closes it at end of file."""
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self._write = write
+        self._handlers: dict[str, tuple[type[Any], Callable[[Any], Any]]] = {}
+        self._ids = itertools.count(1)
+        self._awaited: dict[int, asyncio.Future[msgspec.Raw]] = {}
+        self._serving: dict[int, asyncio.Task[None]] = {}
+        self._unfinished = bytearray()
+        self._closed = False
+
+    def handle(self, kind: type[Any], handler: Callable[[Any], Any]) -> None:
+        """Route a request kind to a coroutine function, or an event kind to a plain one."""
+        self._handlers[kind.__name__] = (kind, handler)
+
+    def emit(self, event: Event) -> None:
+        self._send("event", 0, type(event).__name__, event)
+
+    async def request(self, request: Request[R], /) -> R:
+        """Raises the other end's `DoorsillError`. Cancelling this cancels its handler."""
+        if self._closed:
+            raise LinkClosed
+        number = next(self._ids)
+        self._awaited[number] = reply = asyncio.get_running_loop().create_future()
+        try:
+            self._send("request", number, type(request).__name__, request)
+            value: R = msgspec.json.decode(await reply, type=reply_type(type(request)))
+        except asyncio.CancelledError:
+            self._send("cancel", number)
+            raise
+        finally:
+            del self._awaited[number]
+        return value
+
+    def feed(self, data: bytes) -> None:
+        """Take bytes from the pipe. A line that cannot be handled is logged and skipped."""
+        self._unfinished += data
+        if b"\n" not in data:
+            return
+        *lines, self._unfinished = self._unfinished.split(b"\n")
+        for line in lines:
+            try:
+                self._receive(msgspec.json.decode(bytes(line), type=Frame))
+            except Exception:
+                log.exception("A message on the link could not be handled")
+
+    def close(self) -> list[asyncio.Task[None]]:
+        """Fail what is awaited and cancel what is served. Returns the tasks that are ending."""
+        self._closed = True
+        for reply in self._awaited.values():
+            if not reply.done():
+                reply.set_exception(LinkClosed())
+        for task in self._serving.values():
+            task.cancel()
+        return list(self._serving.values())
+
+    def _send(self, kind: Kind, number: int, name: str = "", body: object = None) -> None:
+        if not self._closed:
+            self._write(msgspec.json.encode((kind, number, name, body)) + b"\n")
+
+    def _receive(self, frame: Frame) -> None:
+        if frame.kind == "event":
+            if frame.name in self._handlers:
+                self._dispatch(frame)
+        elif frame.kind == "request":
+            self._serving[frame.id] = task = asyncio.ensure_future(self._serve(frame))
+            task.add_done_callback(lambda _: self._serving.pop(frame.id, None))
+        elif frame.kind == "cancel":
+            if frame.id in self._serving:
+                self._serving[frame.id].cancel()
+        elif (reply := self._awaited.get(frame.id)) and not reply.done():
+            if frame.kind == "reply":
+                reply.set_result(frame.body)
+            else:
+                reply.set_exception(DoorsillError(msgspec.json.decode(frame.body)))
+
+    def _dispatch(self, frame: Frame) -> Any:
+        kind, handler = self._handlers[frame.name]
+        return handler(msgspec.json.decode(frame.body, type=kind))
+
+    async def _serve(self, frame: Frame) -> None:
+        try:
+            answer: Awaitable[object] = self._dispatch(frame)
+            self._send("reply", frame.id, body=await answer)
+        except DoorsillError as error:
+            self._send("failure", frame.id, body=str(error).encode(errors="replace").decode())
+        except Exception:
+            log.exception("%s failed", frame.name)
+            self._send("failure", frame.id, body=UNEXPECTED)

@@ -1,0 +1,47 @@
+"""Where Doorsill keeps things."""
+
+import os
+from pathlib import Path
+
+from doorsill.core.errors import ConfigError
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the resources inside the package; a checkout keeps them at the top.
+RESOURCES = _PACKAGE / "resources"
+if not RESOURCES.is_dir():
+    RESOURCES = _PACKAGE.parent.parent / "resources"
+
+
+class Home:
+    """The folders for what people edit (`config`) and for everything else (`data`)."""
+
+    def __init__(self, config: Path, data: Path) -> None:
+        self.config = config
+        self.data = data
+        self.servers = config / "servers.json"
+        self.settings = config / "settings.toml"
+        self.database = data / "doorsill.db"
+        self.window_state = data / "window.json"
+        self.log = data / "doorsill.log"
+        self.locks = data / "locks"
+
+    @classmethod
+    def locate(cls) -> "Home":
+        if named := os.environ.get("DOORSILL_HOME"):
+            folder = Path(named).expanduser().absolute()
+            return cls(folder, folder)
+        from platformdirs import PlatformDirs
+
+        folders = PlatformDirs("doorsill", appauthor=False)
+        return cls(folders.user_config_path, folders.user_data_path)
+
+    def create(self) -> None:
+        """Make the folders, readable by their owner alone."""
+        for folder in (self.config, self.data, self.locks):
+            try:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise ConfigError(
+                    f"Doorsill cannot create {folder}: {error.strerror}. "
+                    "Fix that folder, or set DOORSILL_HOME to one that you can write to."
+                ) from error

@@ -1,0 +1,56 @@
+"""Making outside text safe to store, send and show."""
+
+import unicodedata
+from typing import Any
+
+import msgspec
+
+# Letters and marks that draw nothing, although Unicode does not class them as format characters.
+_BLANK = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
+_HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"})
+
+
+def scrub(text: str) -> str:
+    """Replace lone surrogates, which no UTF-8 encoder takes."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def visible(text: str) -> str:
+    """Spell out control, invisible and direction-changing characters; keep newlines and tabs."""
+    hidden = {ord(char): f"⟦U+{ord(char):04X}⟧" for char in set(text) if _is_hidden(char)}
+    return text.translate(hidden) if hidden else text
+
+
+def _is_hidden(char: str) -> bool:
+    if char in "\n\t":
+        return False
+    # U+FE0F only picks the coloured form of an emoji; the other selectors can carry hidden data.
+    selector = "\ufe00" <= char <= "\ufe0e" or "\U000e0100" <= char <= "\U000e01ef"
+    return selector or char in _BLANK or unicodedata.category(char) in _HIDDEN_CATEGORIES
+
+
+def one_line(text: str, limit: int = 80) -> str:
+    """The start of `text` on a single line of at most `limit` characters."""
+    line = " ".join(text.lstrip()[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def as_text(value: Any, indent: int = 2) -> str:
+    """A string as it is, and any other JSON value as JSON."""
+    if isinstance(value, str):
+        return value
+    return msgspec.json.format(msgspec.json.encode(value), indent=indent).decode()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def byte_size(size: float) -> str:
+    for unit in ("bytes", "KB", "MB"):
+        if size < 1000:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} GB"

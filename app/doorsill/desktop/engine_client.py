@@ -1,0 +1,189 @@
+"""The window's end of the link, and the engine process behind it.
+
+Nothing here imports asyncio before `start`, because that would delay the first paint.
+"""
+
+import sys
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import QObject, QProcess, Signal
+
+from doorsill.core.errors import DoorsillError
+from doorsill.core.messages import Command, EngineFailed, Event, Question, R
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from doorsill.core.link import Link
+
+E = TypeVar("E", bound=Event)
+Q = TypeVar("Q", bound=Question[Any])
+
+# This many deaths within this many seconds mean that restarting does not help.
+DEATHS, DEATH_WINDOW = 3, 30
+QUIT_WAIT_MS = 3000
+
+
+class Pending:
+    """A command on its way."""
+
+    def __init__(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        self.work = work
+        self.task: asyncio.Task[None] | None = None
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        """Stop the command in the engine. Neither of its callbacks is called."""
+        self.cancelled = True
+        if self.task:
+            self.task.cancel()
+
+
+class EngineClient(QObject):
+    """Sends commands, and hands events and questions to whoever registered for them."""
+
+    started = Signal()  # also after each restart
+    died = Signal(str, bool)  # what happened, and whether it is being restarted
+    failed = Signal(str)  # a command without a `failed` callback went wrong
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._process: QProcess | None = None
+        self._link: Link | None = None
+        self._routes: dict[type[Any], Callable[[Any], Any]] = {}
+        self._listeners: dict[type[Any], list[Callable[[Any], object]]] = {}
+        self._latest: dict[type[Any], Any] = {}
+        self._queued: list[Pending] = []
+        self._running: set[asyncio.Task[None]] = set()
+        self._deaths: list[float] = []
+        self._refusal = ""
+        self.on(EngineFailed, self._note_refusal, self)
+
+    def send(
+        self,
+        command: Command[R],
+        done: Callable[[R], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+        *,
+        owner: QObject | None = None,
+    ) -> Pending:
+        """Send now, or once the engine is up. No callback is made after `owner` is deleted."""
+
+        async def work() -> None:
+            from shiboken6 import isValid
+
+            try:
+                if not self._link:
+                    raise DoorsillError(self._refusal or "Doorsill's engine is not running.")
+                reply = await self._link.request(command)
+            except DoorsillError as error:
+                if failed and (owner is None or isValid(owner)):
+                    failed(str(error))
+                else:
+                    self.failed.emit(str(error))
+            else:
+                if done and (owner is None or isValid(owner)):
+                    done(reply)
+
+        pending = Pending(work)
+        if self._link or self._deaths:
+            self._run(pending)
+        else:
+            self._queued.append(pending)
+        return pending
+
+    def on(self, kind: type[E], listener: Callable[[E], object], owner: QObject) -> None:
+        """Call `listener` with each event of this kind, until `owner` is deleted."""
+        listeners = self._listeners.setdefault(kind, [])
+        listeners.append(listener)
+        if owner is not self:
+            owner.destroyed.connect(lambda: listeners.remove(listener))
+        self._route(kind, self._deliver)
+
+    def latest(self, kind: type[E]) -> E | None:
+        """The last event of a kind that somebody listens to."""
+        return self._latest.get(kind)
+
+    def answer(self, kind: type[Q], ask: Callable[[Q], Awaitable[object]]) -> None:
+        """Let a coroutine answer this kind of question. It is cancelled on withdrawal."""
+        self._route(kind, ask)
+
+    def start(self) -> None:
+        """Start the engine. An asyncio loop must be running."""
+        from doorsill.core.link import Link
+
+        self._refusal = ""
+        self._process = process = QProcess(self)
+        self._link = link = Link(process.write)
+        for kind, route in self._routes.items():
+            link.handle(kind, route)
+        process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
+        process.readyReadStandardOutput.connect(
+            lambda: link.feed(bytes(process.readAllStandardOutput().data()))
+        )
+        process.finished.connect(self._restart)
+        # -P keeps a stray module in the working folder from being imported.
+        process.start(sys.executable, ["-P", "-m", "doorsill.engine"])
+        queued, self._queued = self._queued, []
+        for pending in queued:
+            self._run(pending)
+        self.started.emit()
+
+    def stop(self) -> None:
+        """Close the pipe, which ends the engine, and give it time to stop its servers."""
+        for task in self._running:
+            task.cancel()
+        if self._process and self._link:
+            process, self._process = self._process, None
+            process.finished.disconnect(self._restart)
+            self._link.close()
+            self._link = None
+            process.readyReadStandardOutput.disconnect()
+            process.closeWriteChannel()
+            if not process.waitForFinished(QUIT_WAIT_MS):
+                process.kill()
+                process.waitForFinished(QUIT_WAIT_MS)
+
+    @property
+    def pid(self) -> int:
+        return self._process.processId() if self._process else 0
+
+    def _route(self, kind: type[Any], route: Callable[[Any], Any]) -> None:
+        self._routes[kind] = route
+        if self._link:
+            self._link.handle(kind, route)
+
+    def _deliver(self, event: Event) -> None:
+        self._latest[type(event)] = event
+        for listener in tuple(self._listeners[type(event)]):
+            listener(event)
+
+    def _run(self, pending: Pending) -> None:
+        import asyncio
+
+        if not pending.cancelled:
+            pending.task = task = asyncio.ensure_future(pending.work())
+            self._running.add(task)
+            task.add_done_callback(self._running.discard)
+
+    def _note_refusal(self, event: EngineFailed) -> None:
+        self._refusal = event.message
+
+    def _restart(self) -> None:
+        if self._process and self._link:
+            self._link.close()
+            self._process.deleteLater()
+        self._process = self._link = None
+        now = time.monotonic()
+        self._deaths = [moment for moment in self._deaths if now - moment < DEATH_WINDOW] + [now]
+        if self._refusal:
+            self.died.emit(self._refusal, False)
+        elif len(self._deaths) >= DEATHS:
+            self.died.emit("Doorsill's engine keeps stopping. The cause is in doorsill.log.", False)
+        else:
+            self.died.emit(
+                "Doorsill's engine stopped and was restarted. Your chats are kept.", True
+            )
+            self.start()

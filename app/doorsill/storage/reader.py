@@ -1,0 +1,112 @@
+"""The reading side of the database, which the window uses directly."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from msgspec.json import decode
+
+from doorsill.core.calls import Call, Piece
+from doorsill.core.chats import CallRef, Chat, Message, Part, Usage
+from doorsill.storage.schema import VERSION
+
+_CHAT = "SELECT id, title, model, updated, pinned FROM chats"
+
+
+class Reader:
+    """Reads chats. Until an engine has made or migrated the database, it finds nothing."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection | None = None) -> None:
+        self._path = path
+        self._connection = connection
+
+    def chats(self, limit: int = -1, offset: int = 0) -> list[Chat]:
+        """Pinned chats first, then the most recently used."""
+        order = "ORDER BY pinned DESC, updated DESC LIMIT ? OFFSET ?"
+        return [_chat(*row) for row in self.rows(f"{_CHAT} {order}", limit, offset)]
+
+    def chat(self, chat: str) -> Chat | None:
+        return next((_chat(*row) for row in self.rows(f"{_CHAT} WHERE id = ?", chat)), None)
+
+    def length(self, chat: str) -> int:
+        """How many messages the current branch has."""
+        rows = self.rows("SELECT max(position) + 1 FROM branch WHERE chat = ?", chat)
+        return (rows[0][0] or 0) if rows else 0
+
+    def messages(self, chat: str, start: int, count: int) -> list[Message]:
+        """A stretch of the current branch, at a cost that does not grow with the chat."""
+        rows = self.rows(
+            """SELECT m.id, position, role, parts, turn_usage,
+                      (SELECT json_group_array(id) FROM messages
+                       WHERE chat = m.chat AND parent IS m.parent)
+               FROM branch JOIN messages m ON m.id = branch.message
+               WHERE branch.chat = ? AND position >= ? ORDER BY position LIMIT ?""",
+            chat,
+            start,
+            count,
+        )
+        messages = []
+        for number, position, role, stored_parts, usage, stored_siblings in rows:
+            parts = decode(stored_parts, type=tuple[Part, ...])
+            calls = (self.call(part.id) for part in parts if isinstance(part, CallRef))
+            siblings = sorted(decode(stored_siblings))
+            messages.append(
+                Message(
+                    number,
+                    position,
+                    role,
+                    parts,
+                    tuple(call for call in calls if call),
+                    tuple(siblings) if len(siblings) > 1 else (),
+                    decode(usage, type=Usage) if usage else None,
+                )
+            )
+        return messages
+
+    def call(self, number: int) -> Call | None:
+        columns = "server, tool, arguments, state, chat, detail, seconds, pieces"
+        for row in self.rows(f"SELECT {columns} FROM calls WHERE id = ?", number):
+            server, tool, arguments, state, chat, detail, seconds, stored = row
+            pieces = decode(stored, type=tuple[Piece, ...])
+            return Call(
+                number, server, tool, decode(arguments), state, chat, detail, None, seconds, pieces
+            )
+        return None
+
+    def call_answer(self, number: int) -> str:
+        """The result block that Claude received for a call, as JSON; empty if there is none."""
+        rows = self.rows("SELECT answer FROM calls WHERE id = ?", number)
+        return (rows[0][0] or "") if rows else ""
+
+    def piece_bytes(self, piece: int, offset: int = 0, length: int = -1) -> bytes:
+        """Part of a piece's content, without loading the rest. Text is UTF-8."""
+        if not self.rows("SELECT 1 FROM pieces WHERE id = ?", piece) or not self._connection:
+            return b""
+        with self._connection.blobopen("pieces", "data", piece, readonly=True) as blob:
+            blob.seek(min(offset, len(blob)))
+            return blob.read(length)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        self._connection = self._connection or self._open()
+        return self._connection.execute(query, values).fetchall() if self._connection else []
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _open(self) -> sqlite3.Connection | None:
+        connection = None
+        try:
+            connection = sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True, timeout=0.2)
+            if connection.execute("PRAGMA user_version").fetchone()[0] == VERSION:
+                return connection
+        except sqlite3.Error:
+            pass  # The engine meets the same trouble, and explains it.
+        if connection:
+            connection.close()
+        return None
+
+
+def _chat(chat: str, title: str, model: str, updated: float, pinned: int) -> Chat:
+    return Chat(chat, title, model, updated, bool(pinned))

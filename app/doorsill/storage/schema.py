@@ -1,0 +1,93 @@
+"""The database's format. Step N of `MIGRATIONS` takes format N to format N + 1.
+
+A step is never edited once it has been released: add another.
+"""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE chats (
+        id TEXT PRIMARY KEY,
+        title TEXT NOT NULL,
+        model TEXT NOT NULL,
+        created REAL NOT NULL,
+        updated REAL NOT NULL,
+        pinned INTEGER NOT NULL DEFAULT 0,
+        options TEXT NOT NULL DEFAULT '{}'
+    );
+    CREATE INDEX chats_by_recency ON chats (pinned DESC, updated DESC);
+
+    -- `blocks` is what the API gets, `parts` what the user sees. The large column comes last,
+    -- so that reading the others does not page through it.
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+        parent INTEGER,
+        role TEXT NOT NULL,
+        created REAL NOT NULL,
+        turn_usage TEXT,
+        parts TEXT NOT NULL,
+        facts TEXT NOT NULL,
+        blocks TEXT NOT NULL
+    );
+    CREATE INDEX messages_by_parent ON messages (chat, parent);
+
+    -- The current branch of each chat, so that any page of it is one range read.
+    CREATE TABLE branch (
+        chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        message INTEGER NOT NULL,
+        PRIMARY KEY (chat, position)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE calls (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT REFERENCES chats ON DELETE CASCADE,
+        use_id TEXT,
+        server TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        state TEXT NOT NULL,
+        detail TEXT NOT NULL DEFAULT '',
+        seconds REAL,
+        task TEXT,
+        pieces TEXT NOT NULL DEFAULT '[]',
+        arguments TEXT NOT NULL,
+        answer TEXT
+    );
+    CREATE INDEX calls_by_chat ON calls (chat, use_id);
+    CREATE INDEX open_calls ON calls (chat) WHERE state IN ('waiting', 'running');
+
+    CREATE TABLE pieces (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT REFERENCES chats ON DELETE CASCADE,
+        data BLOB NOT NULL
+    );
+    CREATE INDEX pieces_by_chat ON pieces (chat);
+
+    CREATE TABLE rules (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        effect TEXT NOT NULL,
+        server TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        chat TEXT REFERENCES chats ON DELETE CASCADE,
+        created REAL NOT NULL,
+        last_used REAL
+    );
+
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        time REAL NOT NULL,
+        kind TEXT NOT NULL,
+        chat TEXT,
+        server TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        decision TEXT NOT NULL,
+        decided_by TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        arguments TEXT NOT NULL
+    );
+
+    -- What can be learnt again, such as catalogs and model lists.
+    CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    """,
+)
+VERSION = len(MIGRATIONS)
