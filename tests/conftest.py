@@ -1,0 +1,101 @@
+"""Fixtures for every test: a clean environment, the stand-in API and outside programs."""
+
+import logging
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers.claude_api import ClaudeApi
+from helpers.environment import clean_environment
+from helpers.programs import private_display, private_keyring
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "allow_logged(*patterns): logged warnings that this test is expected to cause"
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_environment(tmp_path_factory):
+    """Fixtures that outlive one test must not see the developer's environment either."""
+    with clean_environment(tmp_path_factory.mktemp("session-user")):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def environment(tmp_path_factory):
+    with clean_environment(tmp_path_factory.mktemp("user")):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_logged_warnings(request):
+    """Fail on a logged warning, unless the test reads `caplog` or is marked `allow_logged`."""
+    allowed = [p for marker in request.node.iter_markers("allow_logged") for p in marker.args]
+    logged = []
+    handler = logging.Handler(logging.WARNING)
+    handler.setFormatter(logging.Formatter("%(name)s: %(message)s"))
+    handler.emit = lambda record: logged.append(handler.format(record))
+    logging.root.addHandler(handler)
+    yield
+    logging.root.removeHandler(handler)
+    unexpected = [line for line in logged if not any(re.search(p, line) for p in allowed)]
+    if unexpected and "caplog" not in request.fixturenames:
+        pytest.fail("Unexpected warnings were logged:\n" + "\n".join(unexpected), pytrace=False)
+
+
+@pytest.fixture
+def home(environment):
+    path = Path(os.environ["DOORSILL_HOME"])
+    path.mkdir(exist_ok=True)
+    return path
+
+
+@pytest.fixture
+def api(environment):
+    """A running stand-in for Claude. A request that breaks the API's rules fails the test."""
+    with ClaudeApi() as running:
+        os.environ.update(ANTHROPIC_BASE_URL=running.url, ANTHROPIC_API_KEY=running.key)
+        yield running
+    running.verify()
+
+
+@pytest.fixture
+def doorsill(home):
+    """Run the command line. In `env`, a value of None unsets the variable."""
+
+    def run(*arguments, input=None, env=None, cwd=None, timeout=60):
+        variables = {**os.environ, **(env or {})}
+        return subprocess.run(
+            [sys.executable, "-m", "doorsill", *map(str, arguments)],
+            input=input,
+            stdin=subprocess.DEVNULL if input is None else None,
+            env={name: str(value) for name, value in variables.items() if value is not None},
+            cwd=cwd or Path.home(),
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def xvfb():
+    """The DISPLAY value of a private X server."""
+    with private_display() as display:
+        yield display
+
+
+@pytest.fixture
+def real_keyring(environment):
+    """An empty, unlocked Secret Service, which child processes find through os.environ."""
+    with private_keyring() as variables:
+        del os.environ["PYTHON_KEYRING_BACKEND"]
+        os.environ.update(variables)
+        yield

@@ -1,0 +1,42 @@
+"""An environment built from nothing, so that no test meets the developer's files or keys."""
+
+import os
+from contextlib import contextmanager
+from unittest import mock
+
+KEPT = {"PATH", "CI", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "WINDIR"}
+KEPT_PREFIXES = ("COVERAGE_", "COV_CORE_", "PYTEST_")
+
+
+@contextmanager
+def clean_environment(folder):
+    """Replace os.environ with one whose home and settings all lie in `folder`."""
+    user, runtime = folder / "home", folder / "run"
+    user.mkdir()
+    runtime.mkdir(mode=0o700)
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name in KEPT or name.startswith(KEPT_PREFIXES)
+    }
+    places = {
+        "HOME": user,
+        "USERPROFILE": user,
+        "APPDATA": user / "AppData/Roaming",
+        "LOCALAPPDATA": user / "AppData/Local",
+        "XDG_CONFIG_HOME": user / ".config",
+        "XDG_DATA_HOME": user / ".local/share",
+        "XDG_STATE_HOME": user / ".local/state",
+        "XDG_CACHE_HOME": user / ".cache",
+        "XDG_RUNTIME_DIR": runtime,
+        "DOORSILL_HOME": folder / "doorsill",
+    }
+    variables = {
+        **kept,
+        **{name: str(path) for name, path in places.items()},
+        "LANG": "C.UTF-8",
+        "QT_QPA_PLATFORM": "offscreen",
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+    }
+    with mock.patch.dict(os.environ, variables, clear=True):
+        yield
