@@ -1,0 +1,161 @@
+"""servers.json: read afresh each time, and saved with the rest of its text untouched."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from doorsill.core.documents import (
+    Repeated,
+    check_plain,
+    complete_json,
+    decode,
+    naming,
+    parse_json,
+    quoted,
+    read_text,
+)
+from doorsill.core.entries import check_name, find_servers, looks_like_entry, parse_entry
+from doorsill.core.errors import ConfigError
+from doorsill.core.files import write_atomically
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import ServerEntry
+from doorsill.storage.editing import remove_member, rename_member, saving, set_member
+
+_OURS = ("mcpServers",)
+
+
+class ServersFile:
+    """Each method raises `ConfigError`, and changes nothing, if the file does not parse.
+
+    A save keeps the previous file as the backup. With `scrub`, the backup is a copy of the new
+    file instead, so that a secret that has just moved to the keyring is left in neither.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.backup = path.with_name(f"{path.name}.bak")
+
+    def read(self) -> dict[str, ServerEntry | ConfigError]:
+        entries: dict[str, ServerEntry | ConfigError] = {}
+        for name, raw in self._load().servers.items():
+            try:
+                check_name(name)
+                entries[name] = parse_entry(raw)
+            except ConfigError as error:
+                entries[name] = error
+        return entries
+
+    def raw(self, name: str) -> JsonObject:
+        """An entry as it is written, with its unknown keys."""
+        return self._load().raw(name)
+
+    def add(self, name: str, entry: JsonObject, *, scrub: bool = False) -> None:
+        def edit(document: _Document) -> str:
+            document.check_free(name)
+            parse_entry(entry)
+            if document.section is None:
+                return set_member(document.text, _OURS, {name: entry})
+            return set_member(document.text, (*document.section, name), entry)
+
+        self._save(edit, scrub)
+
+    def replace(self, name: str, new_name: str, entry: JsonObject, *, scrub: bool = False) -> None:
+        def edit(document: _Document) -> str:
+            path = document.path_of(name)
+            if new_name != name:
+                document.check_free(new_name)
+            parse_entry(entry)
+            old = document.raw(name)
+            text = document.with_keys(name, dict.fromkeys(old) | entry)
+            return rename_member(text, path, new_name)
+
+        self._save(edit, scrub)
+
+    def update(self, name: str, /, *, scrub: bool = False, **keys: object) -> None:
+        """Set some keys of an entry. None deletes a key."""
+
+        def edit(document: _Document) -> str:
+            old = document.raw(name)
+            # Other hosts' spelling would otherwise keep the server switched off.
+            changes = {"enabled": None, **keys} if "disabled" in keys else keys
+            check_plain(changes)
+            if _is_good(old):
+                parse_entry(old | changes)
+            return document.with_keys(name, changes)
+
+        self._save(edit, scrub)
+
+    def remove(self, name: str, *, scrub: bool = False) -> None:
+        self._save(lambda document: remove_member(document.text, document.path_of(name)), scrub)
+
+    def _load(self) -> "_Document":
+        with naming(self.path):
+            return _Document(read_text(self.path))
+
+    def _save(self, edit: Callable[["_Document"], str], scrub: bool) -> None:
+        with saving(self.path):
+            data = edit(self._load()).encode()
+            with naming(self.path):
+                _Document(decode(data))  # never write what could not be read back
+            if self.path.exists():
+                previous = self.path.read_bytes()
+                if previous == data and not scrub:
+                    return
+                write_atomically(self.backup, data if scrub else previous)
+            write_atomically(self.path, data)
+
+
+class _Document:
+    def __init__(self, text: str) -> None:
+        parsed = parse_json(text)
+        sections = find_servers(parsed)
+        self.text = complete_json(text)
+        self.section = next(iter(sections), None)
+        self.servers: JsonObject = {}
+        self._paths: dict[str, tuple[str, ...]] = {}
+        if looks_like_entry(parsed):
+            raise ConfigError('The server needs a name: {"mcpServers": {"name": {...}}}.')
+        # An entry pasted one brace too far out is still one of the user's servers.
+        strays = {name: raw for name, raw in parsed.items() if looks_like_entry(raw)}
+        for section, servers in ({(): strays} | sections).items():
+            for name, raw in servers.items():
+                if (*section, name) in sections:
+                    continue
+                self.servers[name] = Repeated() if name in self.servers else raw
+                self._paths[name] = (*section, name)
+
+    def path_of(self, name: str) -> tuple[str, ...]:
+        if name not in self._paths:
+            raise ConfigError(f"There is no server named {quoted(name)} in servers.json.")
+        return self._paths[name]
+
+    def raw(self, name: str) -> JsonObject:
+        self.path_of(name)
+        raw = self.servers[name]
+        with naming(name):
+            if not isinstance(raw, dict):
+                parse_entry(raw)  # raises, with the cause
+            check_plain(raw)
+        return dict(raw)
+
+    def check_free(self, name: str) -> None:
+        check_name(name)
+        if name in self.servers:
+            raise ConfigError(f"There is already a server named {quoted(name)}. Pick another name.")
+
+    def with_keys(self, name: str, keys: JsonObject) -> str:
+        text, old = self.text, self.raw(name)
+        for key, value in keys.items():
+            path = (*self.path_of(name), key)
+            if value is None:
+                text = remove_member(text, path)
+            elif repr(value) != repr(old.get(key)):
+                text = set_member(text, path, value)
+        return text
+
+
+def _is_good(entry: JsonObject) -> bool:
+    try:
+        parse_entry(entry)
+    except ConfigError:
+        return False
+    return True

@@ -1,0 +1,84 @@
+"""settings.toml. The window reads it before its first paint, so what only a save needs is lazy."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from doorsill.core.documents import check_plain, naming, parse_toml, quoted, read_text
+from doorsill.core.errors import ConfigError
+from doorsill.core.files import write_atomically
+from doorsill.core.settings import Settings
+from doorsill.core.text import visible
+
+
+def read_settings(path: Path) -> Settings:
+    """A missing file gives the defaults. Raises `ConfigError` with the key or line."""
+    with naming(path):
+        return _checked(parse_toml(read_text(path)))
+
+
+def change_settings(path: Path, values: dict[str, Any]) -> Settings:
+    """Save values by key (`table.key` in a table); None restores a default. All or nothing."""
+    import tomlkit
+
+    from doorsill.storage.editing import saving
+
+    check_plain(values)
+    for key in values:
+        _field(key)
+    with saving(path), naming(path):
+        text = read_text(path)
+        parse_toml(text)
+        document = tomlkit.parse(text.replace("\r\n", "\n"))
+        for key, value in values.items():
+            *tables, last = key.split(".")
+            table: Any = document
+            for name in tables:
+                if not isinstance(table.get(name), dict):
+                    table[name] = tomlkit.table()
+                table = table[name]
+            if value is None:
+                table.pop(last, None)
+                continue
+            try:
+                table[last] = value
+            except ValueError as error:
+                raise ConfigError(f"{key} cannot take that value.") from error
+        changed = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
+        settings = _checked(parse_toml(changed))
+        write_atomically(path, changed.encode())
+    return settings
+
+
+def _checked(values: dict[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        cause, found, place = str(error).rpartition(" - at `$.")
+        if not found:
+            raise ConfigError(visible(str(error))) from error
+        key = place.rstrip("`").partition("[")[0]
+        raise ConfigError(f"{key} {_requirement(_field(key), cause)}") from error
+
+
+def _field(key: str) -> Any:
+    """What core.settings declares for a dotted key."""
+    from msgspec import inspect
+
+    declared: Any = inspect.type_info(Settings)
+    for name in key.split("."):
+        fields = {field.encode_name: field.type for field in getattr(declared, "fields", ())}
+        if name not in fields:
+            raise ConfigError(f"There is no setting named {quoted(key)}.")
+        declared = fields[name].type if isinstance(fields[name], inspect.Metadata) else fields[name]
+    return declared
+
+
+def _requirement(declared: Any, cause: str) -> str:
+    if choices := getattr(declared, "values", None):
+        return f"must be one of {', '.join(map(quoted, choices))}."
+    words = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
+    for kind, plain in (words | {"array": "a list", "object": "a table"}).items():
+        cause = cause.replace(f"`{kind}`", plain)
+    return f"has a wrong value. {visible(cause)}."
