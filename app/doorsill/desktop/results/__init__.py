@@ -1,0 +1,1 @@
+"""Arguments and results, shown as what they are."""

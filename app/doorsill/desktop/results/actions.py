@@ -1,0 +1,62 @@
+"""The Copy and Save buttons."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QToolButton, QWidget
+
+from doorsill.core.calls import Piece
+from doorsill.core.files import write_atomically
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import icon_button
+
+COPIED_MS = 1200
+
+
+def copy_button(theme: Theme, name: str, text: Callable[[], str]) -> QToolButton:
+    """Shows a tick for a moment after it has copied."""
+
+    def copy() -> None:
+        QApplication.clipboard().setText(text())
+        button.setIcon(icon(theme, "check", "accent"))
+        QTimer.singleShot(COPIED_MS, button, lambda: button.setIcon(icon(theme, "copy")))
+
+    button = icon_button(icon(theme, "copy"), name, copy)
+    return button
+
+
+def file_name(piece: Piece) -> str:
+    """A harmless name to save under: the sender chooses no folder and no hidden file."""
+    from mimetypes import guess_extension
+
+    given = re.split(r"[/\\]", piece.title or piece.uri.partition("?")[0])[-1]
+    name = re.sub(r"[^\w .()+-]", "_", given)[-120:].strip(" .") or "result"
+    usual = {"text": ".txt", "json": ".json"}.get(piece.kind, "")
+    return name if "." in name else name + (guess_extension(piece.mime) or usual)
+
+
+def save_piece(context: Context, piece: Piece, clicked: QWidget) -> None:
+    window = clicked.window()
+
+    def write(path: str) -> None:
+        try:
+            write_atomically(Path(path), context.reader.piece_bytes(piece.id))
+        except OSError as error:
+            box = QMessageBox(window)
+            box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            box.setWindowTitle("Not saved")
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.setText(f"Doorsill cannot write {path}: {error.strerror}. Choose another folder.")
+            box.open()
+
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
+    dialog = QFileDialog(window, "Save", folder)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(file_name(piece))
+    dialog.fileSelected.connect(write)
+    dialog.open()

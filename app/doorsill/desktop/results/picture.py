@@ -1,0 +1,95 @@
+"""An image from outside, decoded within bounds and, if it is large, off the window's thread."""
+
+from contextlib import suppress
+from threading import Thread
+
+from PySide6.QtCore import QBuffer, QByteArray, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QImageReader, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from doorsill.desktop.theme import Theme
+
+FORMATS = (b"png", b"jpeg", b"gif", b"webp")
+MAX_BYTES = 32_000_000
+MAX_PIXELS = 50_000_000
+QUICK_PIXELS = 200_000
+SHOWN = QSize(700, 400)
+
+
+def _reader(data: bytes, kind: bytes) -> tuple[QImageReader, QBuffer]:
+    """The buffer must outlive the reader's use."""
+    buffer = QBuffer()
+    buffer.setData(QByteArray(data))
+    reader = QImageReader(buffer, kind)
+    reader.setAutoDetectImageFormat(False)
+    reader.setAutoTransform(True)
+    return reader, buffer
+
+
+def probe(data: bytes) -> tuple[bytes, QSize] | None:
+    """The format and size of a picture that may be drawn, whatever its sender calls it."""
+    for kind in FORMATS:
+        reader, _buffer = _reader(data, kind)
+        size = reader.size() if reader.canRead() else QSize()
+        if not size.isEmpty() and size.width() * size.height() <= MAX_PIXELS:
+            return kind, size
+    return None
+
+
+class Picture(QWidget):
+    _decoded = Signal(QImage)
+
+    def __init__(self, theme: Theme, data: bytes, kind: bytes, size: QSize) -> None:
+        super().__init__()
+        self._theme = theme
+        self.image: QImage | None = None
+        self._size = _within(size, SHOWN)
+        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        self._decoded.connect(self._show)
+        work = (data, kind, _within(size, SHOWN * 2))
+        if size.width() * size.height() <= QUICK_PIXELS:
+            self._decode(*work)
+        else:
+            Thread(target=self._decode, args=work).start()
+
+    def sizeHint(self) -> QSize:
+        return self._size
+
+    def heightForWidth(self, width: int) -> int:
+        return _within(self._size, QSize(width, SHOWN.height())).height()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.image is not None and self.image.isNull():
+                painter.setPen(self._theme.colour("muted"))
+                painter.drawText(self.rect(), "This picture is damaged.")
+                return
+            size = self._size if self.image is None else self.image.size()
+            size = _within(size, self.size().boundedTo(SHOWN))
+            area = QRectF(0, 0, size.width(), size.height())
+            outline = QPainterPath()
+            outline.addRoundedRect(area, 6, 6)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillPath(outline, self._theme.colour("sunken"))
+            if self.image is not None:
+                painter.setClipPath(outline)
+                painter.drawImage(area, self.image)
+
+    def _decode(self, data: bytes, kind: bytes, size: QSize) -> None:
+        reader, _buffer = _reader(data, kind)
+        reader.setScaledSize(size)
+        image = reader.read()
+        with suppress(RuntimeError):  # the widget was deleted meanwhile
+            self._decoded.emit(image)
+
+    def _show(self, image: QImage) -> None:
+        self.image = image
+        self.update()
+
+
+def _within(size: QSize, limit: QSize) -> QSize:
+    fitted = size.scaled(limit.boundedTo(size), Qt.AspectRatioMode.KeepAspectRatio)
+    return fitted.expandedTo(QSize(1, 1))
