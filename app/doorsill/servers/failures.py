@@ -1,0 +1,61 @@
+"""The ways in which a request or a start fails, as far as the next step depends on them."""
+
+from typing import Any
+
+from doorsill.core.errors import DoorsillError, OutcomeUnknown
+
+
+class Refused(DoorsillError):
+    """The server answered with a JSON-RPC error, an HTTP error or both."""
+
+    def __init__(self, message: str, code: int | None, data: Any = None, status: int = 0) -> None:
+        super().__init__(message)
+        self.code = code
+        self.data = data
+        self.status = status
+
+
+class KeyRefused(DoorsillError):
+    """The server turned down the credentials in its entry."""
+
+
+class NeedsSignIn(DoorsillError):
+    def __init__(self, message: str, *, step_up: bool = False) -> None:
+        super().__init__(message)
+        self.step_up = step_up  # signed in, but with too few permissions for this request
+
+
+class Unreachable(DoorsillError):
+    """No connection could be made, so nothing was sent."""
+
+
+class ConnectionGone(DoorsillError):
+    """The connection or session had ended. The request was not run, and may go to the next one."""
+
+
+class Unanswered(OutcomeUnknown):
+    """`cause` says why, without the warning that only an action needs."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}\nThe request may have been carried out. Check before a retry.")
+        self.cause = cause
+
+
+class ProbeFatal(DoorsillError):
+    """The process ended on `server/discover`, as some servers of the handshake era do."""
+
+
+def innermost(error: BaseException) -> BaseException:
+    """The first real failure inside nested exception groups."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def reason(error: BaseException) -> str:
+    error = innermost(error)
+    if isinstance(error, Unanswered):
+        return error.cause
+    if isinstance(error, DoorsillError):
+        return str(error)
+    return f"The connection failed ({type(error).__name__}: {error}). Restart the server."

@@ -1,0 +1,55 @@
+"""All configured servers."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.servers import ServerEntry
+from doorsill.servers.owner import Owner
+from doorsill.servers.server import Server
+
+
+class Hub:
+    def __init__(self, owner: Owner, data_folder: Path) -> None:
+        self.servers: dict[str, Server] = {}
+        self._owner = owner
+        self._data_folder = data_folder
+        self._leaving: set[asyncio.Task[None]] = set()
+
+    def apply(self, entries: Mapping[str, ServerEntry | ConfigError]) -> None:
+        """Start new servers, restart changed ones and stop removed ones, all in the background."""
+        before = self.servers
+        self.servers = {
+            name: before.pop(name, None) or Server(name, self._owner, self._data_folder)
+            for name in entries
+        }
+        for removed in before.values():
+            self._dismiss(removed)
+        for name, entry in entries.items():
+            self.servers[name].configure(entry)
+
+    def get(self, name: str) -> Server:
+        if name in self.servers:
+            return self.servers[name]
+        known = f"Choose from: {', '.join(self.servers)}." if self.servers else "Add one first."
+        raise ConfigError(f"There is no server named {name}. {known}")
+
+    async def settle(self, patience: float | None = None) -> None:
+        """Wait until no server is starting.
+
+        With `patience`, one that has a cached catalog is waited for only that many seconds.
+        """
+        await asyncio.gather(*(server.settle(patience) for server in self.servers.values()))
+
+    async def close(self) -> None:
+        """Stop every server. Their tasks are left running, to be resumed."""
+        for server in self.servers.values():
+            self._dismiss(server)
+        if self._leaving:
+            await asyncio.wait(self._leaving)
+
+    def _dismiss(self, server: Server) -> None:
+        leaving = asyncio.create_task(server.close())
+        self._leaving.add(leaving)
+        leaving.add_done_callback(self._leaving.discard)

@@ -1,0 +1,46 @@
+"""What servers need from the host that runs them."""
+
+from typing import Protocol
+
+from doorsill.core.elicitation import Action, FormAnswer, FormQuestion, LinkQuestion
+from doorsill.core.logs import LogLine
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import ServerEntry
+
+
+class Owner(Protocol):
+    """Cancelling one of the questions withdraws it.
+
+    A question runs in the context of the call that caused it where the protocol ties the two
+    together, and otherwise in an empty context.
+    """
+
+    async def ask_form(self, question: FormQuestion) -> FormAnswer: ...
+
+    async def ask_link(self, question: LinkQuestion) -> Action:
+        """Accepting means that the front end opened the link."""
+
+    async def sample(self, server: str, params: JsonObject) -> JsonObject:
+        """Parameters and result are in MCP's own spelling. `DoorsillError` refuses."""
+
+    async def launching(self, server: str, entry: ServerEntry) -> None:
+        """Called before each start, with variables unexpanded. `DoorsillError` stops it."""
+
+    async def secret(self, server: str, name: str) -> str | None: ...
+
+    async def keep_secret(self, server: str, name: str, value: str | None) -> None: ...
+
+    def hold(self, value: str) -> None:
+        """Take note of a secret, to mask it in logs and results."""
+
+    def recall(self, key: str) -> str | None: ...
+
+    def remember(self, key: str, value: str) -> None: ...
+
+    def log(self, line: LogLine) -> None: ...
+
+    def status_changed(self, server: str) -> None: ...
+
+    def catalog_changed(self, server: str) -> None: ...
+
+    def resource_updated(self, server: str, uri: str) -> None: ...

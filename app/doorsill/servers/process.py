@@ -1,0 +1,187 @@
+"""A server's process, run through the keeper: its lines, its exit and its end."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.text import one_line
+from doorsill.servers import keeper, limits
+from doorsill.servers.journal import Journal
+from doorsill.servers.launch import Program
+
+_QUOTED_LINES = 8
+_STDERR_LINE_BYTES = 64_000
+_EDGE_BYTES = 200
+_QUEUED_LINES = 256
+_DRAIN_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Overlong:
+    """What is kept of a line that was too long to keep."""
+
+    head: bytes
+    tail: bytes
+
+
+class Lines:
+    """Splits a stream into lines of bounded length."""
+
+    def __init__(self, limit: int, deliver: Callable[[bytes | Overlong], None]) -> None:
+        self._limit = limit
+        self._deliver = deliver
+        self._buffer = bytearray()
+        self._head = b""
+
+    def feed(self, data: bytes) -> None:
+        *ended, rest = data.split(b"\n")
+        for piece in ended:
+            self._add(piece)
+            self.flush()
+        self._add(rest)
+
+    def flush(self) -> None:
+        if self._head:
+            self._deliver(Overlong(self._head, bytes(self._buffer)))
+        elif line := bytes(self._buffer.rstrip()):
+            self._deliver(line)
+        self._buffer.clear()
+        self._head = b""
+
+    def _add(self, piece: bytes) -> None:
+        self._buffer += piece
+        if not self._head and len(self._buffer) > self._limit:
+            self._head = bytes(self._buffer[:_EDGE_BYTES])
+        if self._head:
+            del self._buffer[:-_EDGE_BYTES]
+
+
+class Process(asyncio.SubprocessProtocol):
+    _transport: asyncio.SubprocessTransport
+
+    def __init__(self, journal: Journal, lifeline: int | None) -> None:
+        self._journal = journal
+        self._lifeline = lifeline
+        self._queue: asyncio.Queue[bytes | Overlong | None] = asyncio.Queue()
+        self._last_words: deque[bytes] = deque(maxlen=_QUOTED_LINES)
+        self._streams = {
+            1: Lines(limits.MESSAGE_BYTES, self._queue.put_nowait),
+            2: Lines(_STDERR_LINE_BYTES, self._heard_stderr),
+        }
+        self._stopping = False
+        self.ended = asyncio.Event()
+
+    @classmethod
+    async def start(cls, program: Program, journal: Journal) -> "Process":
+        start = asyncio.get_running_loop().subprocess_exec
+        python = [sys.executable, "-I", "-S", str(Path(keeper.__file__))]
+        if sys.platform == "win32":
+            process = cls(journal, None)
+            theirs, options = os.getpid(), {"creationflags": subprocess.CREATE_NO_WINDOW}
+        else:
+            theirs, ours = os.pipe()
+            process = cls(journal, ours)
+            # A session of its own keeps the terminal's Ctrl+C and prompts away from the server.
+            options: dict[str, object] = {"pass_fds": [theirs], "start_new_session": True}
+        command = [*python, str(theirs), *program.command]
+        try:
+            await start(lambda: process, *command, env=program.env, cwd=program.cwd, **options)  # type: ignore[arg-type]
+        except BaseException as error:
+            process._cut_lifeline()
+            if isinstance(error, OSError | ValueError):
+                raise ConfigError(f"The command cannot be run: {error}. Check its entry.") from None
+            raise
+        finally:
+            if sys.platform != "win32":
+                os.close(theirs)
+        return process
+
+    async def read(self) -> bytes | Overlong | None:
+        """The next line of output, or None once the process has ended."""
+        if self._queue.empty() and not self.ended.is_set():
+            self._stdout.resume_reading()
+        return await self._queue.get()
+
+    def write(self, line: bytes) -> bool:
+        """False when the process no longer reads."""
+        if self._stdin.is_closing():
+            return False
+        self._stdin.write(line + b"\n")
+        return True
+
+    async def stop(self) -> None:
+        """End the process and its children. Not even cancellation leaves them running."""
+        self._begin_stop()
+        try:
+            await self.ended.wait()
+        finally:
+            await self.ended.wait()
+
+    def obituary(self) -> str:
+        code = self._transport.get_returncode()
+        how = f"exit code {code}"
+        if code is not None and os.name != "nt" and code - 128 in list(signal.Signals):
+            how += f" ({signal.Signals(code - 128).name})"
+        if not self._last_words:
+            return f"The server ended with {how} and gave no reason. Try its command in a terminal."
+        lines = (one_line(line.decode(errors="replace"), 400) for line in self._last_words)
+        return "\n".join([f"The server ended with {how}. Its last words may say why:", *lines])
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+        self._stdout = cast(asyncio.ReadTransport, self._transport.get_pipe_transport(1))
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 1 and self._stopping:
+            return
+        self._streams[fd].feed(data)
+        if self._queue.qsize() > _QUEUED_LINES and self._transport.get_returncode() is None:
+            self._stdout.pause_reading()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd:
+            self._streams[fd].flush()
+        if fd == 1:
+            self._begin_stop()
+
+    def process_exited(self) -> None:
+        self._stdout.resume_reading()
+        # A daemon that left the process group may hold the pipes open.
+        asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self._transport.close)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._cut_lifeline()
+        self._transport.close()
+        self._queue.put_nowait(None)
+        self.ended.set()
+
+    def _heard_stderr(self, line: bytes | Overlong) -> None:
+        text = line.head if isinstance(line, Overlong) else line
+        # Stack frames would push out the message above them.
+        if not text.startswith(b"    at "):
+            self._last_words.append(text)
+        self._journal.write("stderr", text)
+
+    def _begin_stop(self) -> None:
+        if self._stopping:
+            return
+        self._stopping = True
+        if not self._stdin.is_closing():
+            self._stdin.abort() if self._stdin.get_write_buffer_size() else self._stdin.close()
+        self._cut_lifeline()
+        if sys.platform == "win32":
+            asyncio.get_running_loop().call_later(keeper.TERM_SECONDS, self._transport.close)
+
+    def _cut_lifeline(self) -> None:
+        if self._lifeline is not None:
+            os.close(self._lifeline)
+            self._lifeline = None
