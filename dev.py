@@ -169,10 +169,11 @@ def install_test_servers() -> None:
 
 
 def hand_over(module: str, *arguments: str) -> int:
+    """Become the program where the system allows, so that signals reach it directly."""
     command = [str(PYTHON), "-P", "-m", module, *arguments]
-    if WINDOWS:
-        return subprocess.call(command)
-    os.execv(PYTHON, command)
+    if not WINDOWS:
+        os.execv(PYTHON, command)
+    return subprocess.call(command)
 
 
 def check() -> int:
