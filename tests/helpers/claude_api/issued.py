@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from helpers.claude_api.errors import require
-from helpers.claude_api.request import THINKING, canonical
+from helpers.claude_api.request import THINKING, canonical, referenced_tools
 
 INVALID = "Invalid `signature` in `thinking` block"
 BOUND_ELSEWHERE = (
@@ -34,12 +34,15 @@ class Issued:
     def __init__(self):
         self.fields = defaultdict(set)
         self.blank_texts = set()
+        self.foreign_tools = set()  # found by a recorded search, in another program's request
         self._paused = []
         self._summaries = {}
         self._bindings = defaultdict(list)  # A recording's signature can be sent many times.
 
     def remember(self, request, message, dropped):
         blocks = message["content"]
+        if found := referenced_tools(blocks):
+            self.foreign_tools |= set(found) - {tool["name"] for tool in request.tools}
         for block in blocks:
             self.fields[block["type"]].update(block)
             if block["type"] == "text" and block["text"].isspace() and len(blocks) > 1:

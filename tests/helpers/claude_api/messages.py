@@ -60,7 +60,7 @@ class Messages:
             request = Request(body, betas, traits)
             check_parameters(request)
             BlockRules(request, self.issued, self.files).check()
-            tools = check_tools(request)
+            tools = check_tools(request, self.issued)
             check_cache_marks(request)
             check_turns(request, tools, self.issued)
             dropped = self.issued.check_signatures(request)

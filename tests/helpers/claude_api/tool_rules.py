@@ -34,7 +34,7 @@ def is_custom(tool):
     return tool.get("type") in (None, "custom")
 
 
-def check_tools(request):
+def check_tools(request, issued):
     """Returns the tools in force at the end of the conversation, by name."""
     for index, tool in enumerate(request.tools):
         _check_tool(request, tool, f"tools.{index}")
@@ -54,7 +54,7 @@ def check_tools(request):
             inline_bytes += len(json.dumps(change["tool"].get("definition", "")))
         for name in () if changes else referenced_tools(block):
             missing = f"Tool reference '{name}' not found in available tools"
-            require(name in defined, piece.path, missing)
+            require(name in defined or name in issued.foreign_tools, piece.path, missing)
     fits = len(in_force) <= MAX_TOOLS and inline_bytes <= MAX_DEFINITION_BYTES
     require(fits, "tools", "too many tools are available", "available_tools_limit_exceeded")
     return in_force
