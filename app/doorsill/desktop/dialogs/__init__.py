@@ -1,0 +1,1 @@
+"""The dialogs that put the engine's questions to the user."""

@@ -1,0 +1,155 @@
+"""What every question's dialog shares: its frame, and its guard against typing ahead."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QPaintEvent
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QLayout, QPushButton, QWidget
+
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Glyph, Scroller, beside, screen_room
+from doorsill.desktop.forms.text import TextBlock
+from doorsill.desktop.widgets import ButtonRole, ElidedLabel, button, column, label, row
+
+Q = TypeVar("Q")
+
+WAKE_MS = 500
+WIDTH = 620
+TALLEST = 720
+_MARGIN = 24
+
+
+class QuestionDialog(QDialog, Generic[Q]):
+    """A window that is not modal, so that the chat can be read or stopped meanwhile.
+
+    It may open under the fingers of someone who is typing. So the focus starts on the scrolling
+    body, where text, Space and Enter do nothing, and a button that says yes wakes late.
+    """
+
+    answered = Signal(object)
+    closed = Signal(object)  # the answer to this question and to those queued behind it
+
+    def __init__(self, context: Context, parent: QWidget, icon: str, dismissal: object) -> None:
+        super().__init__(parent)
+        self.context = context
+        self._dismissal = dismissal
+        self._guarded: list[QPushButton] = []
+        self._unseen = False
+        self._wake_timer = QTimer(self, singleShot=True, interval=WAKE_MS)
+        self._wake_timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._wake_timer.timeout.connect(lambda: self._set_awake(True))
+
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * 1.4)
+        font.setWeight(font.Weight.DemiBold)
+        self.heading = TextBlock("Question", font=font, most_lines=3)
+        self.heading.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.subheading = ElidedLabel(role="muted")
+        self.position = label(role="chip")
+        self.position.hide()
+        self.body = Scroller("Details")
+        self.footer = column(spacing=12)
+
+        titles = column(self.heading, self.subheading, spacing=2)
+        header = row(beside(Glyph(context.theme, icon, "accent", 28), titles, 12), self.position)
+        header.setAlignment(self.position, Qt.AlignmentFlag.AlignTop)
+        header.setContentsMargins(_MARGIN, 20, _MARGIN, 12)
+        self.footer.setContentsMargins(_MARGIN, 12, _MARGIN, 16)
+        rule = QFrame()
+        rule.setProperty("role", "card")
+        rule.setFixedHeight(1)
+        self._frame = column(header, self.body, rule, self.footer, spacing=0)
+        self._frame.setStretch(1, 1)
+        self.setLayout(self._frame)
+
+    def draw(self, question: Q) -> None:
+        """Call `set_content` for this question."""
+        raise NotImplementedError
+
+    def escape(self) -> None:
+        self.answered.emit(self._dismissal)
+
+    def present(self, question: Q) -> None:
+        # First, because a button that is disabled hands its focus to a neighbour.
+        self.body.setFocus()
+        self._wake_timer.stop()
+        self._set_awake(False)
+        self.draw(question)
+        self._fit()
+        self._unseen = True
+        self.update()
+        if not self.isVisible():
+            self.show()
+            self.raise_()
+            self.activateWindow()
+            QApplication.alert(self)
+
+    def set_position(self, number: int, total: int) -> None:
+        self.position.setText(f"{number} of {total}")
+        self.position.setVisible(total > 1)
+
+    def set_content(self, title: str, subheading: str, *items: QWidget | QLayout) -> None:
+        # Qt would take "[*]" for its mark of unsaved changes.
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))
+        self.heading.set_text(title)
+        self.subheading.setText(subheading)
+        self.subheading.setVisible(bool(subheading))
+        content = column(*items, None, spacing=12)
+        content.setContentsMargins(_MARGIN, 4, _MARGIN, 4)
+        self.body.fill(content)
+
+    def guarded_button(
+        self, text: str, clicked: Callable[[], object], role: ButtonRole = ""
+    ) -> QPushButton:
+        """A button that sleeps until each question has been on the screen for a moment."""
+        self._guarded.append(widget := button(text, clicked, role))
+        return widget
+
+    def chat_phrase(self, title: str) -> str:
+        return f"in “{visible(one_line(title, 60))}”" if title else "in a chat"
+
+    def server_subheading(self, chat: str | None) -> str:
+        found = self.context.reader.chat(chat) if chat else None
+        where = f", during a call {self.chat_phrase(found.title)}" if found else ""
+        return f"The server is asking, not Claude{where}"
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # The wait counts from the paint, so that a slow layout cannot use it up.
+        if self._unseen:
+            self._unseen = False
+            self._wake_timer.start()
+        super().paintEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and not event.isAutoRepeat():
+            self.escape()
+
+    def reject(self) -> None:
+        self.escape()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.accept()
+        self.closed.emit(self._dismissal)
+
+    def _set_awake(self, awake: bool) -> None:
+        for widget in self._guarded:
+            widget.setEnabled(awake)
+
+    def _fit(self) -> None:
+        """Be tall enough for the content if the screen allows. An open dialog never shrinks."""
+        self.ensurePolished()
+        room = screen_room(self)
+        width = self.width() if self.isVisible() else min(WIDTH, room.width())
+        content = self.body.widget()
+        assert content
+        around = self._frame.heightForWidth(width) - self.body.sizeHint().height()
+        height = around + max(content.heightForWidth(width), content.minimumSizeHint().height())
+        height = min(height + 8, TALLEST, room.height())
+        if not self.isVisible():
+            self.resize(width, height)
+        elif height > self.height():
+            self.resize(width, height)
+            if (excess := self.geometry().bottom() - room.bottom()) > 0:
+                self.move(self.x(), self.y() - excess)

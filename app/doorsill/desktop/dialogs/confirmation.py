@@ -1,0 +1,29 @@
+"""A yes or no."""
+
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.messages import Confirmation
+from doorsill.desktop.context import Context
+from doorsill.desktop.dialogs.base import QuestionDialog
+from doorsill.desktop.forms.parts import framed
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import ButtonRole, button, literal, row
+
+
+class ConfirmationDialog(QuestionDialog[Confirmation]):
+    def __init__(self, context: Context, parent: QWidget, role: ButtonRole = "primary") -> None:
+        super().__init__(context, parent, "info", False)
+        self.no = button("", self.escape)
+        self.yes = self.guarded_button("", lambda: self.answered.emit(True), role)
+        self.footer.addLayout(row(None, self.no, self.yes))
+
+    def draw(self, question: Confirmation) -> None:
+        self.no.setText(literal(question.no))
+        self.yes.setText(literal(question.yes))
+        parts: list[QWidget] = [TextBlock("Explanation", question.text)]
+        if question.verbatim:
+            parts.append(framed("well", TextBlock("Details", question.verbatim, font=code_font())))
+        chat = self.context.reader.chat(question.chat) if question.chat else None
+        where = f"Doorsill asks {self.chat_phrase(chat.title)}" if chat else ""
+        self.set_content(spelled_name(question.title), where, *parts)

@@ -1,0 +1,144 @@
+"""The queue of the engine's questions. It loads no dialog before one is needed."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from doorsill.core.elicitation import FormQuestion, LinkQuestion
+from doorsill.core.messages import Confirmation, Question
+from doorsill.core.rules import Approval
+from doorsill.desktop.context import Context
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from doorsill.desktop.dialogs.base import QuestionDialog
+
+DialogClass = Callable[[Context, QWidget], "QuestionDialog[Any]"]
+
+
+def _consent() -> DialogClass:
+    from doorsill.desktop.dialogs.consent import ConsentDialog
+
+    return ConsentDialog
+
+
+def _form() -> DialogClass:
+    from doorsill.desktop.dialogs.form import FormDialog
+
+    return FormDialog
+
+
+def _link() -> DialogClass:
+    from doorsill.desktop.dialogs.link import LinkDialog
+
+    return LinkDialog
+
+
+def _confirmation() -> DialogClass:
+    from doorsill.desktop.dialogs.confirmation import ConfirmationDialog
+
+    return ConfirmationDialog
+
+
+DIALOGS: dict[type[Question[Any]], Callable[[], DialogClass]] = {
+    Approval: _consent,
+    FormQuestion: _form,
+    LinkQuestion: _link,
+    Confirmation: _confirmation,
+}
+
+
+class _Asked(NamedTuple):
+    answer: "asyncio.Future[object]"
+    question: Question[Any]
+
+
+class Questions(QObject):
+    """Shows one question at a time. Those of one kind follow each other in the same dialog."""
+
+    waiting_changed = Signal(set)  # the ids of the chats that wait for an answer
+
+    def __init__(self, context: Context, window: QWidget) -> None:
+        super().__init__(window)
+        self.dialog: QuestionDialog[Any] | None = None
+        self.waiting: set[str] = set()
+        self._context = context
+        self._window = window
+        self._queue: list[_Asked] = []
+        self._shown: _Asked | None = None
+        self._answered = 0  # in the open dialog
+        for kind in DIALOGS:
+            context.engine.answer(kind, self.ask)
+
+    async def ask(self, question: Question[Any]) -> object:
+        """Wait for the user's answer. Cancelling this takes the question off the screen."""
+        import asyncio
+
+        from shiboken6 import isValid
+
+        asked = _Asked(asyncio.get_running_loop().create_future(), question)
+        self._queue.append(asked)
+        try:
+            self._update()
+            return await asked.answer
+        finally:
+            asked.answer.cancel()
+            if isValid(self):
+                self._update()
+
+    def _update(self) -> None:
+        self._queue = [asked for asked in self._queue if not asked.answer.done()]
+        while self._shown not in self._queue and (self._queue or self.dialog):
+            self._show_next()
+        if self.dialog:
+            self.dialog.set_position(self._answered + 1, self._answered + len(self._alike()))
+        waiting = {chat for asked in self._queue if (chat := getattr(asked.question, "chat", None))}
+        if waiting != self.waiting:
+            self.waiting = waiting
+            self.waiting_changed.emit(set(waiting))
+
+    def _alike(self) -> list[_Asked]:
+        """The waiting questions that the open dialog can show."""
+        kind = type(self._shown.question) if self._shown else None
+        return [asked for asked in self._queue if type(asked.question) is kind]
+
+    def _show_next(self) -> None:
+        if self.dialog and not self._alike():
+            self._close(self.dialog)
+            return
+        self._shown = asked = (self._alike() or self._queue)[0]
+        try:
+            if not self.dialog:
+                self.dialog = DIALOGS[type(asked.question)]()(self._context, self._window)
+                self.dialog.answered.connect(self._answer)
+                self.dialog.closed.connect(self._dismiss_all)
+            self.dialog.present(asked.question)
+        except Exception as error:
+            # The engine takes a failure as a refusal, and the other questions go on.
+            self._queue.remove(asked)
+            asked.answer.set_exception(error)
+
+    def _close(self, dialog: "QuestionDialog[Any]") -> None:
+        # There may be no window manager to hand the keyboard back. But somebody who is working
+        # in another program is not pulled out of it.
+        in_use = QApplication.activeWindow() is not None
+        self.dialog, self._shown, self._answered = None, None, 0
+        dialog.hide()
+        dialog.deleteLater()
+        if in_use and self._window.isVisible():
+            self._window.activateWindow()
+
+    def _answer(self, answer: object) -> None:
+        if self._shown and not self._shown.answer.done():
+            self._shown.answer.set_result(answer)
+            self._answered += 1
+        self._update()
+
+    def _dismiss_all(self, answer: object) -> None:
+        for asked in self._alike():
+            if not asked.answer.done():
+                asked.answer.set_result(answer)
+        self._update()

@@ -1,0 +1,27 @@
+"""What a server says about one of its tools, marked as the server's own words."""
+
+from PySide6.QtWidgets import QLayout
+
+from doorsill.core.servers import Tool
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.forms.text import FoldedText
+from doorsill.desktop.widgets import ElidedLabel, column, label, row
+
+
+def tool_summary(tool: Tool) -> QLayout:
+    title = ElidedLabel(visible(one_line(tool.title, 100)) or "What it does", "heading")
+    layout = column(row(title, ElidedLabel("in the server’s words", "muted"), None), spacing=6)
+    if description := tool.description.strip():
+        layout.addWidget(FoldedText("The server’s description of the tool", description))
+    else:
+        layout.addWidget(label("The server does not describe this tool.", "muted"))
+    if tool.claims:
+        *others, last = tool.claims
+        claims = f"{', '.join(others)} and {last}" if others else last
+        layout.addWidget(
+            label(
+                f"The server claims that it {claims}. Doorsill cannot check that.",
+                "warning" if "may delete or overwrite" in tool.claims else "muted",
+            )
+        )
+    return layout

@@ -1,0 +1,122 @@
+"""A form drawn from a JSON Schema, for a server's question or a tool's arguments."""
+
+from typing import Any
+
+from msgspec import UNSET
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
+
+from doorsill.core.forms import Field, fields_of
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.forms.inputs import input_for
+from doorsill.desktop.widgets import ElidedLabel, column, label, row, tip
+
+# A schema with more properties than this is filled in as one JSON object.
+MOST_FIELDS = 150
+_WHOLE = Field(
+    "",
+    "json",
+    "All values",
+    f"This form has more than {MOST_FIELDS} fields, so enter them together as JSON.",
+    shape="object",
+)
+
+
+class FieldRow(QWidget):
+    """One field with its label, description and error."""
+
+    def __init__(self, field: Field, given: Any, prefill: bool) -> None:
+        super().__init__()
+        self.field = field
+        self._given = given
+        use_default = given is UNSET and prefill and field.default is not None
+        self.input = input_for(field, field.default if use_default else given)
+        self._first_text = self.input.text()
+        self.error = label(role="error")
+        self.error.hide()
+        control = self.input.widget
+        control.setAccessibleName(field.label)
+        control.setAccessibleDescription(field.description[:1000])
+        for signal in self.input.changed:
+            signal.connect(self.error.hide)
+
+        layout = column(spacing=4)
+        if not isinstance(control, QCheckBox):
+            need = label("required" if field.required else "", "muted")
+            layout.addLayout(row(ElidedLabel(field.label, "heading"), need, None))
+        layout.addWidget(control)
+        if field.description:
+            about = label(one_line(field.description, 600), "muted", selectable=True)
+            about.setToolTip(tip(field.description[:4000]) if len(field.description) > 600 else "")
+            about.setMinimumWidth(1)
+            layout.insertWidget(1, about)
+        layout.addWidget(self.error)
+        self.setLayout(layout)
+
+    def value(self) -> Any:
+        """`UNSET` if it is optional and empty. A misfit is shown, and raises `ValueError`."""
+        text = self.input.text()
+        if self._given is not UNSET and text == self._first_text:
+            return self._given
+        blank = not (text if self.field.kind == "text" and not self.field.format else text.strip())
+        if blank and not self.field.required:
+            return UNSET
+        try:
+            return self.field.parse(text)
+        except ValueError as error:
+            self.error.setText(str(error))
+            self.error.show()
+            raise
+
+
+class SchemaForm(QWidget):
+    """Without `values` it starts from the schema's defaults; with them, from those alone."""
+
+    submitted = Signal()  # Enter in a text field
+
+    def __init__(self, schema: JsonObject, values: JsonObject | None = None) -> None:
+        super().__init__()
+        given = values or {}
+        fields = fields_of(schema)
+        known = {field.name for field in fields}
+        fields += [Field(name, "json", visible(name)) for name in given if name not in known]
+        self._whole = len(fields) > MOST_FIELDS
+        if self._whole:
+            fields, given = [_WHOLE], {_WHOLE.name: given}
+        self.rows = {
+            field.name: FieldRow(field, given.get(field.name, UNSET), prefill=values is None)
+            for field in fields
+        }
+        for field_row in self.rows.values():
+            if field_row.input.submitted is not None:
+                field_row.input.submitted.connect(self.submitted)
+        self.setLayout(column(*self.rows.values(), spacing=16))
+
+    def values(self) -> JsonObject | None:
+        """What was entered, or None after marking each mistake and going to the first.
+
+        A given value that was not touched comes back exactly as it was, and unchecked.
+        """
+        values: JsonObject = {}
+        wrong: list[FieldRow] = []
+        for name, field_row in self.rows.items():
+            try:
+                if (value := field_row.value()) is not UNSET:
+                    values[name] = value
+            except ValueError:
+                wrong.append(field_row)
+        if wrong:
+            wrong[0].input.widget.setFocus()
+            # The errors have yet to take their room in the layout.
+            QTimer.singleShot(0, wrong[0], lambda: _scroll_to(wrong[0]))
+            return None
+        return (values.get(_WHOLE.name) or {}) if self._whole else values
+
+
+def _scroll_to(widget: QWidget) -> None:
+    parent = widget.parentWidget()
+    while parent and not isinstance(parent, QScrollArea):
+        parent = parent.parentWidget()
+    if isinstance(parent, QScrollArea):
+        parent.ensureWidgetVisible(widget)

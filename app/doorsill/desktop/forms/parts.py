@@ -1,0 +1,127 @@
+"""Frames, notes and empty states that pages and dialogs share."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QDialog, QFrame, QLayout, QScrollArea, QWidget
+
+from doorsill.desktop.forms.text import TextBlock
+from doorsill.desktop.icons import paint_icon
+from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import button, column, label, row
+
+
+class Glyph(QWidget):
+    """An icon beside text."""
+
+    def __init__(self, theme: Theme, name: str, token: str = "muted", size: int = 16) -> None:
+        super().__init__()
+        self._theme, self._name, self._token = theme, name, token
+        self.setFixedSize(size, size)
+
+    def set_name(self, name: str) -> None:
+        self._name = name
+        self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_icon(painter, self.rect(), self._name, self._theme.hex(self._token))
+
+
+def beside(glyph: Glyph, content: QWidget | QLayout, spacing: int = 8) -> QLayout:
+    """`content` with an icon at its top left."""
+    layout = row(glyph, content, spacing=spacing)
+    layout.setAlignment(glyph, Qt.AlignmentFlag.AlignTop)
+    layout.setStretch(1, 1)
+    return layout
+
+
+def framed(role: str, *items: QWidget | QLayout, margin: int = 12) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(column(*items, margin=margin))
+    return frame
+
+
+def boxed(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+class Callout(QFrame):
+    """A warning or a failure. It is hidden while it has nothing to say."""
+
+    def __init__(
+        self, theme: Theme, text: str = "", *, failure: bool = False, most_lines: int = 6
+    ) -> None:
+        super().__init__()
+        self.setProperty("role", "failure" if failure else "caution")
+        self._text = TextBlock("Problem" if failure else "Warning", text, most_lines=most_lines)
+        glyph = Glyph(theme, "warning", "danger" if failure else "warning")
+        self.setLayout(column(beside(glyph, self._text), margin=12))
+        if not text:
+            self.hide()
+
+    def text(self) -> str:
+        return self._text.toPlainText()
+
+    def say(self, text: str) -> None:
+        self._text.set_text(text)
+        self.setVisible(bool(text))
+
+
+class Scroller(QScrollArea):
+    """Scrolls up and down only, with its content on the window's own colour."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def fill(self, layout: QLayout) -> None:
+        # The old content may be in the middle of handling the click that replaces it.
+        if old := self.takeWidget():
+            old.setParent(self)
+            old.hide()
+            old.deleteLater()
+        self.setWidget(boxed(layout))
+
+
+class EmptyState(QWidget):
+    """What a list shows in place of its rows: what is going on, and what to do next."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading = label(role="heading")
+        self.advice = label(role="muted")
+        self._act: Callable[[], object] | None = None
+        self.action = button("", lambda: self._act and self._act())
+        for text in (self.heading, self.advice):
+            text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.setLayout(
+            column(None, self.heading, self.advice, row(None, self.action, None), None, margin=8)
+        )
+
+    def say(
+        self, heading: str, advice: str, action: str = "", act: Callable[[], object] | None = None
+    ) -> None:
+        self.heading.setText(heading)
+        self.advice.setText(advice)
+        self.advice.setVisible(bool(advice))
+        self.action.setText(action)
+        self.action.setVisible(bool(action))
+        self._act = act
+
+
+def open_dialog(dialog: QDialog) -> None:
+    """Show a dialog without blocking, and delete it when it closes."""
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+    dialog.activateWindow()
+
+
+def screen_room(widget: QWidget) -> QRect:
+    """The part of the screen that a dialog may fill, leaving room for its frame."""
+    return widget.screen().availableGeometry().adjusted(8, 32, -8, -16)

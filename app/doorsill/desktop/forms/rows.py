@@ -1,0 +1,148 @@
+"""A list of two-line rows that stays cheap with thousands of them."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    QStringListModel,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QFont, QImage, QKeyEvent, QPainter
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.icons import paint_icon
+from doorsill.desktop.theme import Theme
+
+_Index = QModelIndex | QPersistentModelIndex
+_ICON = 18
+
+
+class Row(NamedTuple):
+    key: str
+    title: str
+    detail: str
+    icon: str
+    note: str = ""  # at the end of the first line
+    token: str = "muted"  # the colour of the icon and the note
+    picture: Callable[[], QImage | None] | None = None  # drawn in place of the icon
+
+
+class RowList(QListView):
+    opened = Signal(str)  # a row was clicked, or Enter was pressed on it
+    removal_requested = Signal()
+    selection_changed = Signal()
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.rows: Sequence[Row] = ()
+        self._spoken = QStringListModel(self)
+        self.setAccessibleName(name)
+        self.setModel(self._spoken)
+        self.setItemDelegate(_RowPainter(theme, self))
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.clicked.connect(self._open)
+        self.selectionModel().selectionChanged.connect(self.selection_changed)
+
+    def set_rows(self, rows: Sequence[Row]) -> None:
+        """Replace the rows, keeping the selection and the scroll position."""
+        chosen, position = self.selected_keys(), self.verticalScrollBar().value()
+        self.rows = rows
+        self._spoken.setStringList([f"{row.title}, {row.note}, {row.detail[:200]}" for row in rows])
+        self.blockSignals(True)
+        self.select(*chosen)
+        self.blockSignals(False)
+        self.verticalScrollBar().setValue(position)
+        if self.selected_keys() != chosen:
+            self.selection_changed.emit()
+
+    def selected_keys(self) -> list[str]:
+        return [self.rows[index.row()].key for index in self.selectedIndexes()]
+
+    def select(self, *keys: str) -> None:
+        selection, wanted = self.selectionModel(), set(keys)
+        command = selection.SelectionFlag.ClearAndSelect
+        for number, row in enumerate(self.rows):
+            if row.key in wanted:
+                selection.setCurrentIndex(self._spoken.index(number), command)
+                command = selection.SelectionFlag.Select
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(120, 56)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._open(self.currentIndex())
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self.removal_requested.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.opened.emit(self.rows[index.row()].key)
+
+
+class _RowPainter(QStyledItemDelegate):
+    def __init__(self, theme: Theme, view: RowList) -> None:
+        super().__init__(view)
+        self._theme = theme
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, _: _Index) -> QSize:
+        return QSize(120, 2 * option.fontMetrics.height() + 22)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        row = self._view.rows[index.row()]
+        painter.save()
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        self._paint_ground(painter, option)
+        height = option.fontMetrics.height()
+        area = option.rect.adjusted(12, 10, -12, -10)
+        place = QRect(area.left(), area.center().y() - _ICON // 2, _ICON, _ICON)
+        if row.picture and (picture := row.picture()):
+            painter.drawImage(place, picture)
+        else:
+            paint_icon(painter, place, row.icon, self._theme.hex(row.token))
+        area.setLeft(place.right() + 12)
+        first = area.adjusted(0, 0, 0, height - area.height())
+        second = first.translated(0, height + 2)
+        self._write(painter, second, row.detail, "muted")
+        if row.note:
+            width = min(option.fontMetrics.horizontalAdvance(row.note) + 2, area.width() // 2)
+            self._write(
+                painter, first.adjusted(first.width() - width, 0, 0, 0), row.note, row.token
+            )
+            first.setWidth(first.width() - width - 8)
+        font = QFont(option.font)
+        font.setWeight(QFont.Weight.DemiBold)
+        painter.setFont(font)
+        self._write(painter, first, row.title, "text")
+        painter.restore()
+
+    def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem) -> None:
+        selected = option.state & QStyle.StateFlag.State_Selected
+        marked = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
+        if selected or marked:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._theme.colour("accent_soft" if selected else "hover"))
+            painter.drawRoundedRect(option.rect.adjusted(3, 3, -3, -3), 6, 6)
+
+    def _write(self, painter: QPainter, area: QRect, text: str, token: str) -> None:
+        line = visible(one_line(text, 300))
+        painter.setPen(self._theme.colour(token))
+        painter.drawText(
+            area,
+            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter,
+            painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, area.width()),
+        )

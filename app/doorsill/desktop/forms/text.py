@@ -1,0 +1,138 @@
+"""Text widgets that are as tall as their text, and wrap even a long path or address."""
+
+import math
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QFont, QKeyEvent, QTextDocument
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
+
+from doorsill.core.text import visible
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import button, column, row
+
+# More than any widget here shows at once, so the rest need not be measured.
+_MEASURED = 8000
+
+
+def spelled_name(name: str) -> str:
+    """A server's or tool's name with nothing hidden, line breaks included."""
+    return visible(name).replace("\n", "⟦U+000A⟧").replace("\t", "⟦U+0009⟧")
+
+
+class TextBlock(QTextEdit):
+    """Outside text to read and select, with hidden characters spelled out.
+
+    Past `most_lines` it scrolls.
+    """
+
+    def __init__(
+        self, name: str, text: str = "", *, font: QFont | None = None, most_lines: int = 40
+    ) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
+        self.most_lines = most_lines
+        self.setAccessibleName(name)
+        self.setStyleSheet("QTextEdit { background: transparent; border: none; padding: 0; }")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        if font:
+            self.setFont(font)
+        self._ruler = QTextDocument(self)
+        self._ruler.setDefaultFont(self.font())
+        for document in (self._ruler, self.document()):
+            document.setDocumentMargin(0)
+        self.set_text(text)
+
+    def set_text(self, text: str) -> None:
+        text = visible(text.replace("\r\n", "\n"))
+        if text != self.toPlainText():
+            self.setPlainText(text)
+            self._ruler.setPlainText(text[:_MEASURED])
+            self.updateGeometry()
+
+    def overflows(self, width: int) -> bool:
+        return self._text_height(width) > self._tallest()
+
+    def heightForWidth(self, width: int) -> int:
+        return min(self._text_height(width), self._tallest())
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, self.heightForWidth(self.width()))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, self.fontMetrics().height())
+
+    def _text_height(self, width: int) -> int:
+        self._ruler.setTextWidth(width)
+        return math.ceil(self._ruler.size().height())
+
+    def _tallest(self) -> int:
+        return self.most_lines * (self.fontMetrics().lineSpacing() + 1)
+
+
+class FoldedText(QWidget):
+    """The start of a long text, with a button that unfolds the rest."""
+
+    def __init__(self, name: str, text: str, lines: int = 3) -> None:
+        super().__init__()
+        self._lines = lines
+        self.text = TextBlock(name, text, most_lines=lines)
+        self.more = button("Show all", self._toggle, "quiet")
+        self.more.setAccessibleName(f"Show all or less: {name}")
+        self.more.hide()
+        self.text.verticalScrollBar().rangeChanged.connect(self._offer)
+        self.setLayout(column(self.text, row(self.more, None), spacing=2))
+
+    def _offer(self) -> None:
+        if self.text.most_lines == self._lines:
+            self.more.setVisible(self.text.overflows(self.text.width()))
+
+    def _toggle(self) -> None:
+        unfold = self.text.most_lines == self._lines
+        self.text.most_lines = 40 if unfold else self._lines
+        self.text.updateGeometry()
+        self.more.setText("Show less" if unfold else "Show all")
+
+
+class GrowingEdit(QPlainTextEdit):
+    """A text box that starts as one line. Enter submits, and Shift+Enter adds a line."""
+
+    submitted = Signal()
+
+    def __init__(self, *, code: bool = False, fewest_lines: int = 1, most_lines: int = 10) -> None:
+        super().__init__(tabChangesFocus=True)
+        self._line_range = (fewest_lines, most_lines)
+        self._line_end = "\n"
+        if code:
+            self.setFont(code_font())
+        self.document().setDocumentMargin(1)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
+
+    def text(self) -> str:
+        # toPlainText would turn non-breaking spaces into plain ones.
+        return self.document().toRawText().replace("\u2029", self._line_end)
+
+    def setText(self, text: str) -> None:
+        self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
+        self.setPlainText(text)
+
+    def sizeHint(self) -> QSize:
+        self.ensurePolished()
+        fewest, most = self._line_range
+        lines = min(max(int(self.document().size().height()), fewest), most)
+        margins = self.contentsMargins()
+        text = lines * self.fontMetrics().lineSpacing()
+        return QSize(120, text + margins.top() + margins.bottom() + 4)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+        elif not event.isAutoRepeat():
+            self.submitted.emit()

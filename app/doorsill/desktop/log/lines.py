@@ -1,0 +1,122 @@
+"""The log's lines: which are kept and shown, and how each reads."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+
+from doorsill.core.logs import KEPT_LINES, LEVELS, LogLine
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.theme import Theme
+
+_Index = QModelIndex | QPersistentModelIndex
+_TOP = QModelIndex()
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_RANKS = {level: rank for rank, level in enumerate(LEVELS)}
+
+COLUMNS = ("Time", "Server", "Kind", "Message")
+WIRE = ("sent", "received")
+
+
+def kind_of(line: LogLine) -> str:
+    if line.source in WIRE:
+        arrow = "→" if line.source == "sent" else "←"
+        return f"{arrow} {line.source if line.seconds is None else _duration(line.seconds)}"
+    return visible(one_line(line.level, 12)) if line.source == "log" else line.source
+
+
+def text_of(line: LogLine) -> str:
+    return visible(_COLOUR_CODE.sub("", line.text).rstrip())
+
+
+def exported(lines: Iterable[LogLine]) -> str:
+    """One entry a line. An entry's further lines are indented, so none can pose as another."""
+    return "".join(
+        f"{datetime.fromtimestamp(line.time).astimezone().isoformat(timespec='milliseconds')}"
+        f" [{visible(line.server)}] {kind_of(line)}: "
+        + text_of(line).replace("\n", "\n    ")
+        + "\n"
+        for line in lines
+    )
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def _rank(line: LogLine) -> int:
+    return _RANKS.get(line.level, _RANKS["info"])
+
+
+class LogModel(QAbstractTableModel):
+    """Keeps the last `KEPT_LINES`, and shows those that pass the level and the search."""
+
+    def __init__(self, theme: Theme, parent: QObject) -> None:
+        super().__init__(parent)
+        self.kept: deque[LogLine] = deque(maxlen=KEPT_LINES)
+        self.shown: list[LogLine] = []
+        self._theme = theme
+        self._lowest = 0
+        self._search = ""
+
+    def replace(self, lines: Iterable[LogLine]) -> None:
+        self.kept = deque(lines, maxlen=KEPT_LINES)
+        self._refilter()
+
+    def set_filter(self, level: str, search: str) -> None:
+        self._lowest, self._search = _RANKS[level], search.strip().casefold()
+        self._refilter()
+
+    def append(self, lines: list[LogLine]) -> int:
+        """Add lines. Returns how many rows left at the top to make room."""
+        self.kept.extend(lines)
+        if passing := [line for line in lines if self._passes(line)]:
+            self.beginInsertRows(_TOP, len(self.shown), len(self.shown) + len(passing) - 1)
+            self.shown += passing
+            self.endInsertRows()
+        if (excess := len(self.shown) - KEPT_LINES) <= 0:
+            return 0
+        self.beginRemoveRows(_TOP, 0, excess - 1)
+        del self.shown[:excess]
+        self.endRemoveRows()
+        return excess
+
+    def rowCount(self, parent: _Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.shown)
+
+    def columnCount(self, parent: _Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(COLUMNS)
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            line = self.shown[index.row()]
+            match COLUMNS[index.column()]:
+                case "Time":
+                    return time.strftime("%H:%M:%S", time.localtime(line.time))
+                case "Server":
+                    return visible(line.server)
+                case "Kind":
+                    return kind_of(line)
+            return visible(_COLOUR_CODE.sub("", line.text[:300]).rstrip()).replace("\n", " ↵ ")
+        if role == Qt.ItemDataRole.ForegroundRole:
+            return self._theme.colour(self._token(self.shown[index.row()], COLUMNS[index.column()]))
+        return None
+
+    def _token(self, line: LogLine, column: str) -> str:
+        if column in ("Kind", "Message") and _rank(line) >= _RANKS["warning"]:
+            return "warning" if line.level == "warning" else "danger"
+        return "text" if column == "Message" else "muted"
+
+    def _passes(self, line: LogLine) -> bool:
+        if _rank(line) < self._lowest:
+            return False
+        return not self._search or self._search in line.text.casefold()
+
+    def _refilter(self) -> None:
+        self.beginResetModel()
+        self.shown = [line for line in self.kept if self._passes(line)]
+        self.endResetModel()

@@ -1,0 +1,194 @@
+"""The log panel: what servers print and log, how their state changes, and the wire."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
+
+from doorsill.core.files import write_atomically
+from doorsill.core.logs import LogGrew, LogLine, WatchLog
+from doorsill.core.servers import ServersChanged
+from doorsill.core.text import counted, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.inputs import Picker
+from doorsill.desktop.forms.parts import Callout, EmptyState, framed, open_dialog
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.icons import icon
+from doorsill.desktop.log.lines import WIRE, LogModel, exported, text_of
+from doorsill.desktop.log.table import LogTable
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import column, icon_button, row
+
+_LEVELS = {"All levels": "debug", "Info and up": "info", "Warnings": "warning", "Errors": "error"}
+
+
+class LogPanel(QWidget):
+    close_requested = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._engine = context.engine
+        self._loading: Pending | None = None
+        self._early: list[LogLine] = []  # arrived while loading
+        self.setAccessibleName("Log")
+        self.lines = LogModel(context.theme, self)
+        self.table = LogTable(self.lines)
+        self.table.selectionModel().selectionChanged.connect(self._show_selected)
+        self.whole = TextBlock("The selected line in full", font=code_font(), most_lines=1000)
+        self.empty = EmptyState()
+        self.problem = Callout(context.theme, failure=True)
+
+        self.server = Picker("Server")
+        self.server.addItem("All servers", "")
+        self.server.activated.connect(self._reload)
+        self.level = Picker("Lowest level")
+        self.level.addItems(list(_LEVELS))
+        self.level.currentIndexChanged.connect(self._filter)
+        self.search = QLineEdit(placeholderText="Search")
+        self.search.setAccessibleName("Search the log")
+        self.search.textChanged.connect(self._filter)
+        self.wire = QCheckBox("Wire")
+        self.wire.setAccessibleName("Show the JSON-RPC messages")
+        self.wire.setToolTip("Show the JSON-RPC messages, with the time that each reply took")
+        self.wire.toggled.connect(self._reload)
+        self.export_button = icon_button(icon(context.theme, "save"), "Export…", self._pick_file)
+        close = icon_button(
+            icon(context.theme, "close"), "Close the log", self.close_requested.emit
+        )
+
+        put_away = icon_button(icon(context.theme, "close"), "Hide it", self.table.clearSelection)
+        self._detail = framed("well", row(self.whole, column(put_away, None)), margin=8)
+        body = row(self.table, self._detail, self.empty)
+        for place, share in enumerate((3, 2, 3)):
+            body.setStretch(place, share)
+        tools = row(self.server, self.level, self.search, self.wire, self.export_button, close)
+        layout = column(tools, self.problem, body, margin=8)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self._show_state()
+
+        self._engine.on(LogGrew, self._grow, self)
+        self._engine.on(ServersChanged, self._list_servers, self)
+        self._engine.started.connect(self._reload)
+        if latest := self._engine.latest(ServersChanged):
+            self._list_servers(latest)
+
+    def show_server(self, name: str) -> None:
+        self._offer([name])
+        self.server.setCurrentIndex(self.server.findData(name))
+        self._clear_filters()
+        self._reload()
+
+    def export(self, path: str) -> None:
+        """Save the lines that pass the filters."""
+        try:
+            write_atomically(Path(path), exported(self.lines.shown).encode())
+        except OSError as error:
+            self.problem.say(f"{path} cannot be written: {error.strerror}. Choose another place.")
+        else:
+            self.problem.say("")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._reload()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._stop_loading()
+        self.lines.replace(())
+        # An engine that is gone sends nothing anyway.
+        self._engine.send(WatchLog(watching=False), failed=lambda _: None)
+
+    def _list_servers(self, event: ServersChanged) -> None:
+        self._offer(server.name for server in event.servers)
+
+    def _offer(self, names: Iterable[str]) -> None:
+        # A removed server stays on offer, as its lines do.
+        for name in names:
+            if self.server.findData(name) < 0:
+                self.server.addItem(spelled_name(name), name)
+
+    def _stop_loading(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+        self._loading, self._early = None, []
+
+    def _reload(self) -> None:
+        """Only the chosen server and view are kept, so a flood elsewhere pushes nothing out."""
+        if self.isVisible():
+            self._stop_loading()
+            self._loading = self._engine.send(WatchLog(), self._loaded, self._failed, owner=self)
+            self._show_state()
+
+    def _loaded(self, lines: list[LogLine]) -> None:
+        newest = lines[-1].time if lines else 0
+        lines += (line for line in self._early if line.time > newest)
+        self._loading, self._early = None, []
+        self.problem.say("")
+        self.lines.replace(self._in_view(lines))
+        self._show_state()
+
+    def _failed(self, message: str) -> None:
+        self._loaded([])
+        self.empty.say("The log could not be read", visible(message), "Retry", self._reload)
+
+    def _in_view(self, lines: Iterable[LogLine]) -> list[LogLine]:
+        server, wire = self.server.currentData(), self.wire.isChecked()
+        return [
+            line for line in lines if server in ("", line.server) and (line.source in WIRE) == wire
+        ]
+
+    def _grow(self, event: LogGrew) -> None:
+        if self._loading:
+            self._early += event.lines
+        elif self.isVisible() and (lines := self._in_view(event.lines)):
+            if event.skipped:
+                words = f"{counted(event.skipped, 'line')} came too fast to be shown."
+                lines.insert(0, LogLine(lines[0].time, "Doorsill", "state", words, "warning"))
+            self.table.append(lines)
+            if self.table.isHidden():
+                self._show_state()
+
+    def _filter(self) -> None:
+        self.lines.set_filter(_LEVELS[self.level.currentText()], self.search.text())
+        self._show_state()
+
+    def _clear_filters(self) -> None:
+        self.search.clear()
+        self.level.setCurrentIndex(0)
+
+    def _show_state(self) -> None:
+        shown = bool(self.lines.shown)
+        self.table.setVisible(shown)
+        self.empty.setVisible(not shown)
+        self.export_button.setEnabled(shown)
+        self._show_selected()
+        if self._loading:
+            self.empty.say("Loading…", "The log will be here in a moment.")
+        elif self.lines.kept:
+            self.empty.say("No line matches", "", "Clear the filters", self._clear_filters)
+        else:
+            self.empty.say("Nothing yet", "Lines appear here when a server starts or runs a tool.")
+
+    def _show_selected(self) -> None:
+        chosen = self.table.selected_lines()
+        self._detail.setVisible(len(chosen) == 1)
+        if len(chosen) == 1:
+            text = text_of(chosen[0])
+            if chosen[0].source in WIRE:
+                with suppress(msgspec.DecodeError, RecursionError):  # a long message is cut short
+                    text = msgspec.json.format(text)
+            self.whole.set_text(text)
+
+    def _pick_file(self) -> None:
+        suggested = Path.home() / time.strftime("doorsill-%Y-%m-%d-%H%M%S.log")
+        picker = QFileDialog(self, "Export the log", str(suggested))
+        picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        picker.fileSelected.connect(self.export)
+        open_dialog(picker)

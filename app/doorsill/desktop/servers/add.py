@@ -1,0 +1,160 @@
+"""The Add dialog: pick a preset, paste or type, then see all of it before it is saved."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from msgspec.structs import replace
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.servers import ListPresets, ParseServerText, ServerDraft
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, boxed, screen_room
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.text import GrowingEdit
+from doorsill.desktop.servers.draft_form import DraftForm
+from doorsill.desktop.widgets import ElidedLabel, button, column, label, row
+
+SIZE = QSize(640, 620)
+
+
+class AddDialog(QDialog):
+    added = Signal(str)
+
+    def __init__(self, context: Context, parent: QWidget, taken: Iterable[str]) -> None:
+        super().__init__(parent)
+        self._context = context
+        self._taken = set(taken)
+        self._presets: dict[str, ServerDraft] = {}
+        self._drafts: list[ServerDraft] = []
+        self._number = 0  # of the draft on show
+        self.form: DraftForm | None = None
+        self.setWindowTitle("Add a server")
+
+        self.heading = ElidedLabel(role="title")
+        self.position = label(role="chip")
+        self.presets = RowList(context.theme, "Ready-made servers")
+        self.presets.opened.connect(lambda name: self._review([self._presets[name]]))
+        self.no_presets = EmptyState()
+        self.paste = GrowingEdit(code=True, fewest_lines=2, most_lines=6)
+        self.paste.setAccessibleName("Text from the server’s README")
+        self.paste.setPlaceholderText("A JSON snippet, a command line or an address")
+        self.paste.submitted.connect(self._go_on)
+        self.paste.textChanged.connect(self._show_buttons)
+        self.problem = Callout(context.theme, failure=True)
+        self.by_hand = button("Fill in by hand", lambda: self._review([ServerDraft("", {})]))
+        self.back = button("Back", self._show_start)
+        self.skip = button("Skip", self._show_next)
+        self.go = button("", self._go_on, "primary")
+
+        start = column(self.presets, self.no_presets)
+        start.addSpacing(8)
+        start.addWidget(label("Or paste what a server’s README gives", "heading"))
+        start.addWidget(self.paste)
+        self._review_area = Scroller("The server to add")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(boxed(start))
+        self._pages.addWidget(self._review_area)
+        cancel = button("Cancel", self.reject)
+        buttons = row(self.by_hand, self.back, None, cancel, self.skip, self.go)
+        header = row(self.heading, None, self.position)
+        layout = column(header, self._pages, self.problem, buttons, spacing=16, margin=24)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.resize(SIZE.boundedTo(screen_room(self).size()))
+        self._show_start()
+        self._load_presets()
+
+    def _load_presets(self) -> None:
+        self.presets.hide()
+        self.no_presets.say("Loading…", "Ready-made servers will be listed here in a moment.")
+        self._context.engine.send(ListPresets(), self._list, self._no_list, owner=self)
+
+    def _no_list(self, message: str) -> None:
+        self.no_presets.say("The list could not be loaded", message, "Retry", self._load_presets)
+
+    def _list(self, presets: list[ServerDraft]) -> None:
+        self._presets = {preset.name: preset for preset in presets}
+        self.presets.set_rows([self._row(preset) for preset in presets])
+        self.no_presets.hide()
+        self.presets.show()
+
+    def _row(self, preset: ServerDraft) -> Row:
+        glyph = "globe" if "url" in preset.entry else "computer"
+        note = "Added" if preset.name in self._taken else ""
+        return Row(preset.name, preset.title, preset.summary, glyph, note)
+
+    def _show_start(self) -> None:
+        self.form = None
+        self.heading.setText("Add a server")
+        self._pages.setCurrentIndex(0)
+        self._show_buttons()
+        self.paste.setFocus()
+
+    def _review(self, drafts: list[ServerDraft]) -> None:
+        if not drafts:
+            self._fail("That text names no server. Paste its JSON, command line or address.")
+            return
+        self._drafts, self._number = drafts, 0
+        self._show_next()
+
+    def _show_next(self) -> None:
+        if self._number == len(self._drafts):
+            self.accept()
+            return
+        draft = self._drafts[self._number]
+        self._number += 1
+        names = (draft.name if n == 1 else f"{draft.name}-{n}" for n in count(1))
+        draft = replace(draft, name=next(name for name in names if name not in self._taken))
+        self.form = DraftForm(self._context.theme, draft)
+        self.form.submitted.connect(self._go_on)
+        self._review_area.fill(column(self.form, None))
+        self.heading.setText(f"Add {draft.title}" if draft.title else "Add a server")
+        self._pages.setCurrentIndex(1)
+        self._show_buttons()
+        # Not in a field: a held or repeated Enter must not confirm what was never read.
+        (self.form if draft.needs or not draft.target else self._review_area).setFocus()
+
+    def _show_buttons(self) -> None:
+        reviewing = self.form is not None
+        several = reviewing and len(self._drafts) > 1
+        self.problem.say("")
+        self.position.setText(f"{self._number} of {len(self._drafts)}")
+        self.position.setVisible(several)
+        self.skip.setVisible(several)
+        self.back.setVisible(reviewing)
+        self.by_hand.setVisible(not reviewing)
+        self.go.setText("Add and start" if reviewing else "Continue")
+        self.go.setEnabled(reviewing or bool(self.paste.text().strip()))
+
+    def _go_on(self) -> None:
+        engine = self._context.engine
+        if not self.go.isEnabled():
+            return
+        if not self.form:
+            self.go.setEnabled(False)
+            engine.send(ParseServerText(self.paste.text()), self._review, self._fail, owner=self)
+            return
+        try:
+            command = self.form.command()
+        except ConfigError as error:
+            self._fail(str(error))
+            return
+        if command:
+            self._set_saving(True)
+            engine.send(command, lambda _: self._saved(command.name), self._fail, owner=self)
+
+    def _set_saving(self, saving: bool) -> None:
+        for widget in (self.go, self.skip, self.back):
+            widget.setEnabled(not saving)
+
+    def _saved(self, name: str) -> None:
+        self._set_saving(False)
+        self._taken.add(name)
+        self.added.emit(name)
+        self._show_next()
+
+    def _fail(self, message: str) -> None:
+        self._set_saving(False)
+        self.problem.say(message)

@@ -1,0 +1,160 @@
+"""A server about to be added: all that it will run or contact, and what it needs."""
+
+import os
+import re
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+
+from doorsill.core.entries import TYPE_KEYS, URL_KEYS, split_command
+from doorsill.core.errors import ConfigError
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import AddServer, ServerDraft
+from doorsill.core.text import as_text
+from doorsill.desktop.forms.form import SchemaForm
+from doorsill.desktop.forms.parts import Glyph, beside, framed
+from doorsill.desktop.forms.text import GrowingEdit, TextBlock
+from doorsill.desktop.servers.pairs import PairsEditor
+from doorsill.desktop.theme import Theme, code_font
+from doorsill.desktop.widgets import column, label
+
+_TARGET_KEYS = ("command", "args", "builtin", *URL_KEYS, *TYPE_KEYS)
+_RUNS = "This runs a program on your computer, with all your permissions. Add only what you trust."
+_CONTACTS = "Whatever you allow Claude to pass to its tools is sent to this address."
+_BUNDLED = "This server is part of Doorsill, and stays inside its folders."
+
+
+class DraftForm(QWidget):
+    """A preset's command is shown as it is. A pasted or typed one can be edited."""
+
+    submitted = Signal()
+
+    def __init__(self, theme: Theme, draft: ServerDraft) -> None:
+        super().__init__()
+        self._draft = draft
+        self._preset = bool(draft.title)
+        self.name = QLineEdit(draft.name, placeholderText="A short name, such as files")
+        self.name.setAccessibleName("Name")
+        self.name.returnPressed.connect(self.submitted)
+        self.target = GrowingEdit(code=True, most_lines=12)
+        self.target.setAccessibleName("Command line or address")
+        self.target.setPlaceholderText("npx -y some-server   or   https://example.com/mcp")
+        self.target.setText(draft.target)
+        self.target.submitted.connect(self.submitted)
+        self.target.textChanged.connect(self._follow_target)
+        self.env = PairsEditor(theme, "Environment", "variable", _texts(draft.entry, "env"))
+        self.headers = PairsEditor(theme, "Headers", "header", _texts(draft.entry, "headers"))
+        self.needs = SchemaForm(_needs_schema(draft))
+        self.needs.submitted.connect(self.submitted)
+        self._effect = label(role="muted")
+
+        shown_elsewhere = (*_TARGET_KEYS, *(() if self._preset else ("env", "headers")))
+        others = {key: value for key, value in draft.entry.items() if key not in shown_elsewhere}
+        layout = column(spacing=16)
+        if draft.summary:
+            layout.addWidget(TextBlock("Summary", draft.summary))
+        layout.addLayout(_titled("Name", self.name))
+        target = _titled(
+            "Command line or address"
+            if not self._preset
+            else "Address"
+            if self._remote
+            else "Runs",
+            _code("Command or address", draft.target) if self._preset else self.target,
+        )
+        target.addItem(beside(Glyph(theme, "info"), self._effect))
+        layout.addLayout(target)
+        if others:
+            layout.addLayout(_titled("Settings", _code("Other settings", _listed(others))))
+        if not self._preset:
+            layout.addWidget(self.env)
+            layout.addWidget(self.headers)
+        if draft.needs:
+            layout.addWidget(self.needs)
+        self.setLayout(layout)
+        self._follow_target()
+        needed = [row.input.widget for row in self.needs.rows.values()]
+        self.setFocusProxy(needed[0] if needed else self.name)
+
+    def command(self) -> AddServer | None:
+        """None if a field is marked as wrong. Other mistakes raise `ConfigError`."""
+        if (needs := self.needs.values()) is None:
+            return None
+        secrets = {name: value.strip() for name, value in needs.items()}
+        entry = dict(self._draft.entry)
+        if not self._preset:
+            entry = self._with_target(entry)
+            key, editor = ("headers", self.headers) if self._remote else ("env", self.env)
+            values, typed = editor.read()
+            entry = {name: item for name, item in entry.items() if name not in ("env", "headers")}
+            entry |= {key: values} if values else {}
+            secrets |= typed
+        return AddServer(self.name.text().strip(), entry, secrets)
+
+    @property
+    def _remote(self) -> bool:
+        if self._unchanged:
+            return any(key in self._draft.entry for key in URL_KEYS)
+        return bool(re.match(r"\s*\w+://", self.target.text()))
+
+    @property
+    def _unchanged(self) -> bool:
+        return bool(self._draft.target) and self.target.text() == self._draft.target
+
+    def _with_target(self, entry: JsonObject) -> JsonObject:
+        if self._unchanged:
+            return entry
+        line = self.target.text().strip()
+        rest = {key: value for key, value in entry.items() if key not in _TARGET_KEYS}
+        if self._remote:
+            return {"url": line} | ({"type": "sse"} if entry.get("type") == "sse" else {}) | rest
+        if not (words := split_command(line)):
+            raise ConfigError("Enter the command line that starts the server, or its address.")
+        return {"command": words[0], "args": words[1:]} | rest
+
+    def _follow_target(self) -> None:
+        bundled = self._unchanged and "builtin" in self._draft.entry
+        self._effect.setText(_BUNDLED if bundled else _CONTACTS if self._remote else _RUNS)
+        if not self._preset:
+            self.env.setVisible(not self._remote)
+            self.headers.setVisible(self._remote)
+
+
+def _needs_schema(draft: ServerDraft) -> JsonObject:
+    def about(variable: str) -> str:
+        if variable in os.environ:
+            return f"{variable} is set in the environment, and that value is used."
+        return f"Kept in the system keyring as {variable}, for this server alone."
+
+    return {
+        "properties": {
+            name: {"type": "string", "writeOnly": True, "title": words, "description": about(name)}
+            for name, words in draft.needs.items()
+        },
+        # A pasted entry can be edited so that it no longer needs the value.
+        "required": [name for name in draft.needs if draft.title and name not in os.environ],
+    }
+
+
+def _texts(entry: JsonObject, key: str) -> dict[str, str]:
+    given = entry.get(key) or {}
+    return {name: as_text(value, 0) for name, value in given.items() if value is not None}
+
+
+def _listed(settings: JsonObject) -> str:
+    lines = []
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            lines += [f"{key}: {name} = {as_text(item, 0)}" for name, item in value.items()]
+        else:
+            items = value if isinstance(value, list) else [value]
+            lines += [f"{'folder' if key == 'roots' else key}: {as_text(i, 0)}" for i in items]
+    return "\n".join(lines)
+
+
+def _code(name: str, text: str) -> QWidget:
+    return framed("well", TextBlock(name, text, font=code_font()), margin=8)
+
+
+def _titled(title: str, widget: QWidget) -> QLayout:
+    return column(label(title, "heading"), widget, spacing=6)

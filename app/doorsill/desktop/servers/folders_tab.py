@@ -1,0 +1,103 @@
+"""The roots editor: the folders that one server is told to work in."""
+
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from doorsill.core.servers import ServerStatus, SetRoots
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Callout, EmptyState, open_dialog
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.widgets import button, column, label, row
+
+ADVICE = (
+    "These folders, called roots, are advice to the server: Doorsill cannot stop it from reaching "
+    "others. For some servers they replace the folders on the command line."
+)
+
+
+class FoldersTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._engine = context.engine
+        self._server = ServerStatus("", "starting")
+        self.setAcceptDrops(True)
+        self.list = RowList(context.theme, "Folders")
+        self.list.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
+        self.list.selection_changed.connect(self._enable_removal)
+        self.list.removal_requested.connect(self._remove)
+        self.empty = EmptyState()
+        self.empty.say("No folders", "Drop a folder here, or add one, to tell the server about it.")
+        self.problem = Callout(context.theme, failure=True)
+        self.add_button = button("Add folder…", self._pick)
+        self.remove_button = button("Remove", self._remove)
+        self.remove_button.setAccessibleName("Remove the selected folders")
+        self._advice = label(ADVICE, "muted")
+        layout = column(
+            self._advice,
+            self.list,
+            self.empty,
+            self.problem,
+            row(self.add_button, self.remove_button, None),
+        )
+        layout.setContentsMargins(0, 12, 0, 0)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+    def show_server(self, server: ServerStatus) -> None:
+        if server.name != self._server.name:
+            self.problem.say("")
+        self._server = server
+        remote = f" Their paths are sent to {server.host}." if server.host else ""
+        self._advice.setText(ADVICE + remote)
+        self.list.set_rows(
+            [Row(root, PurePath(root).name or root, root, "folder") for root in server.roots]
+        )
+        self.list.setVisible(bool(server.roots))
+        self.empty.setVisible(not server.roots)
+        self._enable_removal()
+
+    def add(self, paths: Iterable[str]) -> None:
+        folders = [Path(path) for path in paths]
+        if wrong := next((folder for folder in folders if not folder.is_dir()), None):
+            self.problem.say(f"{wrong} is not a folder. Add the folder that holds it instead.")
+        else:
+            self._save([*self._server.roots, *map(str, folders)])
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_paths(event):
+            # Never a move, after which a file manager would delete the folder.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.add(_dropped_paths(event))
+
+    def _pick(self) -> None:
+        picker = QFileDialog(self, "Add a folder", str(Path.home()))
+        picker.setFileMode(QFileDialog.FileMode.Directory)
+        picker.setOption(QFileDialog.Option.ShowDirsOnly)
+        picker.filesSelected.connect(self.add)
+        open_dialog(picker)
+
+    def _enable_removal(self) -> None:
+        self.remove_button.setEnabled(bool(self.list.selected_keys()))
+
+    def _remove(self) -> None:
+        if chosen := self.list.selected_keys():
+            self._save(root for root in self._server.roots if root not in chosen)
+
+    def _save(self, roots: Iterable[str]) -> None:
+        self.problem.say("")
+        command = SetRoots(self._server.name, tuple(dict.fromkeys(roots)))
+        self._engine.send(command, failed=self.problem.say, owner=self)
+
+
+def _dropped_paths(event: QDropEvent) -> list[str]:
+    return [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]

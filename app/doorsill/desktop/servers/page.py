@@ -1,0 +1,129 @@
+"""The Servers page: the list of servers beside the chosen one."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from doorsill.core.calls import Call
+from doorsill.core.servers import ServersChanged, ServerStatus
+from doorsill.core.text import counted
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.inputs import Picker
+from doorsill.desktop.forms.parts import Callout, EmptyState, boxed, open_dialog
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.text import spelled_name
+from doorsill.desktop.icons import icon
+from doorsill.desktop.servers.add import AddDialog
+from doorsill.desktop.servers.detail import STATES, ServerDetail
+from doorsill.desktop.widgets import button, column, label, row
+
+LIST_WIDTH = 216
+# On a narrower page the list becomes a drop-down.
+WIDE = 780
+
+
+class ServersPage(QWidget):
+    log_requested = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._servers: dict[str, ServerStatus] = {}
+        self._wanted = ""  # may name a server that the engine has yet to report
+        self.setAccessibleName("Servers")
+        self.list = RowList(context.theme, "Configured servers")
+        self.list.setFixedWidth(LIST_WIDTH)
+        self.list.selection_changed.connect(self._follow_list)
+        self.picker = Picker("Server")
+        self.picker.activated.connect(lambda number: self.select(list(self._servers)[number]))
+        self.detail = ServerDetail(context)
+        self.detail.log_requested.connect(self.log_requested)
+        self.empty = EmptyState()
+        self.empty.say("Starting…", "Your servers will be listed here in a moment.")
+        self._missing = Callout(context.theme)
+        self.add_button = button("Add server", self.open_add, "primary")
+        self.add_button.setIcon(icon(context.theme, "plus", "on_accent"))
+
+        self._content = boxed(row(self.list, self.detail, spacing=16))
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self._content)
+        header = row(label("Servers", "title"), self.picker, None, self.add_button, spacing=16)
+        header.setStretch(1, 4)
+        self.setLayout(column(header, self._missing, self._stack, spacing=12, margin=16))
+        self._arrange()
+
+        context.engine.on(ServersChanged, self._show_servers, self)
+        if latest := context.engine.latest(ServersChanged):
+            self._show_servers(latest)
+
+    def select(self, name: str) -> None:
+        self._wanted = name
+        self._missing.say("")
+        self._show_chosen()
+
+    def open_add(self) -> AddDialog:
+        dialog = AddDialog(self._context, self, self._servers.keys())
+        dialog.added.connect(self.select)
+        open_dialog(dialog)
+        return dialog
+
+    def run_by_hand(self, call: Call) -> None:
+        """Open the call's tool with its arguments filled in. Nothing runs yet."""
+        if call.server not in self._servers:
+            name = spelled_name(call.server)
+            self._missing.say(f"There is no server named {name}. Add it to run this call again.")
+            return
+        self.select(call.server)
+        self.detail.open_tool(call.tool, call.arguments)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        wide = self.width() >= WIDE
+        self.list.setVisible(wide)
+        self.picker.setVisible(not wide and bool(self._servers))
+
+    def _show_servers(self, event: ServersChanged) -> None:
+        self._servers = {server.name: server for server in event.servers}
+        rows = [_row(server) for server in event.servers]
+        if rows != self.list.rows:
+            self.list.set_rows(rows)
+            self.picker.clear()
+            self.picker.addItems([f"{item.title}  ·  {item.detail}" for item in rows])
+        if event.problem:
+            self.empty.say("The list of servers cannot be read", "Fix the problem named above.")
+        else:
+            self.empty.say(
+                "No servers yet",
+                "A server gives Claude tools, such as reading files or searching the web. "
+                "Pick one from a short list, or paste what its README gives.",
+                "Add your first server",
+                self.open_add,
+            )
+        self._stack.setCurrentWidget(self._content if rows else self.empty)
+        self._arrange()
+        self._show_chosen()
+
+    def _follow_list(self) -> None:
+        chosen = self.list.selected_keys()
+        if chosen and chosen[0] != self.detail.name:
+            self.select(chosen[0])
+
+    def _show_chosen(self) -> None:
+        names = [*self._servers]
+        name = next((n for n in (self._wanted, self.detail.name, *names) if n in names), None)
+        self.detail.show_server(self._servers[name] if name else None)
+        if name:
+            self.list.select(name)
+            self.picker.setCurrentIndex(names.index(name))
+
+
+def _row(server: ServerStatus) -> Row:
+    words, token = STATES[server.state]
+    if server.state == "ready":
+        words = f"{words}, {counted(server.tools, 'tool')}"
+    glyph = "warning" if server.state == "failed" else "globe" if server.host else "computer"
+    return Row(server.name, spelled_name(server.name), words, glyph, token=token)

@@ -1,0 +1,155 @@
+"""One tool: its description and definition, and a form that runs it by hand."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from doorsill.core.calls import STATE_LABELS, Call, CallChanged, CallTool
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import Tool
+from doorsill.core.text import as_text, one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.dialogs.tool_summary import tool_summary
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.form import SchemaForm
+from doorsill.desktop.forms.parts import Callout, Scroller, framed
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.icons import icon
+from doorsill.desktop.results.view import ResultView
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, label, row
+
+_STEPS = 1000
+
+
+class ToolRunner(QWidget):
+    back_requested = Signal()
+
+    def __init__(
+        self, context: Context, tool: Tool, arguments: JsonObject | None, set_aside: str | None
+    ) -> None:
+        super().__init__()
+        self.tool = tool
+        self.result: ResultView | None = None
+        self._context = context
+        self._pending: Pending | None = None
+        self._call: int | None = None
+        self._definition: QWidget | None = None
+
+        self.form = SchemaForm(tool.schema, arguments)
+        self.form.submitted.connect(self.run)
+        self.notice = Callout(context.theme, f"Set aside: {set_aside}" if set_aside else "")
+        self.problem = Callout(context.theme, failure=True)
+        self.status = ElidedLabel(role="muted")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Progress")
+        self.run_button = button("Run", self.run, "primary")
+        self.run_button.setToolTip("Runs at once. Claude does not see the result.")
+        self.stop_button = button("Stop", self.stop)
+        self.definition_button = button("Definition", self._toggle_definition, "quiet")
+        self.definition_button.setCheckable(True)
+        back = icon_button(
+            icon(context.theme, "chevron-left"), "All tools", self.back_requested.emit
+        )
+
+        self._outcome = column(self.problem)
+        self._content = column(
+            self.notice,
+            tool_summary(tool),
+            self.form if self.form.rows else label("This tool takes no arguments.", "muted"),
+            self._outcome,
+            None,
+            spacing=16,
+        )
+        self._content.setContentsMargins(0, 4, 4, 0)
+        self._body = Scroller(f"The tool {spelled_name(tool.name)}")
+        self._body.fill(self._content)
+        self.setFocusProxy(self._body)
+        name = ElidedLabel(spelled_name(tool.name), "heading")
+        header = row(back, name, self.status, self.definition_button)
+        header.addWidget(self.stop_button)
+        header.addWidget(self.run_button)
+        header.setStretch(2, 1)
+        layout = column(header, self.progress, self._body)
+        layout.setContentsMargins(0, 8, 0, 0)
+        self.setLayout(layout)
+        self._set_pending(None)
+        context.engine.on(CallChanged, self._follow, self)
+
+    @property
+    def running(self) -> bool:
+        return self._pending is not None
+
+    def run(self) -> None:
+        if self.running or (arguments := self.form.values()) is None:
+            return
+        if self.result:
+            self.result.hide()
+            self.result.deleteLater()
+        self.result = self._call = None
+        self.problem.say("")
+        self.status.setText("Running…")
+        self.progress.setRange(0, 0)
+        command = CallTool(self.tool.server, self.tool.name, arguments)
+        self._set_pending(self._context.engine.send(command, self._ended, self._failed, owner=self))
+
+    def stop(self) -> None:
+        if self._pending:
+            self._pending.cancel()
+            self._set_pending(None)
+            self.status.setText("Stopped. It may have done part of its work.")
+
+    def mark_outdated(self) -> None:
+        self.notice.say("The server has changed or withdrawn this tool. Go back and open it again.")
+
+    def _set_pending(self, pending: Pending | None) -> None:
+        self._pending = pending
+        if self.run_button.hasFocus() or self.stop_button.hasFocus():
+            self._body.setFocus()
+        self.progress.setVisible(self.running)
+        self.stop_button.setVisible(self.running)
+        self.run_button.setEnabled(not self.running)
+
+    def _follow(self, event: CallChanged) -> None:
+        call = event.call
+        by_hand = (call.chat, call.server, call.tool) == (None, self.tool.server, self.tool.name)
+        if not (self.running and by_hand and call.state == "running"):
+            return
+        self._call = self._call or call.id
+        if call.id == self._call:
+            self.status.setText(visible(one_line(call.detail, 200)) or "Running…")
+            if call.progress is not None:
+                self.progress.setRange(0, _STEPS)
+                self.progress.setValue(round(call.progress * _STEPS))
+
+    def _ended(self, call: Call) -> None:
+        self._set_pending(None)
+        took = "" if call.seconds is None else f" in {call.seconds:.2f} s"
+        self.status.setText(STATE_LABELS[call.state] + took)
+        if call.state != "done":
+            self.problem.say(call.detail)
+        if call.pieces or call.state == "done":
+            self.result = ResultView(self._context, call.pieces)
+            self._outcome.addWidget(self.result)
+        self._reveal(self.problem if self.problem.text() else self.result)
+
+    def _failed(self, message: str) -> None:
+        self._set_pending(None)
+        self.status.setText(STATE_LABELS["failed"])
+        self.problem.say(message)
+        self._reveal(self.problem)
+
+    def _toggle_definition(self) -> None:
+        if not self._definition:
+            text = TextBlock("Definition", as_text(self.tool.definition), font=code_font())
+            self._definition = framed("well", text)
+            self._content.insertWidget(0, self._definition)
+        shown = self.definition_button.isChecked()
+        self._definition.setVisible(shown)
+        self.definition_button.setText("Hide definition" if shown else "Definition")
+        self._body.verticalScrollBar().setValue(0)
+
+    def _reveal(self, widget: QWidget | None) -> None:
+        if widget:
+            # It has yet to take its room in the layout.
+            bar = self._body.verticalScrollBar()
+            QTimer.singleShot(30, widget, lambda: bar.setValue(widget.y() - 80))
