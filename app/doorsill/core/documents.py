@@ -62,11 +62,11 @@ def decode(data: bytes, limit: int = MAX_BYTES) -> str:
         raise ConfigError(f"line {line}: This is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def parse_toml(text: str) -> JsonObject:
+def parse_toml(text: str, *, floats_as_text: bool = False) -> JsonObject:
     import tomllib
 
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=str if floats_as_text else float)
     except tomllib.TOMLDecodeError as error:
         place = f"(at line {len(text.splitlines())}, the end)"
         cause = str(error).replace("(at end of document)", place)
@@ -88,9 +88,14 @@ def json_tokens(text: str, start: int = 0) -> Iterator[re.Match[str]]:
     return (token for token in tokens if not token[0].startswith("/"))
 
 
+def without_fences(text: str) -> str:
+    """Blank the lines of a Markdown code fence."""
+    return re.sub(r"(?m)^[ \t]*(?:```|~~~)[^`\r\n]*(?=\r|$)", "", text)
+
+
 def complete_json(text: str) -> str:
     """Drop a code fence and add the outer braces that READMEs leave out. Lines keep their place."""
-    text = re.sub(r"(?m)^[ \t]*(?:```|~~~)[^\r\n]*", "", text)
+    text = without_fences(text)
     tokens = json_tokens(text)
     first, second = next(tokens, None), next(tokens, None)
     if first is None:

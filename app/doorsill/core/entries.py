@@ -5,6 +5,8 @@ import shlex
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+import msgspec
+
 from doorsill.core.documents import Repeated, check_plain, quoted
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject
@@ -66,7 +68,7 @@ def parse_entry(raw: object) -> ServerEntry:
         roots=_paths(keys, "roots"),
         timeout_seconds=timeout,
         max_seconds=_seconds(keys, "maxSeconds", max(timeout, common.max_seconds)),
-        disabled=flag(keys, "disabled", False) or not flag(keys, "enabled", True),
+        disabled=_flag(keys, "disabled", False) or not _flag(keys, "enabled", True),
         sandbox=sandbox,
         watch=_paths(keys, "watch"),
     )
@@ -82,6 +84,21 @@ def describe(entry: ServerEntry) -> str:
     if entry.builtin:
         return f"{entry.builtin} (part of Doorsill)"
     return visible(entry.url or shlex.join([entry.command, *entry.args]))
+
+
+def as_written(entry: ServerEntry) -> JsonObject:
+    """An entry in the form of servers.json, without its defaults."""
+    keys: JsonObject = {"type": "sse"} if entry.transport == "sse" else {}
+    spelt = {"timeout_seconds": "timeoutSeconds", "max_seconds": "maxSeconds"}
+    for key, value in msgspec.json.decode(msgspec.json.encode(entry)).items():
+        if key in spelt:
+            if value != getattr(ServerEntry("stdio"), key):
+                keys[spelt[key]] = int(value) if value == int(value) else value
+        elif key != "transport" and value and (key, value) != ("sandbox", "off"):
+            keys[key] = value
+    if "command" in keys and "args" not in keys and _holds_arguments(entry.command):
+        keys["command"] = [entry.command]  # or it would be split when it is read again
+    return keys
 
 
 def check_name(name: str) -> None:
@@ -155,7 +172,7 @@ def find_servers(document: JsonObject) -> dict[tuple[str, ...], JsonObject]:
     return found
 
 
-def flag(keys: JsonObject, key: str, default: bool) -> bool:
+def _flag(keys: JsonObject, key: str, default: bool) -> bool:
     word = str(keys.get(key, default)).strip().lower()
     if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise ConfigError(f'"{key}" must be true or false.')
@@ -187,7 +204,7 @@ def _transport(keys: JsonObject) -> Literal["stdio", "http", "sse"]:
 
 
 def _local(keys: JsonObject) -> dict[str, Any]:
-    env = _mapping(keys, "env")
+    env = text_mapping(keys, "env")
     for name in env:
         if not name or "=" in name:
             raise ConfigError(f'{quoted(name)} in "env" cannot be the name of a variable.')
@@ -195,24 +212,27 @@ def _local(keys: JsonObject) -> dict[str, Any]:
         if builtin not in BUILTINS or keys.get("command"):
             raise ConfigError(f'"builtin" must be "{BUILTINS[0]}", with no "command" beside it.')
         return {"builtin": builtin, "env": env}
-    args = _texts(keys, "args")
+    args = text_list(keys, "args")
     if isinstance(keys["command"], list):
-        words = list(_texts(keys, "command"))
+        words = list(text_list(keys, "command"))
     else:
         command = _text(keys["command"], "command").strip()
-        holds_arguments = re.match(r"""[^\s/\\]+\s|["']""", command) and not args
-        words = split_command(command) if holds_arguments else [command]
+        words = split_command(command) if _holds_arguments(command) and not args else [command]
     if not words or not words[0]:
         raise ConfigError('"command" is empty. Give the program to run.')
     cwd = _text(keys.get("cwd", ""), "cwd")
     return {"command": words[0], "args": (*words[1:], *args), "env": env, "cwd": cwd}
 
 
+def _holds_arguments(command: str) -> bool:
+    return bool(re.match(r"""[^\s/\\]+\s|["']""", command))
+
+
 def _remote(keys: JsonObject) -> dict[str, Any]:
     url = next(_text(keys[key], key) for key in URL_KEYS if keys.get(key)).strip()
-    if "$" not in url or url.lower().startswith("ws"):
+    if not re.search(r"[$<]", url) or url.lower().startswith("ws"):
         check_url(url)  # with variables in it, it is checked once they are expanded
-    headers = {name.strip(): value.strip() for name, value in _mapping(keys, "headers").items()}
+    headers = {name.strip(): value.strip() for name, value in text_mapping(keys, "headers").items()}
     check_headers(headers)
     return {"url": url, "headers": headers, "oauth": _oauth(keys.get("oauth", {}))}
 
@@ -225,7 +245,7 @@ def _oauth(given: object) -> dict[str, str]:
     names = {"clientid": "clientId", "clientsecret": "clientSecret"}
     names |= {"scope": "scope", "scopes": "scope", "callbackport": "callbackPort"}
     return {
-        name: " ".join(_texts(given, key)) if isinstance(value, list) else _text(value, key)
+        name: " ".join(text_list(given, key)) if isinstance(value, list) else _text(value, key)
         for key, value in given.items()
         if value and (name := names.get(str(key).replace("_", "").lower()))
     }
@@ -239,7 +259,7 @@ def _text(value: object, key: str) -> str:
     return str(value)
 
 
-def _texts(keys: JsonObject, key: str) -> tuple[str, ...]:
+def text_list(keys: JsonObject, key: str) -> tuple[str, ...]:
     values = keys.get(key) or []
     if not isinstance(values, list | tuple):
         raise ConfigError(f'"{key}" must be a list, such as ["one", "two"].')
@@ -247,11 +267,11 @@ def _texts(keys: JsonObject, key: str) -> tuple[str, ...]:
 
 
 def _paths(keys: JsonObject, key: str) -> tuple[str, ...]:
-    paths = (keys[key],) if isinstance(keys.get(key), str) else _texts(keys, key)
+    paths = (keys[key],) if isinstance(keys.get(key), str) else text_list(keys, key)
     return tuple(path for path in paths if path.strip())
 
 
-def _mapping(keys: JsonObject, key: str) -> dict[str, str]:
+def text_mapping(keys: JsonObject, key: str) -> dict[str, str]:
     values = keys.get(key) or {}
     if not isinstance(values, dict):
         raise ConfigError(f'"{key}" must be an object, such as {{"NAME": "value"}}.')

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -23,6 +24,15 @@ _PREDEFINED = {"userHome": "~", "pathSeparator": os.sep, "/": os.sep}
 def variable_name(words: str) -> str:
     """`search-key` as `SEARCH_KEY`."""
     return re.sub(r"[^A-Za-z0-9]+", "_", words).strip("_").upper() or "VALUE"
+
+
+def secret_name(label: str) -> str:
+    """A new variable for a secret.
+
+    The environment is read before the keyring, so the name ends in a random mark: a variable
+    exported for another purpose, or for another server, never takes the secret's place.
+    """
+    return f"DOORSILL_{variable_name(label)[:40]}_{os.urandom(4).hex().upper()}"
 
 
 def input_name(identifier: str) -> str:
@@ -57,6 +67,15 @@ def names_read(entry: ServerEntry) -> list[str]:
 def names_unset(entry: ServerEntry, lookup: Callable[[str], str | None]) -> list[str]:
     """The variables that have neither a value nor a default."""
     return _substitute(entry, lookup)[1]
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each string changed, apart from the keys."""
+    if isinstance(value, dict):
+        return {key: map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _substitute(

@@ -1,0 +1,138 @@
+"""Installing .mcpb bundles. These functions block, so the engine runs them in a thread.
+
+Each install gets a new folder. To update, install with the old entry as `previous`, save the new
+entry, then remove the old one: a failure at any step leaves a version that works.
+"""
+
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from doorsill.core.documents import check_plain, naming, quoted
+from doorsill.core.entries import describe, parse_entry
+from doorsill.core.errors import ConfigError
+from doorsill.core.importing import Bundle
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import one_line, visible
+from doorsill.servers.bundles_archive import Archive, open_archive
+from doorsill.servers.bundles_manifest import Manifest, apply_settings, fill_in, parse_manifest
+from doorsill.servers.variables import map_texts, names_read, secret_name
+
+
+def inspect_bundle(path: Path, platform: str = sys.platform) -> Bundle:
+    """Unpacks nothing. Raises `ConfigError` for a bundle that could not be installed."""
+    with open_archive(path) as archive:
+        manifest = _manifest(archive)
+        launch = map_texts(manifest.launch(platform), lambda text: fill_in(text, {}))
+        entry = parse_entry(launch)
+    # Defaults end up in the entry too, and so does any variable that they name.
+    defaults = [
+        str(text) for each in manifest.user_config.values() for text in _listed(each.initial())
+    ]
+    read = names_read(entry) + names_read(parse_entry({"command": "-", "args": defaults}))
+    return Bundle(
+        name=_slug(manifest.name),
+        title=visible(one_line(manifest.display_name or manifest.name)),
+        version=visible(one_line(manifest.version)),
+        maker=visible(one_line(manifest.author.name)),
+        description=visible(manifest.description),
+        target=describe(entry),
+        env=entry.env,
+        reads=tuple(name for name in dict.fromkeys(read) if name != "__dirname"),
+        form=manifest.form(),
+        digest=archive.digest,
+    )
+
+
+def install_bundle(
+    path: Path,
+    folder: Path,
+    values: JsonObject,
+    *,
+    digest: str = "",
+    previous: JsonObject | None = None,
+    platform: str = sys.platform,
+) -> tuple[JsonObject, dict[str, str]]:
+    """Unpack into a new folder under `folder`; return the entry, and its secrets by variable.
+
+    What `values` leaves out is taken from `previous`, then from the defaults. `digest` is the one
+    that `inspect_bundle` gave. Raises `ConfigError`, leaving nothing behind.
+    """
+    with open_archive(path) as archive:
+        if digest and digest != archive.digest:
+            raise ConfigError("It has changed since it was shown. Open it again.")
+        manifest = _manifest(archive)
+        launch = manifest.launch(platform)
+        settings, secrets = _settings(manifest, values, _record(previous or {}).get("settings"))
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        target = Path(tempfile.mkdtemp(prefix=f"{_slug(manifest.name)}-", dir=folder.absolute()))
+        try:
+            record = {"name": manifest.name, "version": manifest.version, "folder": target.name}
+            entry = (previous or {}) | apply_settings(launch, target, settings)
+            entry["bundle"] = record | {"maker": manifest.author.name, "settings": settings}
+            program = Path(parse_entry(entry).command)
+            archive.unpack(target)
+            if program.resolve().is_relative_to(target.resolve()) and program.is_file():
+                program.chmod(0o755)  # an archive packed on Windows marks nothing as a program
+        except BaseException:
+            shutil.rmtree(target, ignore_errors=True)
+            raise
+    return entry, secrets
+
+
+def remove_bundle(folder: Path, entry: JsonObject) -> None:
+    """Delete what was unpacked for an entry, once its server has stopped. Others are left alone."""
+    name = _record(entry).get("folder")
+    # The entry can be edited by hand, so it only picks among what is there.
+    for target in folder.iterdir() if folder.is_dir() else ():
+        if target.name == name:
+            try:
+                shutil.rmtree(target)
+            except OSError as error:
+                raise ConfigError(f"{target} cannot be removed. Delete it by hand.") from error
+
+
+def _manifest(archive: Archive) -> Manifest:
+    with naming("manifest.json"):
+        return parse_manifest(archive.read("manifest.json"))
+
+
+def _settings(
+    manifest: Manifest, values: JsonObject, saved: object
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Each setting's texts, with a reference in place of each secret, and the secrets."""
+    check_plain(values)
+    for key in values.keys() - manifest.user_config.keys():
+        raise ConfigError(f"It has no setting named {quoted(key)}.")
+    settings: dict[str, list[str]] = {}
+    secrets: dict[str, str] = {}
+    for key, setting in manifest.user_config.items():
+        kept = saved.get(key) if isinstance(saved, dict) else None
+        if setting.sensitive and not values.get(key) and _are_references(kept):
+            settings[key] = _listed(kept)
+            continue
+        settings[key] = setting.texts(key, values.get(key, kept or setting.initial()))
+        for index, secret in enumerate(settings[key] if setting.sensitive else ()):
+            name = secret_name(key)
+            secrets[name], settings[key][index] = secret, f"${{{name}}}"
+    return settings, secrets
+
+
+def _are_references(texts: object) -> bool:
+    return bool(texts) and all(str(text).startswith("${") for text in _listed(texts))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _record(entry: JsonObject) -> JsonObject:
+    record = entry.get("bundle")
+    return record if isinstance(record, dict) else {}
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:50] or "bundle"

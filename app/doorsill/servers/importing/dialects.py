@@ -1,0 +1,132 @@
+"""One entry of another host, in Doorsill's form. The hosts' own keys do not clash."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePath
+
+from doorsill.core.documents import check_plain, quoted
+from doorsill.core.entries import (
+    MAX_SECONDS,
+    as_written,
+    looks_like_entry,
+    parse_entry,
+    text_list,
+    text_mapping,
+)
+from doorsill.core.errors import ConfigError
+from doorsill.core.messages import JsonObject
+from doorsill.servers.variables import REFERENCE, map_texts
+
+# Cline and Roo count seconds, up to this many. Claude Code and Gemini CLI count milliseconds.
+_LONGEST_IN_SECONDS = 3600
+_RENAMED = {"cmd": "command", "envs": "env", "http_headers": "headers"}
+_LEFT_BEHIND = {
+    "Doorsill asks before each tool runs.": (
+        "autoApprove",
+        "alwaysAllow",
+        "trust",
+        "allowedTools",
+        "default_tools_approval_mode",
+    ),
+    "To keep a tool from running, add a deny rule.": (
+        "disabledTools",
+        "includeTools",
+        "excludeTools",
+        "enabled_tools",
+        "disabled_tools",
+        "available_tools",
+    ),
+    'Put the variables that the server needs in "env".': ("envFile",),
+    'Put the headers that the server needs in "headers".': ("headersHelper",),
+    'Use "watch" to restart a server when its files change.': ("dev", "watchPaths"),
+    'Use "sandbox" to confine a server.': ("sandboxEnabled",),
+    "Choose the server's folders yourself.": ("roots",),
+}
+
+
+def translate(raw: object, project: PurePath | None) -> tuple[JsonObject, dict[str, str]]:
+    """The entry, and what to ask for the variables that the other host kept to itself."""
+    if not isinstance(raw, dict):
+        return as_written(parse_entry(raw)), {}  # raises, with the cause
+    check_plain(raw)
+    keys = {_RENAMED.get(key, key): value for key, value in raw.items() if value is not None}
+    keys.pop("roots", None)
+    if isinstance(older_zed := keys.get("command"), dict):
+        keys |= older_zed | {"command": older_zed.get("path")}
+    if "settings" in keys and not looks_like_entry(keys):
+        raise ConfigError(
+            "A Zed extension provides it, so the file has no command for it. "
+            "Add it from the server's own README."
+        )
+    kept_by_goose = text_list(keys, "env_keys")
+    keys["env"] = _environment(keys, kept_by_goose)
+    keys["headers"] = _headers(keys)
+    if keys.get("scopes") and isinstance(oauth := keys.get("oauth", {}), dict):
+        keys["oauth"] = {"scopes": keys["scopes"]} | oauth
+    if seconds := _timeout(keys):
+        keys.setdefault("timeoutSeconds", seconds)
+    entry = map_texts(as_written(parse_entry(keys)), lambda text: _in_project(text, project))
+    if project and "command" in entry and not re.match(r"[~$]", entry.get("cwd", "")):
+        entry["cwd"] = str(project / entry.get("cwd", ""))
+    asked = {name: f"{name}, which Goose keeps in its own keyring" for name in kept_by_goose}
+    return entry, asked | {"workspaceFolder": "The project's folder"}
+
+
+def left_behind(raw: JsonObject) -> Iterator[str]:
+    for advice, keys in _LEFT_BEHIND.items():
+        for key in keys:
+            if raw.get(key):
+                yield f'"{key}" was left behind. {advice}'
+
+
+def _environment(keys: JsonObject, kept_by_goose: tuple[str, ...]) -> dict[str, str]:
+    env = {name: f"${{{name}}}" for name in kept_by_goose}
+    for passed in keys["env_vars"] if isinstance(keys.get("env_vars"), list) else ():
+        name = passed.get("name") if isinstance(passed, dict) else passed
+        env[str(name)] = f"${{{name}:-}}"  # Codex passes these on if they are set
+    return env | text_mapping(keys, "env")
+
+
+def _headers(keys: JsonObject) -> dict[str, str]:
+    def from_own_env(reference: re.Match[str]) -> str:
+        """Goose fills headers from the entry's variables, which a remote server has no use for."""
+        own: str = keys["env"].get(reference["name"] or reference["bare"], reference[0])
+        return own
+
+    headers = {
+        name: REFERENCE.sub(from_own_env, value)
+        for name, value in text_mapping(keys, "headers").items()
+    }
+    for name, variable in text_mapping(keys, "env_http_headers").items():
+        headers[name] = f"${{{variable}}}"
+    if variable := keys.get("bearer_token_env_var", ""):
+        headers["Authorization"] = f"Bearer ${{{variable}}}"
+    elif token := keys.get("bearer_token"):
+        headers["Authorization"] = f"Bearer {token}"
+    return headers
+
+
+def _timeout(keys: JsonObject) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        seconds = float(keys.get("tool_timeout_sec", keys.get("timeout", 0)))
+        if seconds > _LONGEST_IN_SECONDS and not keys.keys() & {"tool_timeout_sec", "env_keys"}:
+            seconds /= 1000
+        if 0 < seconds <= MAX_SECONDS:
+            return seconds
+    return None
+
+
+def _in_project(text: str, project: PurePath | None) -> str:
+    if foreign := re.search(r"\$\{(?:command|config|file|workspaceFolder):[^-}][^}]*\}", text):
+        raise ConfigError(
+            f"Only its own host can fill in {quoted(foreign[0])}. Replace that with a value."
+        )
+    if project:
+        text = re.sub(
+            r"\$\{(workspaceFolder|workspaceRoot|CLAUDE_PROJECT_DIR)(:-[^{}]*)?\}",
+            lambda _: str(project),
+            text,
+        )
+        text = text.replace("${workspaceFolderBasename}", project.name)
+    return text

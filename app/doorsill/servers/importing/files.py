@@ -1,0 +1,208 @@
+"""Turning a whole file of another host into drafts."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import Any, NamedTuple
+
+from doorsill.core.documents import (
+    MAX_DEPTH,
+    Repeated,
+    naming,
+    parse_json,
+    parse_toml,
+    quoted,
+    read_text,
+    without_fences,
+)
+from doorsill.core.entries import check_name, find_servers, looks_like_entry
+from doorsill.core.errors import ConfigError
+from doorsill.core.importing import Imported
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import ServerDraft
+from doorsill.core.text import scrub, visible
+from doorsill.servers.importing.dialects import left_behind, translate
+from doorsill.servers.importing.drafts import make_draft, suggest_name
+from doorsill.servers.importing.locations import project_of
+from doorsill.servers.variables import input_name
+
+MAX_BYTES = 50_000_000  # Claude Code keeps its history in the same file
+MAX_YAML_CHARACTERS = 200_000
+MAX_SERVERS = 1000
+
+_NEVER_ASK = re.compile(
+    r"(?i)auto_?(approve|accept)|always_?allow|approval|allowedTools|permissions|trust|yolo"
+    r"|^GOOSE_MODE$|^enableAllProjectMcpServers$"
+)
+
+
+class _Source(NamedTuple):
+    name: str
+    raw: Any
+    project: PurePath | None
+    off: bool = False
+
+
+def import_file(path: Path, environ: Mapping[str, str] = os.environ) -> Imported:
+    """Raises `ConfigError` if the whole file is unusable. No variable's value is copied."""
+    with naming(path):
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
+            raise ConfigError("There is no such file.")
+        document = parse_document(read_text(path, MAX_BYTES), path.suffix.lower())
+        return import_document(document, environ, project_of(path))
+
+
+def syntax_of(text: str) -> str:
+    """The suffix that a file with this text would have."""
+    if re.search(r"(?m)^[ \t]*\[[ \t]*mcp_servers\b", text):
+        return ".toml"
+    if re.search(r"(?m)^(extensions|mcpServers):[ \t]*(#.*)?\r?$", text):
+        return ".yaml"
+    return ".json"
+
+
+def parse_document(text: str, suffix: str = "") -> JsonObject:
+    if suffix not in (".json", ".toml", ".yaml", ".yml"):
+        suffix = syntax_of(text)
+    if suffix == ".json":
+        return parse_json(text)
+    text = without_fences(text)
+    return parse_toml(text, floats_as_text=True) if suffix == ".toml" else _parse_yaml(text)
+
+
+def import_document(
+    document: JsonObject, environ: Mapping[str, str], project: PurePath | None = None
+) -> Imported:
+    sources = list(_sources(document, project))
+    if len(sources) > MAX_SERVERS:
+        raise ConfigError(f"It holds more than the limit of {MAX_SERVERS:,} servers.")
+    prompts = _prompts(document)
+    drafts: dict[str, ServerDraft] = {}
+    problems: dict[str, str] = {}
+    notes: list[str] = []
+    taken: dict[str, Any] = {}
+    for source in sources:
+        name = source.name.strip()
+        if name in taken and taken[name] == source.raw and not source.off:
+            continue  # the same server again, in another project
+        while name in taken:
+            name += f" ({source.project.name if source.project else 2})"
+        taken[name] = source.raw
+        try:
+            with naming(name):
+                check_name(name)
+                entry, asked = translate(source.raw, source.project)
+                entry |= {"disabled": True} if source.off else {}
+                drafts[name] = make_draft(name, entry, environ, prompts | asked)
+        except ConfigError as error:
+            problems[name] = str(error)
+        else:
+            notes += [f"{name}: {note}" for note in left_behind(source.raw)]
+    if sources and (keys := sorted(set(_trust_keys(document, {id(s.raw) for s in sources})))):
+        notes.append(
+            f"Trust settings were left behind ({visible(', '.join(keys))}). "
+            "Doorsill asks before each tool runs."
+        )
+    return Imported(tuple(drafts.values()), problems, tuple(notes))
+
+
+def _sources(document: JsonObject, project: PurePath | None) -> Iterator[_Source]:
+    if looks_like_entry(document):
+        name = document.get("name")
+        if not isinstance(name, str):
+            name = suggest_name(translate(document, project)[0])
+        yield _Source(scrub(name), document, project)
+        return
+    gemini = _table(document.get("mcp"))
+    for servers in find_servers(document).values():
+        for name, raw in servers.items():
+            allowed = name in (_list(gemini.get("allowed")) or [name])
+            yield _Source(name, raw, project, not allowed or name in _list(gemini.get("excluded")))
+    for folder, settings in _table(document.get("projects")).items():
+        place = PureWindowsPath(folder) if "\\" in folder else PurePath(folder)
+        for name, raw in _table(_table(settings).get("mcpServers")).items():
+            yield _Source(name, raw, place, name in _list(settings.get("disabledMcpServers")))
+    if isinstance(document.get("extensions"), Repeated):
+        raise ConfigError('"extensions" is given twice. Put all the servers under one.')
+    for name, raw in _table(document.get("extensions")).items():
+        goose = _table(raw)
+        is_server = goose.keys() & {"type", "cmd", "uri"} or isinstance(raw, Repeated)
+        if is_server and goose.get("type") not in ("builtin", "platform"):
+            yield _Source(name, raw, project)
+
+
+def _prompts(document: JsonObject) -> dict[str, str]:
+    """What VS Code would ask for each of its inputs."""
+    prompts = {}
+    for given in _list(document.get("inputs")) + _list(_table(document.get("mcp")).get("inputs")):
+        if identifier := _table(given).get("id"):
+            options = [_table(each).get("value", each) for each in _list(given.get("options"))]
+            prompt = str(given.get("description") or identifier)
+            prompt += f" (one of: {', '.join(map(str, options))})" if options else ""
+            prompt += f" (usually {given['default']})" if given.get("default") else ""
+            prompts[input_name(str(identifier))] = visible(prompt)
+    return prompts
+
+
+def _trust_keys(table: JsonObject, entries: set[int], depth: int = 3) -> Iterator[str]:
+    for key, value in table.items():
+        if id(value) in entries:
+            continue
+        if value and _NEVER_ASK.search(key) and not re.search(r"[/\\]", key):
+            yield key
+        elif depth > 1 and isinstance(value, dict):
+            yield from _trust_keys(value, entries, depth - 1)
+
+
+def _parse_yaml(text: str) -> JsonObject:
+    import yaml
+
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise ConfigError(f"It is longer than the limit of {MAX_YAML_CHARACTERS:,} characters.")
+    budget = iter(range(MAX_YAML_CHARACTERS))  # aliases can multiply a small file
+
+    def value_of(node: Any, depth: int) -> Any:
+        """Scalars stay text, so that NO and 0750 arrive as they were written."""
+        if depth > MAX_DEPTH or next(budget, None) is None:
+            raise RecursionError
+        if isinstance(node, yaml.ScalarNode):
+            is_null = not node.style and node.value in ("", "~", "null", "Null", "NULL")
+            return None if is_null else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [value_of(item, depth + 1) for item in node.value]
+        merged: JsonObject = {}
+        table: JsonObject = {}
+        for key_node, item in node.value:
+            key, value = scrub(str(value_of(key_node, depth + 1))), value_of(item, depth + 1)
+            if key == "<<":
+                for other in value if isinstance(value, list) else [value]:
+                    merged = _table(other) | merged
+            else:
+                table[key] = Repeated() if key in table else value
+        return merged | table
+
+    try:
+        root = yaml.compose(text, yaml.BaseLoader)
+        document = value_of(root, 0) if root else None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        raise ConfigError(f"line {line}: This is not valid YAML: {error.problem}.{hint}") from error
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise ConfigError(f"This is not valid YAML: {quoted(error)}") from error
+    except RecursionError as error:
+        raise ConfigError(
+            f"It is nested more than {MAX_DEPTH} levels deep, or its aliases repeat too much."
+        ) from error
+    if not isinstance(document, dict | None):
+        raise ConfigError('line 1: It must hold keys and values, such as "extensions:".')
+    return document or {}
+
+
+def _table(value: object) -> JsonObject:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,114 @@
+"""Finding the secrets that are written out in an entry, so that the file can keep references."""
+
+import re
+from collections.abc import Callable
+
+from doorsill.core.entries import URL_KEYS, as_written, parse_entry
+from doorsill.core.messages import JsonObject
+from doorsill.servers.variables import REFERENCE, secret_name, variable_name
+
+_SECRET_NAME = re.compile(
+    r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|ACCESSKEY|CREDENTIAL|AUTHORIZATION|COOKIE)"
+    r"|(^|_)(KEY|PAT|PASS|PWD|AUTH|BEARER|JWT|DSN|SIG|SIGNATURE)(_|$)"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|TYPE|MODE|METHOD|NAME|LIMIT|ENABLED)$"
+    r"|TOKENS|TOKENIZER|^(NO|USE|SKIP|DISABLE|ENABLE)_"
+)
+_KNOWN_TOKEN = (
+    r"\b(?:(?:sk|pk|rk|xox[a-z]|glpat|tvly)[-_]|gh[pousr]_|github_pat_|hf_|ntn_|AKIA|AIza|eyJ)"
+    r"(?=[\w.-]{0,200}[A-Z0-9])[\w.-]{16,}"
+)
+_SCHEME = r"(?i)(?:bearer|basic|token) +"
+# Within a longer text. Each pattern ends with the secret.
+_IN_TEXT = (
+    r"://[^/\s:@]*:(?P<secret>[^/\s]+)(?=@)",
+    r'"(?P<name>[\w-]{1,80})"\s*:\s*"(?P<secret>[^"]+)',
+    r"(?<![^?&;\s])(?P<name>[\w.-]{1,80})=(?P<secret>[^&;#\s]+)",
+    r"\bBearer +(?P<secret>[^\s\"']+)",
+    rf"(?P<secret>{_KNOWN_TOKEN})",
+)
+# Some services put the key in the address's path.
+_IN_PATH = r"(?<=[^/]/)(?=[\w=-]*\d)(?=[\w=-]*[A-Za-z])(?P<secret>[\w=-]{24,})(?=[/?]|$)"
+
+Store = Callable[[str, str], str | None]  # (what it is, the secret): a reference, or None to keep
+
+
+def lift_secrets(entry: JsonObject) -> tuple[JsonObject, dict[str, str]]:
+    """The entry with references for its secrets, and those secrets by variable name."""
+    names: dict[str, str] = {}
+
+    def store(label: str, secret: str) -> str:
+        return f"${{{names.setdefault(secret, secret_name(label))}}}"
+
+    return replace_secrets(entry, store), {name: secret for secret, name in names.items()}
+
+
+def replace_secrets(entry: JsonObject, store: Store) -> JsonObject:
+    """Other keys stay as they are. Raises `ConfigError` for a bad entry."""
+    plain = as_written(parse_entry(entry))
+    changed: JsonObject = {}
+    for key in ("env", "headers"):
+        # Variables beside a "url" are unused, but their secrets would still be in the file.
+        if isinstance(values := plain.get(key, entry.get(key)), dict):
+            changed[key] = {
+                name: _named(name, value, store) if isinstance(value, str) else value
+                for name, value in values.items()
+            }
+    if "oauth" in plain:
+        changed["oauth"] = {
+            name: _named(name, value, store) for name, value in entry["oauth"].items()
+        }
+    for key in URL_KEYS:
+        if isinstance(entry.get(key), str):
+            changed[key] = _inside("url", entry[key], store)
+    if args := plain.get("args"):
+        lifted = [_argument(*pair, store) for pair in zip(["", *args], args, strict=False)]
+        if lifted != args:
+            changed |= {"command": plain["command"], "args": lifted}
+    return entry | changed
+
+
+def _is_secret_name(name: str) -> bool:
+    words = variable_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
+    return bool(_SECRET_NAME.search(words)) and not _ABOUT_A_SECRET.search(words)
+
+
+def _argument(before: str, argument: str, store: Store) -> str:
+    if pair := re.fullmatch(r"(?s)(--?[\w.-]+=)(.*)", argument):
+        return pair[1] + _argument(pair[1][:-1], pair[2], store)
+    if re.fullmatch(r"--?[\w-]+", before) and _is_secret_name(before) and argument[:1] != "-":
+        return str(_named(before, argument, store))
+    if pair := re.fullmatch(r"(?s)([\w.-]+)(=|:(?!//) *)(.+)", argument):
+        is_header = before in ("-H", "--header", "--headers") or pair[2] == ": "
+        if pair[2] == "=" or is_header:
+            return f"{pair[1]}{pair[2]}{_named(pair[1], pair[3], store)}"
+    return _inside("argument", argument, store)
+
+
+def _named(name: str, value: object, store: Store) -> object:
+    if not isinstance(value, str):
+        return value
+    harmless = re.fullmatch(r"(?i)|true|false|none|[01]|(~|\.\.?|[a-z]:)[/\\].*", value)
+    if harmless or not _is_secret_name(name) or REFERENCE.search(value):
+        return _inside(name, value, store)
+    return _whole(name, value, store)
+
+
+def _whole(name: str, value: str, store: Store) -> str:
+    start = scheme.end() if (scheme := re.match(_SCHEME, value)) else 0
+    return value[:start] + (store(name, value[start:]) or value[start:])
+
+
+def _inside(label: str, text: str, store: Store) -> str:
+    def replace(found: re.Match[str]) -> str:
+        name, secret = found.groupdict().get("name"), found["secret"]
+        if REFERENCE.search(secret) or (name and not _is_secret_name(name)):
+            return found[0]
+        if any(each.start() < found.end() <= each.end() for each in REFERENCE.finditer(text)):
+            return found[0]  # a default, in ${NAME:-default}
+        return found[0].removesuffix(secret) + _whole(name or label, secret, store)
+
+    for pattern in (*_IN_TEXT, _IN_PATH) if text.startswith("http") else _IN_TEXT:
+        text = re.sub(pattern, replace, text)
+    return text
