@@ -1,0 +1,189 @@
+"""Cutting a message into blocks that are each quick to draw, as its text arrives.
+
+A full Markdown parse of a long message takes many frames, so this looks only at line starts.
+"""
+
+import re
+from copy import copy
+from typing import Literal, NamedTuple
+
+MAX_CHARS = 2400
+MAX_LINES = 40
+# Past these, a block ends at the next natural break.
+ENOUGH_CHARS = 1000
+ENOUGH_LINES = 16
+TABLE_ROWS = 10
+MAX_DEFINITIONS = 4000
+
+_FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
+_ITEM = re.compile(r" *([-*+]|\d{1,9}[.)])( |$)")
+_DELIMITER = re.compile(r"\s*:?-+:?\s*")
+_DEFINITION = re.compile(r"\[[^\]^][^\]]*\]: +\S+( +[\"'(].*)?$")
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+
+# A "label" stands above a code block and holds its language.
+Kind = Literal["prose", "label", "code", "table", "plain"]
+
+
+class Block(NamedTuple):
+    kind: Kind
+    text: str
+    info: str = ""  # the language of code; for a later piece of a table, the first piece
+    first: bool = True  # False: it continues the block before it
+    last: bool = True
+    nested: bool = False  # it belongs to a list item above it
+    cut: bool = False  # it ends in the middle of a line
+
+
+def cells(line: str) -> list[str]:
+    return _CELL_EDGE.split(line.strip().removeprefix("|").removesuffix("|"))
+
+
+def joined(blocks: list[Block]) -> str:
+    """The text that consecutive pieces were cut from."""
+    return "".join(b.text + ("" if b.cut or b.last else "\n") for b in blocks)
+
+
+class Splitter:
+    """A block that has ended never changes, however the text goes on."""
+
+    def __init__(self, text: str = "", *, markdown: bool = True) -> None:
+        self._done: list[Block] = []
+        self._kind: Kind = "prose" if markdown else "plain"
+        self._lines: list[str] = []
+        self._size = 0
+        self._partial = ""
+        self._info = ""
+        self._fence = ""
+        self._indent = 0
+        self._first = True
+        self._in_list = False
+        self._definitions = ""
+        self._blocks: list[Block] | None = None
+        self.feed(text)
+
+    def feed(self, text: str) -> None:
+        *lines, self._partial = (self._partial + text).split("\n")
+        for line in lines:
+            self._take(line.removesuffix("\r"))
+        self._blocks = None
+
+    def blocks(self) -> list[Block]:
+        """The blocks as if the text ended here."""
+        if self._blocks is None:
+            ending = copy(self)
+            ending._done, ending._lines = self._done.copy(), self._lines.copy()
+            # Half of a closing fence would show as a line of code for a moment.
+            closing = self._kind == "code" and self._fence.startswith(self._partial.strip())
+            if self._partial and not closing:
+                ending._take(self._partial)
+            ending._end()
+            self._blocks = ending._done
+            if links := ending._definitions:
+                self._blocks = [
+                    b._replace(info=links) if b.kind == "prose" and "]" in b.text else b
+                    for b in self._blocks
+                ]
+        return self._blocks
+
+    def _take(self, line: str) -> None:
+        if self._kind == "plain":
+            self._add(line)
+        elif self._kind == "code":
+            self._take_code(line)
+        elif self._kind == "table" and "|" in line and not _FENCE.match(line):
+            if len(self._lines) >= TABLE_ROWS or self._size > MAX_CHARS:
+                self._flush(last=False)
+            self._lines.append(line.strip())
+            self._size += len(line)
+        else:
+            if self._kind == "table":
+                self._end()
+            self._take_prose(line.expandtabs(4) if line.startswith("\t") else line)
+
+    def _take_code(self, line: str) -> None:
+        bare = line.strip()
+        indent = len(line) - len(line.lstrip(" "))
+        if bare.startswith(self._fence) and not bare.strip(bare[0]) and indent < self._indent + 4:
+            self._end()
+            return
+        line = line[min(indent, self._indent) :]
+        # Each piece is highlighted alone, so cut where a string or comment is least likely open.
+        if len(self._lines) >= ENOUGH_LINES and not self._lines[-1] and line[:1].strip():
+            self._flush(last=False)
+        self._add(line)
+
+    def _take_prose(self, line: str) -> None:
+        if not line.strip():
+            if self._lines and self._lines[-1]:
+                self._lines.append("")
+            return
+        indent = len(line) - len(line.lstrip(" "))
+        fence = _FENCE.match(line)
+        if fence and (indent < 4 or self._in_list):
+            self._end()
+            self._in_list = self._in_list and indent > 0
+            self._kind, self._indent, self._fence = "code", indent, fence[2]
+            self._info = fence[3][:40]
+            self._done.append(Block("label", "", self._info, nested=self._in_list))
+        elif self._starts_table(line):
+            head = self._lines.pop()
+            self._end()
+            self._kind, self._indent = "table", indent
+            self._lines = [head.strip(), line.strip()]
+        else:
+            self._take_text(line, indent)
+
+    def _take_text(self, line: str, indent: int) -> None:
+        item = _ITEM.match(line) is not None
+        after_blank = bool(self._lines) and not self._lines[-1]
+        enough = self._size > ENOUGH_CHARS or len(self._lines) >= ENOUGH_LINES
+        outer = indent <= self._indent
+        if indent < self._indent or (outer and after_blank and not (item and self._in_list)):
+            self._end()
+        elif enough and item and outer:
+            self._flush(last=after_blank)
+        if indent == 0 and (item or not self._lines):
+            self._in_list = item
+        if not self._lines:
+            self._indent = indent if self._in_list else 0
+            if _DEFINITION.match(line) and len(self._definitions) + len(line) < MAX_DEFINITIONS:
+                self._definitions += line + "\n"
+                return
+        self._add(line[self._indent :])
+
+    def _starts_table(self, line: str) -> bool:
+        if "|" not in line or "-" not in line or not self._lines or "|" not in self._lines[-1]:
+            return False
+        marks = cells(line)
+        return len(marks) == len(cells(self._lines[-1])) and all(map(_DELIMITER.fullmatch, marks))
+
+    def _add(self, line: str) -> None:
+        if self._lines and (len(self._lines) >= MAX_LINES or self._size + len(line) > MAX_CHARS):
+            self._flush(last=False)
+        start = 0
+        while len(line) - start > MAX_CHARS:
+            limit = start + MAX_CHARS
+            end = line.rfind(" ", limit - MAX_CHARS // 4, limit) + 1 or limit
+            self._lines.append(line[start:end])
+            self._flush(last=False, cut=True)
+            start = end
+        self._lines.append(line[start:])
+        self._size += len(line) - start
+
+    def _end(self) -> None:
+        if self._lines or self._kind == "code":
+            self._flush(last=True)
+        self._first, self._info, self._indent = True, "", 0
+        if self._kind != "plain":
+            self._kind = "prose"
+
+    def _flush(self, *, last: bool, cut: bool = False) -> None:
+        text = "\n".join(self._lines)
+        if self._kind == "prose":
+            text = text.rstrip("\n")
+        nested = self._in_list and self._indent > 0
+        self._done.append(Block(self._kind, text, self._info, self._first, last, nested, cut))
+        if self._kind == "table" and self._first:
+            self._info = text
+        self._lines, self._size, self._first = [], 0, last

@@ -1,0 +1,177 @@
+"""A tool call: one line that opens to its arguments, its result and what Claude received."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable
+
+from msgspec.json import encode, format
+from PySide6.QtCore import QMargins
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
+
+from doorsill.core.calls import ANTHROPIC, STATE_LABELS, Call, CallState, StopCall
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.transcript.line import Line, Look, Words
+from doorsill.desktop.transcript.row_widget import Host, RowWidget
+from doorsill.desktop.transcript.rows import Card, Content, Place
+from doorsill.desktop.widgets import STRETCH, button, column, label, row
+
+SHORT_DETAIL = 300
+_ICONS: dict[CallState, tuple[str, str]] = {
+    "waiting": ("clock", "warning"),
+    "running": ("play", "accent"),
+    "done": ("check", "accent"),
+    "failed": ("warning", "danger"),
+    "denied": ("denied", "muted"),
+    "stopped": ("stop", "muted"),
+    "unknown": ("warning", "warning"),
+}
+
+
+def as_command(call: Call, platform: str = sys.platform) -> str:
+    """The call for a POSIX shell, or on Windows for PowerShell 7.3 or later."""
+    text = encode(call.arguments).decode()
+    # JSON's own escapes keep control and invisible characters out of the terminal.
+    text = text.translate({ord(c): _escaped(c) for c in set(text) if visible(c) != c})
+    quote = _powershell_quote if platform == "win32" else shlex.quote
+    target = quote(f"{call.server}/{call.tool}")
+    if call.server.startswith("-"):
+        return f"doorsill call --args {quote(text)} -- {target}"
+    return f"doorsill call {target} --args {quote(text)}"
+
+
+def _escaped(char: str) -> str:
+    return "\\u" + char.encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
+
+
+def _powershell_quote(text: str) -> str:
+    # PowerShell also ends a string at a typographic single quote.
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{max(1, round(seconds * 1000))} ms"
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    return "{} min {} s".format(*divmod(round(seconds), 60))
+
+
+def _look(card: Card) -> Look:
+    call = card.call
+    icon, token = _ICONS[call.state]
+    running = call.state == "running"
+    facts = [STATE_LABELS[call.state]] if call.state != "done" or call.seconds is None else []
+    if running and call.detail:
+        facts = [visible(one_line(call.detail, 36))]
+    if running and call.progress is not None:
+        facts.append(f"{call.progress:.0%}")
+    elif call.seconds is not None:
+        facts.append(duration(call.seconds))
+    words = (
+        Words(one_line(call.server)),
+        Words(one_line(call.tool), "text", strong=True),
+        Words(call.main_argument),
+    )
+    ending = Words(" · ".join(facts), "muted" if call.state == "done" else token)
+    return Look(icon, token, words, ending, card.open, call.progress if running else None)
+
+
+class CardRow(RowWidget):
+    content: Card
+
+    def __init__(self, host: Host, place: Place, content: Card) -> None:
+        super().__init__(host, place, content)
+        self.line = Line(self.theme, in_card=True)
+        self.line.clicked.connect(lambda: self.act("toggle", not self.content.open))
+        self._details: _Details | None = None
+        self._box = column(self.line, spacing=0)
+        frame = QFrame()
+        frame.setProperty("role", "card")
+        frame.setLayout(self._box)
+        outer = column(frame)
+        outer.setContentsMargins(0, 3, 0, 3)
+        self.setLayout(outer)
+        self._show(content, renew=True)
+
+    def become(self, content: Content) -> bool:
+        assert isinstance(content, Card)
+        old, new = self.content.call, content.call
+        self._show(content, renew=(old.id, old.state) != (new.id, new.state))
+        return True
+
+    def _show(self, card: Card, *, renew: bool) -> None:
+        self.content = card
+        self.line.show_look(_look(card))
+        if self._details and (renew or not card.open):
+            if self._details.isAncestorOf(QApplication.focusWidget()):
+                self.line.setFocus()
+            self._details.hide()
+            self._details.deleteLater()
+            self._details = None
+        if card.open and not self._details:
+            self._details = _Details(self.host, card.call, lambda: self.act("rerun", card.call))
+            self._box.addWidget(self._details)
+            self._details.show()
+
+
+class _Details(QWidget):
+    def __init__(self, host: Host, call: Call, rerun: Callable[[], None]) -> None:
+        from doorsill.desktop.results.arguments import ArgumentsView
+        from doorsill.desktop.results.view import ResultView
+
+        super().__init__()
+        self._context = context = host.context
+        self._call = call
+        self._answer: QWidget | None = None
+        self._box = box = column(ArgumentsView(context.theme, call.arguments))
+        box.setContentsMargins(QMargins(12, 4, 12, 8))
+        ended = call.state not in ("waiting", "running")
+        if ended and call.detail:
+            box.addWidget(self._detail())
+        if call.pieces or call.state == "done":
+            box.addSpacing(4)
+            box.addWidget(label("Result", "heading"))
+            box.addWidget(ResultView(context, call.pieces))
+        buttons = []
+        if call.server != ANTHROPIC:
+            if call.state == "running":
+                buttons.append(
+                    button("Stop", lambda: context.engine.send(StopCall(call.id)), "danger")
+                )
+            if ended:
+                buttons.append(button("Edit and run again", rerun, "quiet"))
+            self._copy = button("Copy as a command", self._copy_command, "quiet")
+            buttons.append(self._copy)
+        if ended:
+            self._reveal = button("What Claude received", self._toggle_answer, "quiet")
+            buttons.append(self._reveal)
+        box.addLayout(row(*buttons, STRETCH, spacing=4))
+        self.setLayout(box)
+
+    def _detail(self) -> QWidget:
+        detail = self._call.detail
+        if len(detail) > SHORT_DETAIL:
+            return self._text_box(detail, "What went wrong")
+        note = label(visible(detail), "error" if self._call.state == "failed" else "muted")
+        note.setMinimumWidth(1)
+        return note
+
+    def _copy_command(self) -> None:
+        QApplication.clipboard().setText(as_command(self._call))
+        self._copy.setText("Command copied")
+
+    def _toggle_answer(self) -> None:
+        if self._answer:
+            self._answer.setVisible(self._answer.isHidden())
+        else:
+            answer = self._context.reader.call_answer(self._call.id)
+            text = format(answer) if answer else "Claude has received nothing for this call."
+            self._answer = self._text_box(text, "What Claude received")
+            self._box.addWidget(self._answer)
+
+    def _text_box(self, text: str, name: str) -> QWidget:
+        from doorsill.desktop.results.pages import Span, SpanPages
+        from doorsill.desktop.results.text_box import TextBox
+
+        return TextBox(self._context.theme, SpanPages([Span(text)]), name)

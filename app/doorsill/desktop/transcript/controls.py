@@ -1,0 +1,181 @@
+"""The rows around messages: footers, notices, attachments and the in-place editor."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QWidget
+
+from doorsill.core.calls import Piece
+from doorsill.core.chats import Usage
+from doorsill.core.text import byte_size, one_line, visible
+from doorsill.desktop.icons import icon
+from doorsill.desktop.results.actions import copy_button
+from doorsill.desktop.results.text_box import FittedText
+from doorsill.desktop.transcript.row_widget import Host, RowWidget, Verb
+from doorsill.desktop.transcript.rows import Chips, Editor, Footer, Note, Place
+from doorsill.desktop.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    icon_button,
+    label,
+    literal,
+    row,
+    tip,
+)
+
+CHIPS_PER_LINE = 2
+MAX_NOTICE = 4000
+_ACTIONS = {"retry": "Try again", "continue": "Continue", "key": "Set the API key"}
+
+
+def usage_line(usage: Usage) -> str:
+    read = usage.input + usage.cache_read + usage.cache_write
+    facts = [f"{read:,} tokens in", f"{usage.output:,} out"]
+    if usage.cache_read:
+        facts.append(f"{usage.cache_read * 100 // read}% cached")
+    if usage.cost is not None:
+        digits = 2 if usage.cost >= 0.1 else 3
+        facts.append(f"about ${usage.cost:.{digits}f}" if usage.cost >= 0.001 else "under $0.001")
+    return " · ".join(facts)
+
+
+class FooterRow(RowWidget):
+    def __init__(self, host: Host, place: Place, content: Footer) -> None:
+        super().__init__(host, place, content)
+        self._busy = content.busy
+        items = self._stepper(content)
+        if content.tone:
+            name = "Copy the message" if content.tone == "prompt" else "Copy the reply"
+            items.append(copy_button(self.theme, name, lambda: host.text(place)))
+            items[-1].setEnabled(bool(content.message))
+        if content.tone == "prompt":
+            box = row(STRETCH, *items, self._button("edit", "Edit the message", "edit"), spacing=0)
+        else:
+            if content.tone:
+                items.append(self._button("retry", "Regenerate", "regenerate"))
+            box = row(*items, spacing=0)
+            box.addSpacing(8)
+            box.addWidget(self._usage(content.usage), 1)
+        box.setContentsMargins(0, 2, 0, 12 if content.tone == "reply" else 0)
+        self.setLayout(box)
+
+    def _button(self, picture: str, name: str, verb: Verb, value: object = None) -> QWidget:
+        widget = icon_button(icon(self.theme, picture), name, lambda: self.act(verb, value))
+        widget.setEnabled(not self._busy)
+        return widget
+
+    def _stepper(self, footer: Footer) -> list[QWidget]:
+        if footer.message not in footer.siblings:
+            return []
+        versions, at = footer.siblings, footer.siblings.index(footer.message)
+        back = self._button("chevron-left", "Previous version", "version", versions[at - 1])
+        following = versions[(at + 1) % len(versions)]
+        forward = self._button("chevron-right", "Next version", "version", following)
+        back.setEnabled(at > 0 and not footer.busy)
+        forward.setEnabled(at < len(versions) - 1 and not footer.busy)
+        where = label(f"{at + 1}/{len(versions)}", "muted")
+        where.setWordWrap(False)
+        return [back, where, forward]
+
+    def _usage(self, usage: Usage | None) -> QWidget:
+        line = ElidedLabel(usage_line(usage) if usage else "", "muted")
+        if usage and usage.context:
+            limit = f" of {usage.context_limit:,}" if usage.context_limit else ""
+            line.setToolTip(tip(f"The chat holds {usage.context:,}{limit} tokens."))
+        return line
+
+
+class NoteRow(RowWidget):
+    def __init__(self, host: Host, place: Place, content: Note) -> None:
+        super().__init__(host, place, content)
+        notice, failed = content.notice, content.notice.level == "error"
+        sign = QLabel()
+        picture = icon(self.theme, *(("warning", "danger") if failed else ("info", "muted")))
+        sign.setPixmap(picture.pixmap(16, 16))
+        text = label(visible(notice.text[:MAX_NOTICE]), "" if failed else "muted", selectable=True)
+        text.setMinimumWidth(1)
+        box = row(sign, text, margin=10)
+        box.setStretch(1, 1)
+        for action in notice.actions:
+            box.addWidget(button(_ACTIONS[action], partial(self.act, "action", action)))
+        frame = QFrame()
+        frame.setProperty("role", "failure" if failed else "well")
+        frame.setLayout(box)
+        outer = column(frame)
+        outer.setContentsMargins(0, 6, 0, 6)
+        self.setLayout(outer)
+
+
+class ChipsRow(RowWidget):
+    """A click on a chip shows the attachment below."""
+
+    def __init__(self, host: Host, place: Place, content: Chips) -> None:
+        super().__init__(host, place, content)
+        self._shown: tuple[Piece, QWidget] | None = None
+        chips = [self._chip(piece) for piece in content.pieces]
+        lines: list[QLayout] = []
+        for start in range(0, len(chips), CHIPS_PER_LINE):
+            some = chips[start : start + CHIPS_PER_LINE]
+            lines.append(row(STRETCH, *some) if content.tone == "prompt" else row(*some, STRETCH))
+        self._box = column(*lines, spacing=6)
+        self._box.setContentsMargins(0, 8, 0, 0)
+        self.setLayout(self._box)
+
+    def _chip(self, piece: Piece) -> QWidget:
+        name = visible(one_line(piece.title or piece.uri or "Attachment", 26))
+        chip = button(literal(f"{name} · {byte_size(piece.size)}"), lambda: self._toggle(piece))
+        chip.setIcon(icon(self.theme, piece.kind if piece.kind in ("image", "link") else "file"))
+        return chip
+
+    def _toggle(self, piece: Piece) -> None:
+        from doorsill.desktop.results.view import ResultView
+
+        shown, self._shown = self._shown, None
+        if shown:
+            shown[1].hide()
+            shown[1].deleteLater()
+        if not shown or shown[0] != piece:
+            self._shown = (piece, ResultView(self.host.context, [piece]))
+            self._box.addWidget(self._shown[1])
+
+
+class EditorRow(RowWidget):
+    precious = True
+
+    def __init__(self, host: Host, place: Place, content: Editor) -> None:
+        super().__init__(host, place, content)
+        self.text = FittedText(min_lines=2)
+        self.text.setAccessibleName("Your message")
+        self.text.setPlainText(content.text)
+        self.text.moveCursor(QTextCursor.MoveOperation.End)
+        self.text.installEventFilter(self)
+        self.setFocusProxy(self.text)
+        self._send = button("Send", self._save, "primary")
+        self.text.textChanged.connect(
+            lambda: self._send.setEnabled(bool(self.text.toPlainText().strip()))
+        )
+        hint = ElidedLabel("Sending starts a new version. This one is kept.", "muted")
+        buttons = row(hint, button("Cancel", lambda: self.act("cancel")), self._send)
+        buttons.setStretch(0, 1)
+        box = column(self.text, buttons)
+        box.setContentsMargins(0, 8, 0, 8)
+        self.setLayout(box)
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
+            return False
+        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        sends = enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if not sends and event.key() != Qt.Key.Key_Escape:
+            return False
+        event.accept()  # also keeps the window's shortcuts from taking the key
+        if event.type() == QEvent.Type.KeyPress:
+            self._save() if sends else self.act("cancel")
+        return True
+
+    def _save(self) -> None:
+        if self._send.isEnabled():
+            self.act("save", self.text.toPlainText())

@@ -1,0 +1,168 @@
+"""A block as a text document that loads nothing, and the text and links read back from one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QImage,
+    QTextBlock,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextOption,
+)
+from PySide6.QtWidgets import QApplication
+
+from doorsill.core.text import visible
+from doorsill.desktop.theme import Theme, code_font
+from doorsill.desktop.transcript import markup, syntax
+from doorsill.desktop.transcript.blocks import Block
+
+PROSE_SCALE = 1.12
+INDENT = 24
+# In multiples of the font's size. Fixed, so that it does not depend on the system font's leading.
+LEADING = 1.6
+
+_SHEET = """
+p, li, h1, h2, h3, h4, h5, h6 {{ line-height: {line}px; }}
+p {{ margin: 8px 0; }}
+ul, ol {{ margin: 2px 0; }}
+li {{ margin: 2px 0; }}
+h1, h2, h3, h4, h5, h6 {{ margin: 8px 0 4px 0; font-weight: 600; }}
+h1 {{ font-size: x-large; }}
+h2 {{ font-size: large; }}
+h3, h4, h5, h6 {{ font-size: medium; }}
+strong {{ font-weight: 600; }}
+a {{ color: {accent}; }}
+code {{ font-family: "{family}"; font-size: {code_size}pt; background-color: {hover}; }}
+pre {{ white-space: pre-wrap; margin: 8px 0; }}
+hr {{ background-color: {border}; }}
+table.grid {{ border-collapse: collapse; }}
+th, td {{ padding: 6px 10px; border-bottom: 1px solid {border}; }}
+th {{ font-weight: 600; background-color: {sunken}; }}
+table.quote {{ border-collapse: collapse; }}
+td.quote {{
+    padding: 0 0 0 14px; color: {muted};
+    border-bottom: none; border-left: 3px solid {border_strong};
+}}
+"""
+_SHEET_TOKENS = ("accent", "hover", "border", "border_strong", "muted", "sunken")
+
+
+class Link(NamedTuple):
+    start: int
+    end: int
+    url: str
+    label: str
+
+
+class _Sealed(QTextDocument):
+    def loadResource(self, kind: int, _: QUrl | str) -> QImage | str:
+        # Given None or nothing, Qt would read the file itself.
+        if kind == QTextDocument.ResourceType.ImageResource.value:
+            return QImage(1, 1, QImage.Format.Format_Alpha8)
+        return " "
+
+
+def prose_font(*, small: bool = False) -> QFont:
+    font = QApplication.font()
+    font.setPointSizeF(font.pointSizeF() * (1 if small else PROSE_SCALE))
+    return font
+
+
+def line_height(font: QFont) -> int:
+    dots = QApplication.primaryScreen().logicalDotsPerInch()
+    return round(font.pointSizeF() * dots / 72 * LEADING)
+
+
+def document(block: Block, theme: Theme, *, small: bool = False) -> QTextDocument:
+    made = _Sealed()
+    made.setUndoRedoEnabled(False)
+    made.setDocumentMargin(0)
+    made.setIndentWidth(INDENT)
+    font, fixed = prose_font(small=small), code_font()
+    fixed.setPointSizeF(fixed.pointSizeF() * (1 if small else PROSE_SCALE))
+    made.setDefaultFont(fixed if block.kind == "code" else font)
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTabStopDistance(3.2 * fixed.pointSizeF())
+    made.setDefaultTextOption(option)
+    if block.kind in ("prose", "table"):
+        made.setDefaultStyleSheet(
+            _SHEET.format(
+                line=line_height(font),
+                family=fixed.family(),
+                code_size=fixed.pointSizeF(),
+                **{token: theme.hex(token) for token in _SHEET_TOKENS},
+            )
+        )
+        made.setHtml(markup.html(block))
+        return made
+    cursor = QTextCursor(made)
+    cursor.beginEditBlock()
+    lines = QTextBlockFormat()
+    at_least = QTextBlockFormat.LineHeightTypes.MinimumHeight.value
+    lines.setLineHeight(line_height(made.defaultFont()), at_least)
+    cursor.setBlockFormat(lines)
+    if block.kind == "plain":
+        cursor.insertText(block.text)
+    else:
+        formats = {"": QTextCharFormat()}
+        # People copy code into terminals, so nothing in it may be invisible.
+        for text, colour in syntax.coloured(visible(block.text), block.info, theme.dark):
+            if colour not in formats:
+                formats[colour] = QTextCharFormat()
+                formats[colour].setForeground(QColor(colour))
+            cursor.insertText(text, formats[colour])
+    cursor.endEditBlock()
+    return made
+
+
+def _paragraphs(source: QTextDocument) -> Iterator[QTextBlock]:
+    paragraph = source.firstBlock()
+    while paragraph.isValid():
+        yield paragraph
+        paragraph = paragraph.next()
+
+
+def links(source: QTextDocument) -> list[Link]:
+    found: list[Link] = []
+    for paragraph in _paragraphs(source):
+        for stretch in paragraph.textFormats():
+            if url := stretch.format.anchorHref():
+                start = paragraph.position() + stretch.start
+                end = start + stretch.length
+                if found and found[-1].end == start and found[-1].url == url:
+                    start = found.pop().start
+                found.append(Link(start, end, url, stretch_of(source, start, end).selectedText()))
+    return found
+
+
+def stretch_of(source: QTextDocument, start: int, end: int) -> QTextCursor:
+    cursor = QTextCursor(source)
+    last = source.characterCount() - 1
+    cursor.setPosition(min(start, last))
+    cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
+    return cursor
+
+
+def text_between(source: QTextDocument, start: int, end: int) -> str:
+    """The text as it reads: list items keep their markers, and tabs part a row's cells."""
+    text = ""
+    for paragraph in _paragraphs(source):
+        first, last = paragraph.position(), paragraph.position() + paragraph.length() - 1
+        if last < start or first > end:
+            continue
+        inside = QTextCursor(paragraph)
+        table = inside.currentTable()
+        if not table and first == last and source.rootFrame().childFrames():
+            continue  # Qt keeps an empty paragraph on each side of a table
+        text += "\t" if table and table.cellAt(inside).column() else "\n"
+        if (items := paragraph.textList()) and start <= first and end > last - 1:
+            text += "  " * (items.format().indent() - 1) + f"{items.itemText(paragraph) or '-'} "
+        text += stretch_of(source, max(start, first), min(end, last)).selectedText()
+    return text[1:].replace("\u2028", "\n")

@@ -1,0 +1,167 @@
+"""Find within a chat: over the store, newest first, a few milliseconds at a time."""
+
+import re
+import time
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from doorsill.core.chats import Message, Text, Thinking
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.transcript.blocks import Block
+from doorsill.desktop.transcript.markup import searchable
+from doorsill.desktop.transcript.model import ChatModel, split
+from doorsill.desktop.transcript.rows import Place
+from doorsill.desktop.widgets import icon_button, label, row
+
+PAGE = 32
+SLICE_SECONDS = 0.004
+MAX_HITS = 10_000
+
+
+class Hit(NamedTuple):
+    place: Place
+    number: int  # among the matches in its row
+
+
+class _Plain(dict[int, int]):
+    """Each character's lower-case base letter. One for one, so that positions hold."""
+
+    def __missing__(self, code: int) -> int:
+        base, *rest = unicodedata.normalize("NFD", chr(code).casefold()[0])
+        accented = all("\u0300" <= mark <= "\u036f" for mark in rest)
+        self[code] = ord(base) if accented else code
+        return self[code]
+
+
+_PLAIN = _Plain()
+
+
+class Needle:
+    """Text to look for, blind to case and accents."""
+
+    def __init__(self, *phrases: str) -> None:
+        plain = (unicodedata.normalize("NFC", p).translate(_PLAIN) for p in phrases if p.strip())
+        spelled = ("".join(f"{re.escape(char)}[\u0300-\u036f]*" for char in p) for p in plain)
+        self._pattern = re.compile("|".join(spelled) or "(?!)")
+
+    def count(self, text: str) -> int:
+        return len(
+            self._pattern.findall(text.lower() if text.isascii() else text.translate(_PLAIN))
+        )
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where it occurs, in UTF-16 units as Qt counts."""
+
+        def units(at: int) -> int:
+            return at if text.isascii() else len(text[:at].encode("utf-16-le", "replace")) // 2
+
+        found = self._pattern.finditer(text.translate(_PLAIN))
+        return [(units(match.start()), units(match.end())) for match in found]
+
+    def hits(self, message: Message) -> Iterator[Hit]:
+        for number, part in enumerate(message.parts):
+            if not isinstance(part, Text | Thinking):
+                continue
+            if self.count(part.text) or self.count(searchable(Block("prose", part.text))):
+                for index, block in enumerate(split(message, part.text)):
+                    place = Place(message.position, (number, index))
+                    yield from (Hit(place, n) for n in range(self.count(searchable(block))))
+
+
+class FindBar(QFrame):
+    changed = Signal()  # the needle or the current hit
+    closed = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._reader = context.reader
+        self._model: ChatModel | None = None
+        self.needle: Needle | None = None
+        self._hits: list[Hit] = []  # newest first
+        self._at = 0
+        self._unread = 0  # messages before this position are still to be searched
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._search)
+        self.setProperty("role", "card")
+        self.field = QLineEdit(placeholderText="Find in this chat", maxLength=200)
+        self.field.setAccessibleName("Find in this chat")
+        self.field.setFixedWidth(200)
+        self.field.textChanged.connect(self._restart)
+        self.field.installEventFilter(self)
+        self.tally = label(role="muted")
+        self.tally.setWordWrap(False)
+        self.tally.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.tally.setMinimumWidth(self.fontMetrics().horizontalAdvance("100 of 1,000+"))
+        theme = context.theme
+        older = icon_button(icon(theme, "chevron-up"), "Earlier match", lambda: self._step(1))
+        newer = icon_button(icon(theme, "chevron-down"), "Later match", lambda: self._step(-1))
+        close = icon_button(icon(theme, "close"), "Close", self.dismiss)
+        self.setLayout(row(self.field, self.tally, older, newer, close, spacing=4, margin=6))
+
+    @property
+    def hit(self) -> Hit | None:
+        return self._hits[self._at] if self._hits else None
+
+    def open(self, model: ChatModel) -> None:
+        self._model = model
+        self.show()
+        self.field.setFocus()
+        self.field.selectAll()
+        self._restart()
+
+    def dismiss(self) -> None:
+        self._timer.stop()
+        self.needle, self._hits, self._model = None, [], None
+        self.closed.emit()
+        self.hide()
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        keys = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not isinstance(event, QKeyEvent) or event.key() not in keys:
+            return False
+        event.accept()  # also keeps the window's shortcuts from taking the key
+        if event.type() == QEvent.Type.KeyPress:
+            if event.key() == Qt.Key.Key_Escape:
+                self.dismiss()
+            else:
+                self._step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        return True
+
+    def _restart(self) -> None:
+        text = self.field.text()
+        self.needle = Needle(text) if text.strip() else None
+        self._hits, self._at = [], 0
+        self._unread = self._model.length if self._model and self.needle else 0
+        self._timer.start(0)
+        self.changed.emit()
+
+    def _search(self) -> None:
+        deadline, had_hits = time.monotonic() + SLICE_SECONDS, bool(self._hits)
+        while self._model and self.needle and self._unread and time.monotonic() < deadline:
+            start = max(0, self._unread - PAGE)
+            messages = self._reader.messages(self._model.chat, start, self._unread - start)
+            self._hits += reversed([hit for m in messages for hit in self.needle.hits(m)])
+            self._unread = start
+        if not self._unread or len(self._hits) >= MAX_HITS:
+            self._timer.stop()
+        self._count()
+        if self._hits and not had_hits:
+            self.changed.emit()
+
+    def _step(self, step: int) -> None:
+        if self._hits:
+            self._at = (self._at + step) % len(self._hits)
+            self._count()
+            self.changed.emit()
+
+    def _count(self) -> None:
+        if self._hits:
+            self.tally.setText(f"{self._at + 1:,} of {len(self._hits):,}{'+' * bool(self._unread)}")
+        else:
+            self.tally.setText("No matches" if self.needle and not self._unread else "")

@@ -1,0 +1,125 @@
+"""The one-line button that heads a card or a fold."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton
+
+from doorsill.core.text import visible
+from doorsill.desktop.icons import paint_icon
+from doorsill.desktop.theme import Theme
+from doorsill.desktop.transcript.row_widget import Host, RowWidget
+from doorsill.desktop.transcript.rows import Content, Fold, Place
+from doorsill.desktop.widgets import row
+
+ICON = 16
+SPACE = 8
+
+
+class Words(NamedTuple):
+    text: str
+    token: str = "muted"
+    strong: bool = False
+
+
+class Look(NamedTuple):
+    icon: str
+    icon_token: str
+    words: tuple[Words, ...]
+    ending: Words
+    open: bool | None
+    progress: float | None = None
+
+
+class Line(QAbstractButton):
+    """In a card the ending and the chevron stand at the right; in a fold they follow the words."""
+
+    def __init__(self, theme: Theme, *, in_card: bool) -> None:
+        super().__init__()
+        self._theme = theme
+        self._in_card = in_card
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_look(self, look: Look) -> None:
+        words = tuple(w._replace(text=visible(w.text)) for w in look.words if w.text)
+        self._look = look._replace(words=words)
+        self.setEnabled(look.open is not None)
+        self.setAccessibleName(", ".join(w.text for w in (*words, look.ending) if w.text))
+        self.setAccessibleDescription("Expanded" if look.open else "Collapsed")
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height() + (16 if self._in_card else 10))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        elif event.key() == Qt.Key.Key_Space:
+            super().keyPressEvent(event)
+        else:
+            event.ignore()  # the arrows scroll the transcript
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        look, theme = self._look, self._theme
+        margin = 10 if self._in_card else 0
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.hasFocus():
+                painter.setPen(theme.colour("accent"))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+            if look.progress is not None:
+                done = (self.width() - 2 * margin) * min(1, max(0, look.progress))
+                painter.fillRect(QRectF(margin, self.height() - 2, done, 2), theme.colour("accent"))
+            self._icon(painter, margin, look.icon, look.icon_token)
+            ending = self.fontMetrics().horizontalAdvance(look.ending.text)
+            limit = self.width() - margin - ICON - SPACE - ending
+            x = margin + ICON + SPACE
+            for words in look.words:
+                # A long name must leave room for what follows it.
+                room = limit - SPACE - x
+                x = self._write(painter, x, room if words is look.words[-1] else room // 2, words)
+            x = self._write(painter, limit if self._in_card else x, ending + 1, look.ending)
+            if look.open is not None:
+                x = self.width() - margin - ICON if self._in_card else x - SPACE // 2
+                chevron = "chevron-down" if look.open else "chevron-right"
+                self._icon(painter, x, chevron, "text" if self.underMouse() else "muted")
+
+    def _icon(self, painter: QPainter, x: int, name: str, token: str) -> None:
+        area = QRect(x, (self.height() - ICON) // 2, ICON, ICON)
+        paint_icon(painter, area, name, self._theme.hex(token))
+
+    def _write(self, painter: QPainter, x: int, room: int, words: Words) -> int:
+        font = self.font()
+        font.setWeight(QFont.Weight.DemiBold if words.strong else QFont.Weight.Normal)
+        metrics = QFontMetrics(font)
+        text = metrics.elidedText(words.text, Qt.TextElideMode.ElideRight, room)
+        lit = self.underMouse() and self.isEnabled() and words.token == "muted"
+        painter.setFont(font)
+        painter.setPen(self._theme.colour("text" if lit else words.token))
+        flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+        painter.drawText(QRect(x, 0, room + 1, self.height()), flags, text)
+        return x + metrics.horizontalAdvance(text) + SPACE if text else x
+
+
+class FoldRow(RowWidget):
+    content: Fold
+
+    def __init__(self, host: Host, place: Place, content: Fold) -> None:
+        super().__init__(host, place, content)
+        self.line = Line(self.theme, in_card=False)
+        self.line.clicked.connect(lambda: self.act("toggle", not self.content.open))
+        box = row(self.line)
+        box.setContentsMargins(0, 2, 0, 2)
+        self.setLayout(box)
+        self.become(content)
+
+    def become(self, content: Content) -> bool:
+        assert isinstance(content, Fold)
+        self.content = content
+        words = (Words(content.title, strong=bool(content.summary)), Words(content.summary))
+        ending = Words(content.trouble, "warning")
+        self.line.show_look(Look(content.icon, "muted", words, ending, content.open))
+        return True

@@ -1,0 +1,49 @@
+"""What the engine has said of each running chat that is not in the database yet."""
+
+import time
+from dataclasses import dataclass, field
+
+from doorsill.core.calls import Call
+from doorsill.core.chats import ReplyGrew, RetryScheduled
+from doorsill.desktop.transcript.blocks import Splitter
+from doorsill.desktop.transcript.rows import Status
+
+
+@dataclass
+class LivePart:
+    kind: str
+    splitter: Splitter = field(default_factory=Splitter)
+
+
+@dataclass
+class LiveChat:
+    running: bool = False
+    pending: str | None = None  # a prompt that is not stored yet
+    parts: dict[int, LivePart] = field(default_factory=dict)
+    retry: Status | None = None
+    # Progress is not stored, so the last word on each unfinished call is kept here.
+    calls: dict[int, Call] = field(default_factory=dict)
+
+    def grow(self, event: ReplyGrew) -> None:
+        self.running, self.retry = True, None
+        if event.part not in self.parts:
+            self.parts[event.part] = LivePart(event.kind)
+        self.parts[event.part].splitter.feed(event.text)
+
+    def await_retry(self, event: RetryScheduled) -> None:
+        self.void_reply()
+        attempt = f"attempt {event.attempt} of {event.attempts}"
+        self.retry = Status(True, event.reason, attempt, time.monotonic() + event.seconds)
+
+    def void_reply(self) -> None:
+        self.parts, self.retry = {}, None
+
+    def note(self, call: Call) -> None:
+        if call.state in ("waiting", "running"):
+            self.calls[call.id] = call
+        else:
+            self.calls.pop(call.id, None)
+
+    @property
+    def status(self) -> Status:
+        return self.retry or Status(self.running or self.pending is not None)

@@ -1,0 +1,259 @@
+"""One chat as rows, read a page at a time, with its live reply at the end."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from doorsill.core.calls import Call
+from doorsill.core.chats import Attachment, CallRef, Message, Notice, Text, Thinking
+from doorsill.core.text import counted, one_line
+from doorsill.desktop.transcript.blocks import Block, Splitter, joined
+from doorsill.desktop.transcript.live import LiveChat
+from doorsill.desktop.transcript.markup import searchable
+from doorsill.desktop.transcript.rows import (
+    AFTER,
+    BEFORE,
+    Card,
+    Chips,
+    CodeLabel,
+    Content,
+    Editor,
+    Fold,
+    Footer,
+    Note,
+    Passage,
+    Place,
+    Rows,
+    Tone,
+)
+from doorsill.storage.reader import Reader
+
+PAGE = 8
+KEPT_MESSAGES = 400
+MIN_RUN = 3
+# A run of calls never crosses a multiple of this, which bounds the search for its ends.
+RUN_SPAN = 128
+RUN = BEFORE - 1
+
+Run = list[tuple[int, int, Call]]  # position, part and call
+
+
+def split(message: Message, text: str) -> list[Block]:
+    return Splitter(text, markdown=message.role != "user").blocks()
+
+
+def is_prompt(message: Message) -> bool:
+    return message.role == "user" and any(isinstance(p, Text | Attachment) for p in message.parts)
+
+
+class ChatModel:
+    def __init__(self, reader: Reader, chat: str, live: LiveChat) -> None:
+        self._reader = reader
+        self.chat = chat
+        self.live = live
+        self.length = reader.length(chat)
+        self._messages: dict[int, Message] = {}
+        self._blocks: dict[tuple[int, int], list[Block]] = {}
+        self._rows: dict[int, Rows] = {}
+        self.opened: dict[Place, bool] = {}  # what the user folded or unfolded
+        self.editing: int | None = None
+        # Runs of calls from this position on stay as they are, while the user watches them.
+        self.unfolded_from = self.turn_start(self.length - 1) if live.running else AFTER
+
+    @property
+    def count(self) -> int:
+        """Stored messages, then the live reply, a pending prompt, and the status."""
+        return self.length + bool(self.live.parts) + (self.live.pending is not None) + 1
+
+    def rows(self, position: int) -> Rows:
+        if position >= self.length:
+            return self._live_rows(position - self.length)
+        if position not in self._rows:
+            message = self.message(position)
+            self._rows[position] = self._stored_rows(message) if message else {}
+        return self._rows[position]
+
+    def content(self, place: Place) -> Content | None:
+        return self.rows(place.position).get(place.key)
+
+    def message(self, position: int) -> Message | None:
+        if position not in self._messages and 0 <= position < self.length:
+            if len(self._messages) > KEPT_MESSAGES:
+                self._forget()
+            for message in self._reader.messages(self.chat, position - position % PAGE, PAGE):
+                calls = tuple(self.live.calls.get(call.id, call) for call in message.calls)
+                self._messages.setdefault(message.position, replace(message, calls=calls))
+        return self._messages.get(position) if position < self.length else None
+
+    def reload(self) -> None:
+        self.length = self._reader.length(self.chat)
+        self._forget()
+
+    def invalidate(self) -> None:
+        self._rows.clear()
+
+    def add(self, message: Message) -> None:
+        if message.position < self.length:
+            self._forget()
+        self.length = message.position + 1
+        self._messages[message.position] = message
+        self.invalidate()
+
+    def change_call(self, call: Call) -> None:
+        for position, message in self._messages.items():
+            if any(known.id == call.id for known in message.calls):
+                calls = tuple(call if known.id == call.id else known for known in message.calls)
+                self._messages[position] = replace(message, calls=calls)
+        self.invalidate()
+
+    def set_open(self, place: Place, is_open: bool) -> None:
+        self.opened[place] = is_open
+        self.invalidate()
+
+    def turn_start(self, position: int) -> int:
+        """The position of the prompt that began the turn."""
+        while position > 0 and (message := self.message(position)) and not is_prompt(message):
+            position -= 1
+        return max(position, 0)
+
+    def text(self, position: int) -> str:
+        """A prompt's text, or the Markdown of the whole turn that ends with this reply."""
+        start = min(self.turn_start(position) + 1, position)
+        messages = filter(None, map(self.message, range(start, position + 1)))
+        return "\n\n".join(p.text for m in messages for p in m.parts if isinstance(p, Text))
+
+    def code(self, label: Place) -> str:
+        """All the code under a label."""
+        pieces: list[Block] = []
+        for key, content in self.rows(label.position).items():
+            if key > label.key and isinstance(content, Passage):
+                pieces.append(content.block)
+                if content.block.last:
+                    break
+        return joined(pieces)
+
+    def _forget(self) -> None:
+        self._messages, self._blocks, self._rows = {}, {}, {}
+
+    def _live_rows(self, index: int) -> Rows:
+        live, rows = self.live, Rows()
+        if live.parts and index == 0:
+            for number, part in sorted(live.parts.items()):
+                blocks = part.splitter.blocks()
+                if part.kind == "text":
+                    rows |= _passages(number, blocks, "reply")
+                elif part.kind == "thinking":
+                    rows |= self._thinking(self.length, number, blocks, number == max(live.parts))
+                else:
+                    rows[number, 0] = Fold("tool", "Preparing", one_line(joined(blocks)), None)
+        elif live.pending is not None and index == bool(live.parts):
+            rows = _passages(0, Splitter(live.pending, markdown=False).blocks(), "prompt")
+            rows[AFTER, 0] = Footer("prompt", 0, (), busy=True)
+        else:
+            rows[AFTER, AFTER] = live.status
+        return rows
+
+    def _stored_rows(self, message: Message) -> Rows:
+        position, busy = message.position, self.live.status.working
+        tone: Tone = "prompt" if is_prompt(message) else "reply"
+        if tone == "prompt" and message.id == self.editing:
+            return {(0, 0): Editor(message.id, self.text(position))}
+        rows = Rows()
+        has_footer = tone == "prompt" or self._ends_turn(message)
+        if message.siblings and not has_footer:
+            rows[BEFORE, 0] = Footer(None, message.id, message.siblings, busy)
+        if pieces := tuple(p.piece for p in message.parts if isinstance(p, Attachment)):
+            rows[BEFORE, 1] = Chips(pieces, tone)
+        run: Run = []
+        for number, part in enumerate(message.parts):
+            if isinstance(part, Text | Thinking):
+                if (message.id, number) not in self._blocks:
+                    self._blocks[message.id, number] = split(message, part.text)
+                blocks = self._blocks[message.id, number]
+                if isinstance(part, Text):
+                    rows |= _passages(number, blocks, tone)
+                else:
+                    rows |= self._thinking(position, number, blocks, streaming=False)
+            elif isinstance(part, Notice):
+                current = position == self.length - 1 and not busy
+                rows[number, 0] = Note(part if current else replace(part, actions=()))
+            elif isinstance(part, CallRef) and (call := _call(message, part)):
+                if not run or run[-1][:2] < (position, number):
+                    run = self._run(position, number, call)
+                rows |= self._call_rows(position, number, call, run)
+        if has_footer:
+            rows[AFTER, 0] = Footer(tone, message.id, message.siblings, busy, message.turn_usage)
+        return rows
+
+    def _ends_turn(self, message: Message) -> bool:
+        if message.role != "assistant" or message.turn_usage:
+            return message.turn_usage is not None
+        if not message.parts or isinstance(message.parts[-1], CallRef):
+            return False
+        following = self.message(message.position + 1)
+        return following.role != "assistant" if following else not self.live.running
+
+    def _thinking(self, position: int, part: int, blocks: list[Block], streaming: bool) -> Rows:
+        if not blocks:
+            return {}
+        is_open = self.opened.get(Place(position, (part, BEFORE)), streaming)
+        first_line = one_line(searchable(blocks[0]).partition("\n")[0].lstrip("# "), 200)
+        title = "Thinking" if is_open else ""
+        rows: Rows = {
+            (part, BEFORE): Fold("thinking", title, "" if is_open else first_line, is_open)
+        }
+        return rows | _passages(part, blocks, "thinking") if is_open else rows
+
+    def _call_rows(self, position: int, part: int, call: Call, run: Run) -> Rows:
+        card = Card(call, self.opened.get(Place(position, (part, 0)), False))
+        if len(run) < MIN_RUN or any(c.state in ("waiting", "running") for *_, c in run):
+            return {(part, 0): card}
+        rows = Rows()
+        in_use = any(self.opened.get(Place(at, (number, 0))) for at, number, _ in run)
+        is_open = self.opened.get(Place(run[0][0], (run[0][1], RUN)), in_use)
+        if run[0][:2] == (position, part):
+            rows[part, RUN] = _summary([call for *_, call in run], is_open)
+        if is_open:
+            rows[part, 0] = card
+        return rows
+
+    def _run(self, position: int, part: int, call: Call) -> Run:
+        """The calls around this one with nothing else to show between them."""
+        if position >= self.unfolded_from:
+            return [(position, part, call)]
+        before = list(self._neighbours(position, part, -1))
+        return [*reversed(before), (position, part, call), *self._neighbours(position, part, 1)]
+
+    def _neighbours(self, position: int, part: int, step: int) -> Iterator[tuple[int, int, Call]]:
+        start = position
+        while position // RUN_SPAN == start // RUN_SPAN and (message := self.message(position)):
+            if position >= self.unfolded_from:
+                return
+            for number, other in list(enumerate(message.parts))[::step]:
+                if position == start and (number - part) * step <= 0:
+                    continue
+                if isinstance(other, CallRef) and (call := _call(message, other)):
+                    yield position, number, call
+                elif not (isinstance(other, Text | Thinking) and not other.text.strip()):
+                    return
+            position += step
+
+
+def _call(message: Message, ref: CallRef) -> Call | None:
+    return next((call for call in message.calls if call.id == ref.id), None)
+
+
+def _passages(part: int, blocks: list[Block], tone: Tone) -> Rows:
+    return {
+        (part, n): CodeLabel(b.info, b.nested) if b.kind == "label" else Passage(b, tone)
+        for n, b in enumerate(blocks)
+    }
+
+
+def _summary(calls: list[Call], is_open: bool) -> Fold:
+    tools = Counter(call.tool for call in calls)
+    names = ", ".join(tool if n == 1 else f"{tool} ×{n}" for tool, n in tools.items())
+    states = Counter(call.state for call in calls if call.state != "done")
+    trouble = ", ".join(f"{number} {state}" for state, number in states.items())
+    return Fold("tool", counted(len(calls), "tool call"), one_line(names, 200), is_open, trouble)

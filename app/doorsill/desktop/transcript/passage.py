@@ -1,0 +1,196 @@
+"""The rows that hold text: prose, code, tables, thinking and the user's bubble."""
+
+from math import ceil
+
+from PySide6.QtCore import QMargins, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.links import open_link
+from doorsill.desktop.results.actions import copy_button
+from doorsill.desktop.transcript import documents
+from doorsill.desktop.transcript.documents import INDENT, Link
+from doorsill.desktop.transcript.row_widget import Host, RowWidget
+from doorsill.desktop.transcript.rows import CodeLabel, Content, Passage, Place
+from doorsill.desktop.widgets import ElidedLabel, row
+
+GAP = 5  # above and below each block
+PADDING = 14
+BUBBLE_SHARE = 0.85
+RADIUS = 10
+_SPEAKERS = {"reply": "Claude", "prompt": "You", "thinking": "Claude's thinking"}
+
+# From where to where, with the token of the background and of the text.
+Mark = tuple[int, int, str, str]
+
+
+def paint_panel(painter: QPainter, area: QRectF, colour: QColor, top: bool, bottom: bool) -> None:
+    """One slice of a rounded panel that may go on in the rows above and below."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    whole = area.adjusted(0, 0 if top else -2 * RADIUS, 0, 0 if bottom else 2 * RADIUS)
+    painter.drawRoundedRect(whole, RADIUS, RADIUS)
+
+
+class PassageRow(RowWidget):
+    """Only paints. The mouse goes to the transcript, whose selection spans many rows."""
+
+    content: Passage
+
+    def __init__(self, host: Host, place: Place, content: Passage) -> None:
+        super().__init__(host, place, content)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._marks: list[Mark] = []
+        self._focused_link = 0
+        self.become(content)
+
+    def become(self, content: Content) -> bool:
+        assert isinstance(content, Passage)
+        self.content = content
+        small = content.tone == "thinking"
+        self.document = documents.document(content.block, self.theme, small=small)
+        linked = content.block.kind in ("prose", "table")
+        linked = linked and any(sign in content.block.text for sign in ("]", "://", "<"))
+        self.links = documents.links(self.document) if linked else []
+        self.text = self.document.toPlainText()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if self.links else Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName(f"{_SPEAKERS[content.tone]}: {self.text}")
+        self._width = self._height = 0
+        self.update()
+        return True
+
+    def height_at(self, width: int) -> int:
+        if width != self._width:
+            self._width, self._height = width, self._lay_out(width)
+        return self._height
+
+    def mark(self, marks: list[Mark]) -> None:
+        if marks != self._marks:
+            self._marks = marks
+            self.update()
+
+    def offset_at(self, point: QPoint) -> int:
+        """The position in the text that is nearest to a point of this row."""
+        inside = QPointF(point) - self._origin
+        if inside.y() < 0:
+            return 0
+        if inside.y() > self.document.size().height():
+            return self.document.characterCount() - 1
+        return max(0, self.document.documentLayout().hitTest(inside, Qt.HitTestAccuracy.FuzzyHit))
+
+    def link_at(self, point: QPoint) -> Link | None:
+        url = self.document.documentLayout().anchorAt(QPointF(point) - self._origin)
+        at = self.offset_at(point)
+        return next((k for k in self.links if k.url == url and k.start <= at <= k.end), None)
+
+    def top_of(self, offset: int) -> int:
+        paragraph = self.document.findBlock(offset)
+        line = paragraph.layout().lineForTextPosition(offset - paragraph.position())
+        top = self.document.documentLayout().blockBoundingRect(paragraph).top()
+        return int(self._origin.y() + top + (line.y() if line.isValid() else 0))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        following = self._focused_link + (1 if forward else -1)
+        if self.hasFocus() and 0 <= following < len(self.links):
+            self._focused_link = following
+            self.update()
+            return True
+        return super().focusNextPrevChild(forward)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            for link in self.links[self._focused_link :][:1]:
+                open_link(self, link.url, link.label)
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        block, tone = self.content.block, self.content.tone
+        with QPainter(self) as painter:
+            if block.kind == "code":
+                paint_panel(painter, self._panel, self.theme.colour("sunken"), False, block.last)
+            elif tone == "prompt":
+                paint_panel(
+                    painter, self._panel, self.theme.colour("hover"), block.first, block.last
+                )
+            elif tone == "thinking":
+                painter.fillRect(7, 0, 2, self.height(), self.theme.colour("border"))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.translate(self._origin)
+            context = QAbstractTextDocumentLayout.PaintContext()
+            ink = self.theme.colour("muted" if tone == "thinking" else "text")
+            palette = QPalette()
+            palette.setColor(QPalette.ColorRole.Text, ink)
+            context.palette = palette
+            context.clip = QRectF(event.rect()).translated(-self._origin)
+            focused = self.links[self._focused_link :][:1] if self.hasFocus() else []
+            marks = self._marks + [(k.start, k.end, "accent", "on_accent") for k in focused]
+            context.selections = [self._selection(mark) for mark in marks]
+            self.document.documentLayout().draw(painter, context)
+
+    def word_at(self, offset: int, unit: QTextCursor.SelectionType) -> tuple[int, int]:
+        cursor = documents.stretch_of(self.document, offset, offset)
+        cursor.select(unit)
+        return max(cursor.selectionStart(), cursor.block().position()), cursor.selectionEnd()
+
+    def _selection(self, mark: Mark) -> QAbstractTextDocumentLayout.Selection:
+        look = QTextCharFormat()
+        look.setBackground(self.theme.colour(mark[2]))
+        look.setForeground(self.theme.colour(mark[3]))
+        selection = QAbstractTextDocumentLayout.Selection()
+        selection.cursor = documents.stretch_of(self.document, mark[0], mark[1])
+        selection.format = look
+        return selection
+
+    def _lay_out(self, width: int) -> int:
+        block, tone = self.content.block, self.content.tone
+        outer = QMargins(INDENT * block.nested, GAP * block.first, 0, GAP * block.last)
+        inner = QMargins()
+        if block.kind == "code":
+            outer.setTop(0)
+            inner = QMargins(PADDING, 0, PADDING, 12 * block.last)
+        elif tone == "prompt":
+            outer = QMargins(int(width * (1 - BUBBLE_SHARE)), 8 * block.first, 0, 0)
+            inner = QMargins(PADDING, 7 * block.first, PADDING, 10 * block.last)
+        elif tone == "thinking":
+            outer.setLeft(outer.left() + INDENT)
+        elif block.first and block.text.startswith("#"):
+            outer.setTop(3 * GAP)
+        room = width - outer.left() - inner.left() - inner.right()
+        self.document.setTextWidth(room)
+        if tone == "prompt" and block.first and block.last:
+            needed = min(room, ceil(self.document.idealWidth()) + 1)
+            self.document.setTextWidth(needed)
+            outer.setLeft(outer.left() + room - needed)
+        height = ceil(self.document.size().height()) + inner.top() + inner.bottom()
+        self._panel = QRectF(outer.left(), outer.top(), width - outer.left(), height)
+        self._origin = self._panel.topLeft() + QPointF(inner.left(), inner.top())
+        return outer.top() + height + outer.bottom()
+
+
+class CodeLabelRow(RowWidget):
+    content: CodeLabel
+
+    def __init__(self, host: Host, place: Place, content: CodeLabel) -> None:
+        super().__init__(host, place, content)
+        name: QWidget = ElidedLabel(visible(one_line(content.language)), "muted")
+        box = row(name, copy_button(self.theme, "Copy the code", lambda: host.text(place)))
+        box.setStretch(0, 1)
+        box.setContentsMargins(INDENT * content.nested + PADDING, GAP + 4, 6, 0)
+        self.setLayout(box)
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        area = QRectF(self.rect()).adjusted(INDENT * self.content.nested, GAP, 0, 0)
+        with QPainter(self) as painter:
+            paint_panel(painter, area, self.theme.colour("sunken"), True, False)

@@ -1,0 +1,50 @@
+"""What every row's widget has in common."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtWidgets import QWidget
+
+from doorsill.desktop.context import Context
+from doorsill.desktop.transcript.rows import Content, Place
+
+Verb = Literal[
+    "toggle", "edit", "save", "cancel", "regenerate", "version", "rerun", "action", "stop"
+]
+
+
+class Host(NamedTuple):
+    """How a row reaches the transcript."""
+
+    context: Context
+    act: Callable[[Verb, Place, object], None]
+    text: Callable[[Place], str]  # what the row's Copy button copies
+
+
+class RowWidget(QWidget):
+    resized = Signal()
+    # Whether it holds work of the user's, and must outlive being scrolled out of sight.
+    precious = False
+
+    def __init__(self, host: Host, place: Place, content: Content) -> None:
+        super().__init__()
+        self.host = host
+        self.theme = host.context.theme
+        self.place = place
+        self.content = content
+
+    def act(self, verb: Verb, value: object = None) -> None:
+        self.host.act(verb, self.place, value)
+
+    def become(self, content: Content) -> bool:
+        """Show other content of the same type, or return False to be replaced."""
+        return False
+
+    def height_at(self, width: int) -> int:
+        return self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.resized.emit()
+        return super().event(event)

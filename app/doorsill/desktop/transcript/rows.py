@@ -1,0 +1,93 @@
+"""What the transcript is made of: rows, each small enough to draw within a frame."""
+
+from typing import Literal, NamedTuple
+
+from doorsill.core.calls import Call, Piece
+from doorsill.core.chats import Notice, Usage
+from doorsill.core.messages import Value
+from doorsill.desktop.transcript.blocks import Block
+
+# A row's key is (part, block). These stand before and after a message's real parts and blocks.
+BEFORE, AFTER = -1, 1 << 30
+Key = tuple[int, int]
+Tone = Literal["reply", "prompt", "thinking"]
+
+
+class Place(NamedTuple):
+    """Where a row stands. Places keep their order and meaning when rows fold or grow."""
+
+    position: int
+    key: Key
+
+
+class Passage(Value, frozen=True):
+    block: Block
+    tone: Tone
+
+
+class CodeLabel(Value, frozen=True):
+    language: str
+    nested: bool
+
+
+class Fold(Value, frozen=True):
+    """The line that stands for thinking, a run of calls, or a call still being written."""
+
+    icon: str
+    title: str
+    summary: str
+    open: bool | None  # None: there is nothing to open
+    trouble: str = ""
+
+
+class Card(Value, frozen=True):
+    call: Call
+    open: bool
+
+
+class Chips(Value, frozen=True):
+    pieces: tuple[Piece, ...]
+    tone: Tone
+
+
+class Note(Value, frozen=True):
+    notice: Notice
+
+
+class Footer(Value, frozen=True):
+    """What can be done with a prompt or a reply; without a tone, only its versions."""
+
+    tone: Tone | None
+    message: int
+    siblings: tuple[int, ...]
+    busy: bool
+    usage: Usage | None = None
+
+
+class Editor(Value, frozen=True):
+    message: int
+    text: str
+
+
+class Status(Value, frozen=True):
+    """The last row of every chat."""
+
+    working: bool = False
+    retry: str = ""  # the reason
+    attempt: str = ""
+    retry_at: float = 0  # by time.monotonic
+
+
+Content = Passage | CodeLabel | Fold | Card | Chips | Note | Footer | Editor | Status
+Rows = dict[Key, Content]  # in the order of their keys
+
+
+def guess_height(content: Content) -> int:
+    """For the scroll bar, until the row has been drawn."""
+    if not isinstance(content, Passage):
+        return 36
+    text, kind = content.block.text, content.block.kind
+    lines = text.count("\n") + 1
+    if kind == "table":
+        return lines * 30
+    return max(lines, len(text) // 110 + 1) * (20 if kind == "code" else 22) + 10

@@ -1,0 +1,229 @@
+"""The scroller with what a reader expects: selection across messages, links and keys."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QClipboard,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QApplication, QMenu, QToolTip, QWidget
+
+from doorsill.core.text import one_line
+from doorsill.desktop.links import open_link, real_address
+from doorsill.desktop.theme import Theme
+from doorsill.desktop.transcript import documents
+from doorsill.desktop.transcript.documents import Link
+from doorsill.desktop.transcript.passage import Mark, PassageRow
+from doorsill.desktop.transcript.row_widget import RowWidget
+from doorsill.desktop.transcript.rows import AFTER, Card, Content, Note, Passage, Place
+from doorsill.desktop.transcript.scroller import FRAME_MS, START, STEP, TOP, Scroller
+from doorsill.desktop.widgets import tip
+
+# A longer selection is copied as Markdown, because drawing all of it would take seconds.
+RENDERED_ROWS = 200
+
+
+class Point(NamedTuple):
+    place: Place
+    offset: int
+
+
+class ReadingArea(Scroller):
+    selection_changed = Signal()
+
+    def __init__(self, theme: Theme, make: Callable[[Place, Content], RowWidget]) -> None:
+        super().__init__(make)
+        self._theme = theme
+        self._ends: tuple[Point, Point] | None = None  # where it began, and where it reaches
+        self._pressed: QPoint | None = None
+        self._pointer = QPoint()
+        self._double_clicked = 0
+        self._edge_scroll = QTimer(self, interval=FRAME_MS)
+        self._edge_scroll.timeout.connect(self._drag)
+        self.setAccessibleName("Transcript")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.viewport().setMouseTracking(True)
+
+    @property
+    def has_selection(self) -> bool:
+        return self._ends is not None and self._ends[0] != self._ends[1]
+
+    def select(self, ends: tuple[Point, Point] | None) -> None:
+        self._ends = ends
+        self.selection_changed.emit()
+
+    def select_all(self) -> None:
+        self.select((Point(START, 0), Point(Place(AFTER, (0, 0)), 0)))
+
+    def selected_in(self, place: Place) -> list[Mark]:
+        if not self._ends or not self.has_selection:
+            return []
+        first, last = sorted(self._ends)
+        if not first.place <= place <= last.place:
+            return []
+        start = first.offset if place == first.place else 0
+        return [(start, last.offset if place == last.place else AFTER, "accent", "on_accent")]
+
+    def selected_text(self) -> str:
+        if not self._ends or not self.has_selection:
+            return ""
+        first, last = sorted(self._ends)
+        rows = []
+        for place, content in self.walk(first.place, 1):
+            if place > last.place:
+                break
+            rows.append((place, content))
+        parts = []
+        for place, content in rows:
+            if isinstance(content, Passage):
+                block, (start, end, *_) = content.block, self.selected_in(place)[0]
+                text = block.text
+                if len(rows) <= RENDERED_ROWS or (start, end) != (0, AFTER):
+                    text = documents.text_between(
+                        documents.document(block, self._theme), start, end
+                    )
+                parts += [text, "" if block.cut else "\n\n" if block.last else "\n"]
+            elif isinstance(content, Card):
+                call = content.call
+                parts += [f"[{call.server}/{call.tool} {call.main_argument}".strip() + "]", "\n\n"]
+            elif isinstance(content, Note):
+                parts += [content.notice.text, "\n\n"]
+        return "".join(parts).strip("\n")
+
+    def copy(self) -> None:
+        if text := self.selected_text():
+            QApplication.clipboard().setText(text)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        at = event.position().toPoint()
+        if self._double_clicked > event.timestamp() - QApplication.doubleClickInterval() > 0:
+            self._select_unit(at, QTextCursor.SelectionType.BlockUnderCursor)
+        elif point := self._point(at):
+            self._pressed = at
+            extends = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self.select((self._ends[0] if extends and self._ends else point, point))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._double_clicked = event.timestamp()
+        self._select_unit(event.position().toPoint(), QTextCursor.SelectionType.WordUnderCursor)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = at = event.position().toPoint()
+        if self._pressed is None:
+            shape = Qt.CursorShape.IBeamCursor if self._passage(at) else Qt.CursorShape.ArrowCursor
+            self.viewport().setCursor(
+                Qt.CursorShape.PointingHandCursor if self._link(at) else shape
+            )
+        elif self.has_selection or (at - self._pressed).manhattanLength() > 3:
+            self._drag()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        pressed, self._pressed = self._pressed, None
+        self._edge_scroll.stop()
+        if self.has_selection:
+            if QApplication.clipboard().supportsSelection():
+                QApplication.clipboard().setText(self.selected_text(), QClipboard.Mode.Selection)
+        elif pressed is not None and (link := self._link(event.position().toPoint())):
+            open_link(self, link.url, link.label)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy", self.copy).setEnabled(self.has_selection)
+        if link := self._link(event.pos()):
+            url = link.url
+            menu.addAction("Copy the link's address", lambda: QApplication.clipboard().setText(url))
+        menu.addAction("Select all", self.select_all)
+        menu.popup(event.globalPos())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (link := self._link(event.pos())):
+            address = one_line(real_address(link.url), 500)
+            QToolTip.showText(event.globalPos(), tip(address), self.viewport())
+            return True
+        return super().viewportEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        page = self.viewport().height() - STEP
+        steps: dict[int, int] = {
+            Qt.Key.Key_Up: -STEP,
+            Qt.Key.Key_Down: STEP,
+            Qt.Key.Key_PageUp: -page,
+            Qt.Key.Key_PageDown: page,
+            Qt.Key.Key_Space: page,
+        }
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.select_all()
+        elif event.key() == Qt.Key.Key_Home:
+            self.go_to(START, TOP)
+        elif event.key() == Qt.Key.Key_End:
+            self.follow()
+        elif event.key() in steps:
+            self.scroll_by(steps[event.key()])
+        else:
+            event.ignore()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        # Rows are made in any order, so Tab's order is set when it is needed.
+        previous: QWidget = self
+        for row in self.shown.values():
+            stops = [w for w in (row, *row.findChildren(QWidget)) if _takes_tab(w)]
+            stops.sort(key=lambda w: (w.mapTo(row, w.rect().center()).y() // 8, w.x()))
+            for stop in stops:
+                QWidget.setTabOrder(previous, stop)
+                previous = stop
+        moved = super().focusNextPrevChild(forward)
+        focused = QApplication.focusWidget()
+        if focused and self.viewport().isAncestorOf(focused):
+            top = focused.mapTo(self.viewport(), QPoint()).y()
+            overhang = top + focused.height() + STEP - self.viewport().height()
+            self.scroll_by(min(top - STEP, max(0, overhang)))
+        return moved
+
+    def _drag(self) -> None:
+        y, room = self._pointer.y(), self.viewport().height()
+        beyond = min(y, 0) or max(y - room, 0)
+        if beyond and not self._edge_scroll.isActive():
+            self._edge_scroll.start()
+        elif beyond:
+            self.scroll_by(max(-STEP, min(STEP, beyond)))
+        else:
+            self._edge_scroll.stop()
+        if self._ends and (point := self._point(self._pointer)):
+            self.select((self._ends[0], point))
+
+    def _select_unit(self, at: QPoint, unit: QTextCursor.SelectionType) -> None:
+        if row := self._passage(at):
+            start, end = row.word_at(row.offset_at(at - row.pos()), unit)
+            self.select((Point(row.place, start), Point(row.place, end)))
+
+    def _point(self, at: QPoint) -> Point | None:
+        above = [row for row in self.shown.values() if row.y() <= at.y()]
+        row = above[-1] if above else next(iter(self.shown.values()), None)
+        if isinstance(row, PassageRow):
+            return Point(row.place, row.offset_at(at - row.pos()))
+        return Point(row.place, 0) if row else None
+
+    def _passage(self, at: QPoint) -> PassageRow | None:
+        rows = (row for row in self.shown.values() if isinstance(row, PassageRow))
+        return next((row for row in rows if row.geometry().contains(at)), None)
+
+    def _link(self, at: QPoint) -> Link | None:
+        row = self._passage(at)
+        return row.link_at(at - row.pos()) if row and row.links else None
+
+
+def _takes_tab(widget: QWidget) -> bool:
+    wants = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
+    return bool(wants) and widget.isVisible() and not widget.focusProxy()

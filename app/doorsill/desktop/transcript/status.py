@@ -1,0 +1,71 @@
+"""The end of the chat: a working indicator, a retry countdown, or just a margin."""
+
+import time
+from math import ceil, sin
+
+from PySide6.QtCore import QPointF, QSize, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QFrame
+
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.transcript.row_widget import Host, RowWidget
+from doorsill.desktop.transcript.rows import Place, Status
+from doorsill.desktop.widgets import button, column, label, row
+
+HEIGHT = 36
+TICK_MS = 80
+
+
+class StatusRow(RowWidget):
+    content: Status
+
+    def __init__(self, host: Host, place: Place, content: Status) -> None:
+        super().__init__(host, place, content)
+        self._timer = QTimer(self, interval=TICK_MS)
+        self._timer.timeout.connect(self._tick)
+        self.setAccessibleName("Claude is working" if content.working else "End of the chat")
+        self._banner: QFrame | None = None
+        if content.retry:
+            self._countdown = label(role="muted")
+            reason = label(visible(one_line(content.retry, 400)))
+            reason.setMinimumWidth(1)
+            cancel = button("Cancel", lambda: self.act("stop"))
+            box = row(column(reason, self._countdown, spacing=2), cancel, margin=10)
+            box.setStretch(0, 1)
+            self._banner = QFrame()
+            self._banner.setProperty("role", "caution")
+            self._banner.setLayout(box)
+            outer = column(self._banner)
+            outer.setContentsMargins(0, 6, 0, 12)
+            self.setLayout(outer)
+            self._tick()
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint() if self._banner else QSize(0, HEIGHT)
+
+    def showEvent(self, _: QShowEvent) -> None:
+        if self.content.working:
+            self._timer.start()
+
+    def hideEvent(self, _: QHideEvent) -> None:
+        self._timer.stop()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        if not self.content.working or self._banner:
+            return
+        colour = self.theme.colour("accent")
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for dot in range(3):
+                colour.setAlphaF(0.62 + 0.37 * sin(time.monotonic() * 5 - dot))
+                painter.setBrush(colour)
+                painter.drawEllipse(QPointF(4 + 11 * dot, 14), 3, 3)
+
+    def _tick(self) -> None:
+        if self._banner:
+            left = ceil(self.content.retry_at - time.monotonic())
+            when = f"in {left} s" if left > 0 else "now"
+            self._countdown.setText(f"Trying again {when} ({self.content.attempt})")
+        else:
+            self.update(0, 0, HEIGHT, HEIGHT)

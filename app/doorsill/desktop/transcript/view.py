@@ -1,0 +1,322 @@
+"""The transcript: ties the engine's events, the chat's rows and the reading area together."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.account import AccountChanged
+from doorsill.core.calls import CallChanged
+from doorsill.core.chats import (
+    BranchChanged,
+    MessageAdded,
+    ReplyGrew,
+    RetryScheduled,
+    TurnEnded,
+    TurnStarted,
+)
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.transcript import markup, rows, syntax
+from doorsill.desktop.transcript.card import CardRow
+from doorsill.desktop.transcript.controls import ChipsRow, EditorRow, FooterRow, NoteRow
+from doorsill.desktop.transcript.find import FindBar, Hit, Needle
+from doorsill.desktop.transcript.line import FoldRow
+from doorsill.desktop.transcript.live import LiveChat
+from doorsill.desktop.transcript.model import ChatModel, is_prompt
+from doorsill.desktop.transcript.passage import CodeLabelRow, Mark, PassageRow
+from doorsill.desktop.transcript.row_widget import Host, RowWidget, Verb
+from doorsill.desktop.transcript.rows import AFTER, BEFORE, Content, Place
+from doorsill.desktop.transcript.scroller import START, STEP, TOP
+from doorsill.desktop.transcript.selection import ReadingArea
+from doorsill.desktop.transcript.status import StatusRow
+from doorsill.desktop.widgets import button, column
+
+WARM_UP_MS = 50
+_WIDGETS: dict[type[Content], Callable[[Host, Place, Any], RowWidget]] = {
+    rows.Passage: PassageRow,
+    rows.CodeLabel: CodeLabelRow,
+    rows.Fold: FoldRow,
+    rows.Card: CardRow,
+    rows.Chips: ChipsRow,
+    rows.Note: NoteRow,
+    rows.Footer: FooterRow,
+    rows.Editor: EditorRow,
+    rows.Status: StatusRow,
+}
+
+
+class Transcript(QWidget):
+    action_requested = Signal(str)  # a notice's action
+    stop_requested = Signal()
+    rerun_requested = Signal(object)  # a Call
+    edit_requested = Signal(int, str)  # a prompt's id and its new text
+    regenerate_requested = Signal(int)  # the id of the prompt that began the turn
+    version_requested = Signal(int)  # a sibling's id
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._live: defaultdict[str, LiveChat] = defaultdict(LiveChat)
+        self._left_at: dict[str, tuple[Place, int]] = {}
+        self._find: FindBar | None = None
+        self._needle: Needle | None = None
+        self._hit: Hit | None = None
+        self._warm_up: list[Callable[[], object]] = [
+            markup.parser,
+            lambda: markup.parser().render("- *a* [b](https://c)"),
+            syntax.languages,
+        ]
+        host = Host(context, self._act, self._text)
+        self.area = ReadingArea(
+            context.theme, lambda place, content: _WIDGETS[type(content)](host, place, content)
+        )
+        self.area.arranged.connect(self._decorate)
+        self.area.selection_changed.connect(self._decorate)
+        self.setLayout(column(self.area))
+        self.setFocusProxy(self.area)
+        self._latest = button("Latest", self.area.follow)
+        self._latest.setIcon(icon(context.theme, "arrow-down"))
+        self._latest.setAccessibleName("Go to the latest message")
+        self._latest.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # End does the same
+        self._latest.setParent(self)
+        self._latest.hide()
+        engine = context.engine
+        engine.on(MessageAdded, self._add_message, self)
+        engine.on(BranchChanged, lambda event: self._reload(event.chat), self)
+        engine.on(TurnStarted, self._start_turn, self)
+        engine.on(ReplyGrew, self._grow, self)
+        engine.on(RetryScheduled, self._await_retry, self)
+        engine.on(TurnEnded, lambda event: self._end_turn(event.chat), self)
+        engine.on(CallChanged, self._change_call, self)
+        # An engine that has just started may have migrated the store, or closed abandoned calls.
+        engine.on(AccountChanged, lambda _: self._reload(self.chat), self)
+        engine.died.connect(self._end_all_turns)
+        context.theme.changed.connect(self.refresh_fonts)
+
+    @property
+    def chat(self) -> str | None:
+        return self.area.model.chat if self.area.model else None
+
+    def show_chat(self, chat: str | None) -> None:
+        """Open a chat where the user left it, or at its end. For the open one, read it again."""
+        if chat == self.chat:
+            self._reload(chat)
+            return
+        if left := self.chat:
+            self._left_at.pop(left, None)
+            if not self.area.following:
+                self._left_at[left] = self.area.anchor
+        if self._find:
+            self._find.dismiss()
+        self._needle = self._hit = None
+        self.area.select(None)
+        model = ChatModel(self._context.reader, chat, self._live[chat]) if chat else None
+        self.area.set_model(model, self._left_at.get(chat or ""))
+
+    def show_pending(self, chat: str, text: str) -> None:
+        """Show a prompt at once, until the engine has stored it."""
+        self._live[chat].pending = text
+        self._left_at.pop(chat, None)
+        if model := self._model(chat):
+            model.invalidate()
+            self.area.follow()
+        self._warm()
+
+    def clear_pending(self, chat: str) -> None:
+        self._live[chat].pending = None
+        self._refresh(chat)
+
+    def jump_to(self, position: int, highlight: str = "") -> None:
+        """Bring a message into view, and mark the words of `highlight`."""
+        if model := self.area.model:
+            self._needle = Needle(*highlight.split())
+            message = model.message(position)
+            self._hit = next(self._needle.hits(message), None) if message else None
+            self.area.go_to(Place(position, START.key), TOP)
+            self._reveal_hit()
+
+    def open_find(self) -> None:
+        if not self.area.model:
+            return
+        if not self._find:
+            self._find = FindBar(self._context)
+            self._find.setParent(self)
+            self._find.changed.connect(self._show_found)
+            self._find.closed.connect(self._close_find)
+        self._find.open(self.area.model)
+        self._place_overlays()
+
+    def refresh_fonts(self) -> None:
+        self.area.rebuild()
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._place_overlays()
+
+    def _model(self, chat: str | None) -> ChatModel | None:
+        return self.area.model if chat == self.chat else None
+
+    def _refresh(self, chat: str | None) -> None:
+        if model := self._model(chat):
+            model.invalidate()
+            self.area.schedule()
+
+    def _reload(self, chat: str | None) -> None:
+        if model := self._model(chat):
+            model.reload()
+            self.area.schedule()
+
+    def _warm(self) -> None:
+        """Load the renderers a step at a time, while the first reply is on its way."""
+        if self._warm_up:
+            QTimer.singleShot(WARM_UP_MS, self, self._warm_one)
+
+    def _warm_one(self) -> None:
+        if self._warm_up:
+            self._warm_up.pop(0)()
+            self._warm()
+
+    def _add_message(self, event: MessageAdded) -> None:
+        live, message = self._live[event.chat], event.message
+        if message.role == "assistant":
+            self._hold_thinking(event.chat)
+            live.void_reply()
+        elif is_prompt(message):
+            live.pending = None
+        if model := self._model(event.chat):
+            model.add(message)
+            self.area.schedule()
+
+    def _start_turn(self, event: TurnStarted) -> None:
+        self._live[event.chat].running = True
+        if model := self._model(event.chat):
+            model.reload()  # regenerating shortens the branch
+            model.unfolded_from = min(model.unfolded_from, model.turn_start(model.length - 1))
+            self.area.schedule()
+        self._warm()
+
+    def _grow(self, event: ReplyGrew) -> None:
+        live = self._live[event.chat]
+        if event.part not in live.parts:
+            self._hold_thinking(event.chat)
+        live.grow(event)
+        if event.chat == self.chat:
+            self.area.schedule()
+
+    def _hold_thinking(self, chat: str) -> None:
+        """Thinking folds when it ends, unless the user has scrolled up to read it."""
+        if (model := self._model(chat)) and not self.area.following:
+            for place, row in self.area.shown.items():
+                if isinstance(row, PassageRow) and row.content.tone == "thinking":
+                    model.opened[Place(place.position, (place.key[0], BEFORE))] = True
+
+    def _await_retry(self, event: RetryScheduled) -> None:
+        self._live[event.chat].await_retry(event)
+        self._refresh(event.chat)
+
+    def _change_call(self, event: CallChanged) -> None:
+        if chat := event.call.chat:
+            self._live[chat].note(event.call)
+            if model := self._model(chat):
+                model.change_call(event.call)
+                self.area.schedule()
+
+    def _end_turn(self, chat: str) -> None:
+        live = self._live[chat]
+        live.running = False
+        live.void_reply()
+        live.calls.clear()
+        if (model := self._model(chat)) and self.area.following:
+            model.unfolded_from = AFTER
+        self._reload(chat)
+
+    def _end_all_turns(self) -> None:
+        for chat, live in self._live.items():
+            live.pending = None
+            self._end_turn(chat)
+
+    def _text(self, place: Place) -> str:
+        if not (model := self.area.model):
+            return ""
+        is_code = isinstance(model.content(place), rows.CodeLabel)
+        return model.code(place) if is_code else model.text(place.position)
+
+    def _act(self, verb: Verb, place: Place, value: object) -> None:
+        signals = {
+            "action": self.action_requested,
+            "rerun": self.rerun_requested,
+            "version": self.version_requested,
+        }
+        if not (model := self.area.model):
+            return
+        if verb in signals:
+            signals[verb].emit(value)
+        elif verb == "stop":
+            self.stop_requested.emit()
+        elif verb == "toggle":
+            model.set_open(place, bool(value))
+            self.area.go_to(*self.area.anchor)  # what was clicked stays under the pointer
+        elif prompt := model.message(model.turn_start(place.position)):
+            if verb == "regenerate":
+                self.area.follow()
+                self.regenerate_requested.emit(prompt.id)
+                return
+            model.editing = prompt.id if verb == "edit" else None
+            model.invalidate()
+            self.area.arrange()
+            if verb == "save":
+                self.area.follow()
+                self.edit_requested.emit(prompt.id, value)
+            elif editor := self.area.shown.get(Place(prompt.position, (0, 0))):
+                editor.setFocus() if verb == "edit" else self.area.setFocus()
+
+    def _show_found(self) -> None:
+        if self._find:
+            self._needle, self._hit = self._find.needle, self._find.hit
+            self._reveal_hit()
+
+    def _close_find(self) -> None:
+        self._needle = self._hit = None
+        if self._find and self._find.field.hasFocus():
+            self.area.setFocus()
+        self._decorate()
+
+    def _reveal_hit(self) -> None:
+        area, model = self.area, self.area.model
+        if model and self._hit and self._needle:
+            place, room = self._hit.place, area.viewport().height()
+            if not model.content(place):
+                model.set_open(Place(place.position, (place.key[0], BEFORE)), True)
+            if place not in area.shown:
+                area.go_to(place, room // 3)
+            if isinstance(row := area.shown.get(place), PassageRow):
+                spans = self._needle.spans(row.text)[: self._hit.number + 1]
+                y = row.y() + row.top_of(spans[-1][0] if spans else 0)
+                if not (0 if area.anchor[1] > 0 else 1.5 * STEP) <= y <= room - STEP:
+                    area.scroll_by(y - room // 3)
+        self._decorate()
+
+    def _decorate(self) -> None:
+        for place, row in self.area.shown.items():
+            if isinstance(row, PassageRow):
+                row.mark(self._found_in(row) + self.area.selected_in(place))
+        self._latest.setVisible(not self.area.following and self.area.model is not None)
+
+    def _found_in(self, row: PassageRow) -> list[Mark]:
+        spans = self._needle.spans(row.text) if self._needle else []
+        here = self._hit.number if self._hit and self._hit.place == row.place else -1
+        return [
+            (*span, "warning", "window") if n == here else (*span, "warning_soft", "warning")
+            for n, span in enumerate(spans)
+        ]
+
+    def _place_overlays(self) -> None:
+        self._latest.adjustSize()
+        size = self._latest.size()
+        self._latest.move((self.width() - size.width()) // 2, self.height() - size.height() - 12)
+        if self._find:
+            self._find.adjustSize()
+            self._find.move(self.width() - self._find.width() - 20, 8)
