@@ -67,6 +67,9 @@ class ArgumentsView(QWidget):
         title.setWordWrap(False)
         facts.setWordWrap(False)
         chips = [label("default", "chip")] if default else []
+        if caution := self._caution(value):
+            chips.append(label(caution, "warning"))
+            chips[-1].setWordWrap(False)
         parts: list[QWidget | QLayout] = [row(title, facts, *chips, STRETCH)]
         if note := self._notes.get(name):
             line = ElidedLabel(visible(one_line(note, MAX_NOTE)), "muted")
@@ -74,3 +77,11 @@ class ArgumentsView(QWidget):
             parts.append(line)
         box = TextBox(self._theme, pages, f"{visible(name)}, {kind}")
         return column(*parts, box, spacing=4)
+
+    def _caution(self, value: Any) -> str:
+        """What is highlighted may be pages away, so say here that it exists."""
+        texts = value if isinstance(value, tuple) else (value,) if isinstance(value, str) else ()
+        if any(map(self._writer.is_marked, texts)):
+            return "has highlighted text"
+        used = "".join(set().union(*texts) - {"\r"})
+        return "has invisible characters" if visible(used) != used else ""

@@ -131,6 +131,10 @@ class TextBox(QWidget):
             line = QTextBlockFormat()
             line.setBackground(self._theme.colour(_LINE_BACKGROUNDS[span.style]))
             cursor.setBlockFormat(line)
+        elif span.text.startswith("\n"):
+            # A line would otherwise inherit the colour of the changed line above it.
+            cursor.insertBlock(QTextBlockFormat())
+            span = span._replace(text=span.text[1:])
         shown = visible(span.text)
         if shown == span.text:
             cursor.insertText(shown, formats[span.style])
@@ -139,8 +143,6 @@ class TextBox(QWidget):
             for spelled, chars in groupby(span.text, hidden.__contains__):
                 style = "mark" if spelled else span.style
                 cursor.insertText(visible("".join(chars)), formats[style])
-        if shown.endswith("\n"):
-            cursor.setBlockFormat(QTextBlockFormat())
 
     def _format(self, style: Style) -> QTextCharFormat:
         text, background = _LOOKS[style]

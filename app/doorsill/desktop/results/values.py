@@ -57,6 +57,9 @@ class Writer:
         self._marks = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
         self._marking = bool(longest_first)
 
+    def is_marked(self, text: str) -> bool:
+        return self._marking and self._marks.search(text) is not None
+
     def value(self, value: Any) -> Iterator[Span]:
         if isinstance(value, str) and value:
             core = value.strip(" \t")
@@ -88,7 +91,7 @@ class Writer:
     def _leaf(self, value: Any, indent: str) -> Iterator[Span]:
         if not isinstance(value, str):
             text = as_text(value)
-            yield Span(text, "mark" if self._marks.search(text) else "literal")
+            yield Span(text, "mark" if self.is_marked(text) else "literal")
         elif "\n" not in value:
             yield Span("“", "muted")
             yield from self._text(value)

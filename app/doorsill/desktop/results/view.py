@@ -79,7 +79,7 @@ class _Text(QWidget):
         self._pages = BytePages(self._read, piece.size)
         self._raw: TextBox | None = None
         self._tree: JsonTree | None = None
-        is_json = piece.kind == "json" or piece.preview.lstrip().startswith(("{", "["))
+        is_json = piece.kind == "json"
         self._switch = button("Tree", self._toggle, "quiet")
         copy = copy_button(
             context.theme, "Copy the result", lambda: self._read().decode(errors="replace")

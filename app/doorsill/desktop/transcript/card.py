@@ -104,7 +104,7 @@ class CardRow(RowWidget):
         self.content = card
         self.line.show_look(_look(card))
         if self._details and (renew or not card.open):
-            if self._details.isAncestorOf(QApplication.focusWidget()):
+            if self.holds_focus:
                 self.line.setFocus()
             self._details.hide()
             self._details.deleteLater()

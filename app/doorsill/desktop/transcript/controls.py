@@ -28,7 +28,12 @@ from doorsill.desktop.widgets import (
 
 CHIPS_PER_LINE = 2
 MAX_NOTICE = 4000
-_ACTIONS = {"retry": "Try again", "continue": "Continue", "key": "Set the API key"}
+_ACTIONS = {
+    "retry": "Try again",
+    "continue": "Continue",
+    "rewind": "Leave this turn out",
+    "key": "Set the API key",
+}
 
 
 def usage_line(usage: Usage) -> str:

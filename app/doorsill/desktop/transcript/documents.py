@@ -31,6 +31,7 @@ _SHEET = """
 p, li, h1, h2, h3, h4, h5, h6 {{ line-height: {line}px; }}
 p {{ margin: 8px 0; }}
 ul, ol {{ margin: 2px 0; }}
+ul {{ list-style-type: none; }}
 li {{ margin: 2px 0; }}
 h1, h2, h3, h4, h5, h6 {{ margin: 8px 0 4px 0; font-weight: 600; }}
 h1 {{ font-size: x-large; }}
@@ -50,6 +51,10 @@ td.quote {{
     border-bottom: none; border-left: 3px solid {border_strong};
 }}
 """
+_TASKS = {
+    QTextBlockFormat.MarkerType.Checked: "[x] ",
+    QTextBlockFormat.MarkerType.Unchecked: "[ ] ",
+}
 _SHEET_TOKENS = ("accent", "hover", "border", "border_strong", "muted", "sunken")
 
 
@@ -122,7 +127,7 @@ def document(block: Block, theme: Theme, *, small: bool = False) -> QTextDocumen
     return made
 
 
-def _paragraphs(source: QTextDocument) -> Iterator[QTextBlock]:
+def paragraphs(source: QTextDocument) -> Iterator[QTextBlock]:
     paragraph = source.firstBlock()
     while paragraph.isValid():
         yield paragraph
@@ -131,7 +136,7 @@ def _paragraphs(source: QTextDocument) -> Iterator[QTextBlock]:
 
 def links(source: QTextDocument) -> list[Link]:
     found: list[Link] = []
-    for paragraph in _paragraphs(source):
+    for paragraph in paragraphs(source):
         for stretch in paragraph.textFormats():
             if url := stretch.format.anchorHref():
                 start = paragraph.position() + stretch.start
@@ -153,7 +158,7 @@ def stretch_of(source: QTextDocument, start: int, end: int) -> QTextCursor:
 def text_between(source: QTextDocument, start: int, end: int) -> str:
     """The text as it reads: list items keep their markers, and tabs part a row's cells."""
     text = ""
-    for paragraph in _paragraphs(source):
+    for paragraph in paragraphs(source):
         first, last = paragraph.position(), paragraph.position() + paragraph.length() - 1
         if last < start or first > end:
             continue
@@ -163,6 +168,9 @@ def text_between(source: QTextDocument, start: int, end: int) -> str:
             continue  # Qt keeps an empty paragraph on each side of a table
         text += "\t" if table and table.cellAt(inside).column() else "\n"
         if (items := paragraph.textList()) and start <= first and end > last - 1:
-            text += "  " * (items.format().indent() - 1) + f"{items.itemText(paragraph) or '-'} "
+            number = items.itemText(paragraph)
+            text += "  " * (items.format().indent() - 1)
+            text += f"{number} " if number[:1].isdigit() else "- "
+            text += _TASKS.get(paragraph.blockFormat().marker(), "")
         text += stretch_of(source, max(start, first), min(end, last)).selectedText()
     return text[1:].replace("\u2028", "\n")

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from doorsill.core.chats import Message, Text, Thinking
 from doorsill.desktop.context import Context
 from doorsill.desktop.icons import icon
+from doorsill.desktop.theme import COLUMN_WIDTH
 from doorsill.desktop.transcript.blocks import Block
 from doorsill.desktop.transcript.markup import searchable
 from doorsill.desktop.transcript.model import ChatModel, split
 from doorsill.desktop.transcript.rows import Place
-from doorsill.desktop.widgets import icon_button, label, row
+from doorsill.desktop.transcript.scroller import MARGIN
+from doorsill.desktop.widgets import centred, icon_button, label, row
 
 PAGE = 32
 SLICE_SECONDS = 0.004
@@ -33,7 +35,7 @@ class _Plain(dict[int, int]):
     """Each character's lower-case base letter. One for one, so that positions hold."""
 
     def __missing__(self, code: int) -> int:
-        base, *rest = unicodedata.normalize("NFD", chr(code).casefold()[0])
+        base, *rest = list(unicodedata.normalize("NFD", chr(code).casefold()[0]))
         accented = all("\u0300" <= mark <= "\u036f" for mark in rest)
         self[code] = ord(base) if accented else code
         return self[code]
@@ -74,7 +76,7 @@ class Needle:
                     yield from (Hit(place, n) for n in range(self.count(searchable(block))))
 
 
-class FindBar(QFrame):
+class FindBar(QWidget):
     changed = Signal()  # the needle or the current hit
     closed = Signal()
 
@@ -88,10 +90,8 @@ class FindBar(QFrame):
         self._unread = 0  # messages before this position are still to be searched
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._search)
-        self.setProperty("role", "card")
         self.field = QLineEdit(placeholderText="Find in this chat", maxLength=200)
         self.field.setAccessibleName("Find in this chat")
-        self.field.setFixedWidth(200)
         self.field.textChanged.connect(self._restart)
         self.field.installEventFilter(self)
         self.tally = label(role="muted")
@@ -102,7 +102,11 @@ class FindBar(QFrame):
         older = icon_button(icon(theme, "chevron-up"), "Earlier match", lambda: self._step(1))
         newer = icon_button(icon(theme, "chevron-down"), "Later match", lambda: self._step(-1))
         close = icon_button(icon(theme, "close"), "Close", self.dismiss)
-        self.setLayout(row(self.field, self.tally, older, newer, close, spacing=4, margin=6))
+        bar = QWidget()
+        bar.setLayout(row(self.field, self.tally, older, newer, close, spacing=4))
+        box = centred(bar, COLUMN_WIDTH)
+        box.setContentsMargins(MARGIN, 8, MARGIN, 8)
+        self.setLayout(box)
 
     @property
     def hit(self) -> Hit | None:

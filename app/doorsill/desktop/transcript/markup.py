@@ -33,7 +33,7 @@ def parser() -> "MarkdownIt":
 def _text(_: object, tokens: "list[Token]", at: int, *__: Any) -> str:
     """Plain text, in which a bare web address becomes a link."""
     text = tokens[at].content
-    if "://" not in text or sum(t.nesting for t in tokens[:at] if t.tag == "a"):
+    if "://" not in text or sum(t.tag == "a" for t in tokens[:at]) % 2:  # inside a link
         return escape(text)
     parts = [escape(part) for part in _ADDRESS.split(text)]
     parts[1::2] = [f'<a href="{address}">{address}</a>' for address in parts[1::2]]

@@ -19,6 +19,7 @@ from doorsill.core.text import one_line, visible
 from doorsill.desktop.links import open_link
 from doorsill.desktop.results.actions import copy_button
 from doorsill.desktop.transcript import documents
+from doorsill.desktop.transcript.bullets import paint_bullet, take_bullets
 from doorsill.desktop.transcript.documents import INDENT, Link
 from doorsill.desktop.transcript.row_widget import Host, RowWidget
 from doorsill.desktop.transcript.rows import CodeLabel, Content, Passage, Place
@@ -63,6 +64,7 @@ class PassageRow(RowWidget):
         linked = content.block.kind in ("prose", "table")
         linked = linked and any(sign in content.block.text for sign in ("]", "://", "<"))
         self.links = documents.links(self.document) if linked else []
+        self._bullets = take_bullets(self.document) if content.block.kind == "prose" else []
         self.text = self.document.toPlainText()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if self.links else Qt.FocusPolicy.NoFocus)
         self.setAccessibleName(f"{_SPEAKERS[content.tone]}: {self.text}")
@@ -138,6 +140,8 @@ class PassageRow(RowWidget):
             marks = self._marks + [(k.start, k.end, "accent", "on_accent") for k in focused]
             context.selections = [self._selection(mark) for mark in marks]
             self.document.documentLayout().draw(painter, context)
+            for bullet in self._bullets:
+                paint_bullet(painter, self.theme, bullet)
 
     def word_at(self, offset: int, unit: QTextCursor.SelectionType) -> tuple[int, int]:
         cursor = documents.stretch_of(self.document, offset, offset)
@@ -167,6 +171,8 @@ class PassageRow(RowWidget):
             outer.setLeft(outer.left() + INDENT)
         elif block.first and block.text.startswith("#"):
             outer.setTop(3 * GAP)
+        elif block.kind == "table" or block.text.startswith(">"):
+            outer += QMargins(0, GAP * block.first, 0, GAP * block.last)
         room = width - outer.left() - inner.left() - inner.right()
         self.document.setTextWidth(room)
         if tone == "prompt" and block.first and block.last:

@@ -194,7 +194,7 @@ class Scroller(QAbstractScrollArea):
     def _drop(self, place: Place) -> None:
         widget = self._made.pop(place)
         self.shown.pop(place, None)
-        if widget.isAncestorOf(QApplication.focusWidget()):
+        if widget.holds_focus:
             self.setFocus()
         widget.resized.disconnect(self.arrange)
         widget.hide()

@@ -76,7 +76,8 @@ class Transcript(QWidget):
         )
         self.area.arranged.connect(self._decorate)
         self.area.selection_changed.connect(self._decorate)
-        self.setLayout(column(self.area))
+        self._box = column(self.area, spacing=0)
+        self.setLayout(self._box)
         self.setFocusProxy(self.area)
         self._latest = button("Latest", self.area.follow)
         self._latest.setIcon(icon(context.theme, "arrow-down"))
@@ -144,17 +145,17 @@ class Transcript(QWidget):
             return
         if not self._find:
             self._find = FindBar(self._context)
-            self._find.setParent(self)
+            self._box.insertWidget(0, self._find)
             self._find.changed.connect(self._show_found)
             self._find.closed.connect(self._close_find)
         self._find.open(self.area.model)
-        self._place_overlays()
 
     def refresh_fonts(self) -> None:
         self.area.rebuild()
+        self._place_latest()
 
     def resizeEvent(self, _: QResizeEvent) -> None:
-        self._place_overlays()
+        self._place_latest()
 
     def _model(self, chat: str | None) -> ChatModel | None:
         return self.area.model if chat == self.chat else None
@@ -194,7 +195,7 @@ class Transcript(QWidget):
         self._live[event.chat].running = True
         if model := self._model(event.chat):
             model.reload()  # regenerating shortens the branch
-            model.unfolded_from = min(model.unfolded_from, model.turn_start(model.length - 1))
+            model.unfolded_from = min(model.unfolded_from, model.length)
             self.area.schedule()
         self._warm()
 
@@ -295,7 +296,7 @@ class Transcript(QWidget):
             if isinstance(row := area.shown.get(place), PassageRow):
                 spans = self._needle.spans(row.text)[: self._hit.number + 1]
                 y = row.y() + row.top_of(spans[-1][0] if spans else 0)
-                if not (0 if area.anchor[1] > 0 else 1.5 * STEP) <= y <= room - STEP:
+                if not 0 <= y <= room - STEP:
                     area.scroll_by(y - room // 3)
         self._decorate()
 
@@ -313,10 +314,7 @@ class Transcript(QWidget):
             for n, span in enumerate(spans)
         ]
 
-    def _place_overlays(self) -> None:
+    def _place_latest(self) -> None:
         self._latest.adjustSize()
         size = self._latest.size()
         self._latest.move((self.width() - size.width()) // 2, self.height() - size.height() - 12)
-        if self._find:
-            self._find.adjustSize()
-            self._find.move(self.width() - self._find.width() - 20, 8)
