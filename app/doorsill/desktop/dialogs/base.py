@@ -82,7 +82,6 @@ class QuestionDialog(QDialog, Generic[Q]):
         self.update()
         if not self.isVisible():
             self.show()
-            self.raise_()
             self.activateWindow()
             QApplication.alert(self)
 

@@ -8,14 +8,13 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from doorsill.core.forms import defaults_left_out, fields_of
 from doorsill.core.rules import Approval, Verdict
-from doorsill.core.text import one_line
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.base import QuestionDialog
 from doorsill.desktop.dialogs.tool_summary import tool_summary
 from doorsill.desktop.forms.parts import Glyph, beside, framed
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.results.arguments import ArgumentsView
-from doorsill.desktop.widgets import button, column, label, row
+from doorsill.desktop.widgets import ElidedLabel, button, column, label, row
 
 # Qt's "Ctrl" is the Command key on macOS.
 ALLOW_KEYS = "Ctrl+Y" if sys.platform == "darwin" else "Alt+A"
@@ -26,9 +25,8 @@ class ConsentDialog(QuestionDialog[Approval]):
         super().__init__(context, parent, "shield", Verdict("dismiss"))
         self.route_icon = Glyph(context.theme, "computer")
         self.route = TextBlock("Where the data goes", most_lines=4)
-        self.scope = label(role="muted")
         # What a lasting grant covers, and the place for choices that narrow it.
-        self.grants = row(self.scope)
+        self.grants = row(label("“Always” and “for this chat” cover any arguments.", "muted"))
         self.reason = QLineEdit(placeholderText="If you deny, tell Claude why (optional)")
         self.reason.setAccessibleName("Reason for denying, sent to Claude")
         self.reason.returnPressed.connect(self.escape)
@@ -42,12 +40,14 @@ class ConsentDialog(QuestionDialog[Approval]):
         spelled_keys = keys.toString(QKeySequence.SequenceFormat.NativeText)
         self.allow_once.setToolTip(spelled_keys)
         self.deny.setToolTip("Esc")
-        self._keys_hint = f"{spelled_keys} allows once, Esc denies."
+        keys_hint = ElidedLabel(f"{spelled_keys} allows once · Esc denies", "muted")
 
         self.footer.addLayout(beside(self.route_icon, self.route))
         self.footer.addWidget(self.reason)
         buttons = row(self.deny, None, self.allow_always, self.allow_chat, self.allow_once)
-        self.footer.addLayout(column(buttons, self.grants))
+        small_print = row(self.grants, keys_hint)
+        small_print.setStretch(0, 1)
+        self.footer.addLayout(column(buttons, small_print))
 
     def draw(self, question: Approval) -> None:
         tool = question.tool
@@ -60,10 +60,6 @@ class ConsentDialog(QuestionDialog[Approval]):
             if question.host
             else f"The arguments go to {server}, a program on this computer. "
             "The result goes on to Claude."
-        )
-        self.scope.setText(
-            f"“Always” and “for this chat” cover {one_line(name, 40)} with any arguments. "
-            + self._keys_hint
         )
         self.set_content(
             f"Allow {name} from {server}?",

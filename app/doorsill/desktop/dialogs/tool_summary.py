@@ -10,9 +10,12 @@ from doorsill.desktop.widgets import ElidedLabel, column, label, row
 
 def tool_summary(tool: Tool) -> QLayout:
     title = ElidedLabel(visible(one_line(tool.title, 100)) or "What it does", "heading")
-    layout = column(row(title, ElidedLabel("in the server’s words", "muted"), None), spacing=6)
+    header = row(title, ElidedLabel("in the server’s words", "muted"), None)
+    layout = column(header, spacing=4)
     if description := tool.description.strip():
-        layout.addWidget(FoldedText("The server’s description of the tool", description))
+        text = FoldedText("The server’s description of the tool", description)
+        header.addWidget(text.more)
+        layout.addWidget(text)
     else:
         layout.addWidget(label("The server does not describe this tool.", "muted"))
     if tool.claims:

@@ -56,7 +56,8 @@ def input_for(field: Field, value: Any) -> Input:
 
 
 def _check_box(text: str, checked: bool) -> QCheckBox:
-    box = QCheckBox(literal(one_line(text, 60)), checked=checked)
+    box = QCheckBox(literal(one_line(text, 60)))
+    box.setChecked(checked)
     box.setAccessibleName(text)
     box.setToolTip(tip(text))
     box.setMinimumWidth(80)

@@ -86,7 +86,15 @@ class Scroller(QScrollArea):
             old.setParent(self)
             old.hide()
             old.deleteLater()
-        self.setWidget(boxed(layout))
+        content = boxed(layout)
+        self.setWidget(content)
+        # Qt would put these last in the tab order, after the buttons below.
+        previous: QWidget = self
+        for widget in content.findChildren(QWidget):
+            takes_tab = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
+            if takes_tab and widget.window() is self.window():
+                QWidget.setTabOrder(previous, widget)
+                previous = widget
 
 
 class EmptyState(QWidget):

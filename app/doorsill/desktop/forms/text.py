@@ -3,12 +3,12 @@
 import math
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QFont, QKeyEvent, QTextDocument
-from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
+from PySide6.QtGui import QFont, QKeyEvent, QResizeEvent, QTextDocument, QWheelEvent
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit
 
 from doorsill.core.text import visible
 from doorsill.desktop.theme import code_font
-from doorsill.desktop.widgets import button, column, row
+from doorsill.desktop.widgets import button
 
 # More than any widget here shows at once, so the rest need not be measured.
 _MEASURED = 8000
@@ -17,6 +17,10 @@ _MEASURED = 8000
 def spelled_name(name: str) -> str:
     """A server's or tool's name with nothing hidden, line breaks included."""
     return visible(name).replace("\n", "⟦U+000A⟧").replace("\t", "⟦U+0009⟧")
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
 class TextBlock(QTextEdit):
@@ -31,7 +35,10 @@ class TextBlock(QTextEdit):
         super().__init__(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
         self.most_lines = most_lines
         self.setAccessibleName(name)
-        self.setStyleSheet("QTextEdit { background: transparent; border: none; padding: 0; }")
+        self.setStyleSheet(
+            "QTextEdit { background: transparent; border: none; padding: 0; }"
+            "QTextEdit:focus { background: palette(alternate-base); }"
+        )
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
@@ -71,27 +78,42 @@ class TextBlock(QTextEdit):
         return self.most_lines * (self.fontMetrics().lineSpacing() + 1)
 
 
-class FoldedText(QWidget):
-    """The start of a long text, with a button that unfolds the rest."""
+class FoldedText(TextBlock):
+    """The start of a long text. The owner places `more`, the button that unfolds the rest."""
 
-    def __init__(self, name: str, text: str, lines: int = 3) -> None:
-        super().__init__()
-        self._lines = lines
-        self.text = TextBlock(name, text, most_lines=lines)
+    FOLDED, UNFOLDED = 3, 40
+
+    def __init__(self, name: str, text: str) -> None:
+        super().__init__(name, text, most_lines=self.FOLDED)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.more = button("Show all", self._toggle, "quiet")
-        self.more.setAccessibleName(f"Show all or less: {name}")
+        self.more.setAccessibleDescription(name)
+        # Whether it is needed is known only after the layout, which it must not then disturb.
+        policy = self.more.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.more.setSizePolicy(policy)
         self.more.hide()
-        self.text.verticalScrollBar().rangeChanged.connect(self._offer)
-        self.setLayout(column(self.text, row(self.more, None), spacing=2))
 
-    def _offer(self) -> None:
-        if self.text.most_lines == self._lines:
-            self.more.setVisible(self.text.overflows(self.text.width()))
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.most_lines == self.FOLDED:
+            self.more.setVisible(self.overflows(self.width()))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.most_lines == self.FOLDED:
+            event.ignore()
+        else:
+            super().wheelEvent(event)
 
     def _toggle(self) -> None:
-        unfold = self.text.most_lines == self._lines
-        self.text.most_lines = 40 if unfold else self._lines
-        self.text.updateGeometry()
+        unfold = self.most_lines == self.FOLDED
+        bars = Qt.ScrollBarPolicy
+        self.most_lines = self.UNFOLDED if unfold else self.FOLDED
+        self.setVerticalScrollBarPolicy(
+            bars.ScrollBarAsNeeded if unfold else bars.ScrollBarAlwaysOff
+        )
+        self.verticalScrollBar().setValue(0)
+        self.updateGeometry()
         self.more.setText("Show less" if unfold else "Show all")
 
 

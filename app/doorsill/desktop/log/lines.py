@@ -11,6 +11,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 
 from doorsill.core.logs import KEPT_LINES, LEVELS, LogLine
 from doorsill.core.text import one_line, visible
+from doorsill.desktop.forms.text import duration
 from doorsill.desktop.theme import Theme
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -25,7 +26,7 @@ WIRE = ("sent", "received")
 def kind_of(line: LogLine) -> str:
     if line.source in WIRE:
         arrow = "→" if line.source == "sent" else "←"
-        return f"{arrow} {line.source if line.seconds is None else _duration(line.seconds)}"
+        return f"{arrow} {line.source if line.seconds is None else duration(line.seconds)}"
     return visible(one_line(line.level, 12)) if line.source == "log" else line.source
 
 
@@ -42,10 +43,6 @@ def exported(lines: Iterable[LogLine]) -> str:
         + "\n"
         for line in lines
     )
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
 def _rank(line: LogLine) -> int:
@@ -101,7 +98,10 @@ class LogModel(QAbstractTableModel):
                     return visible(line.server)
                 case "Kind":
                     return kind_of(line)
-            return visible(_COLOUR_CODE.sub("", line.text[:300]).rstrip()).replace("\n", " ↵ ")
+            start = line.text[:300]
+            if line.source in WIRE:
+                start = start.replace('"jsonrpc":"2.0",', "", 1)
+            return visible(_COLOUR_CODE.sub("", start).rstrip()).replace("\n", " ↵ ")
         if role == Qt.ItemDataRole.ForegroundRole:
             return self._theme.colour(self._token(self.shown[index.row()], COLUMNS[index.column()]))
         return None

@@ -20,7 +20,7 @@ from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.forms.parts import Callout, EmptyState, framed, open_dialog
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
-from doorsill.desktop.log.lines import WIRE, LogModel, exported, text_of
+from doorsill.desktop.log.lines import COLUMNS, WIRE, LogModel, exported, text_of
 from doorsill.desktop.log.table import LogTable
 from doorsill.desktop.theme import code_font
 from doorsill.desktop.widgets import column, icon_button, row
@@ -132,6 +132,7 @@ class LogPanel(QWidget):
         self._loading, self._early = None, []
         self.problem.say("")
         self.lines.replace(self._in_view(lines))
+        self.table.setColumnHidden(COLUMNS.index("Server"), bool(self.server.currentData()))
         self._show_state()
 
     def _failed(self, message: str) -> None:

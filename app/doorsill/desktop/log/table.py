@@ -1,7 +1,7 @@
 """The rows of the log. Only those in view are ever laid out."""
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from doorsill.core.logs import LogLine
@@ -9,13 +9,15 @@ from doorsill.desktop.log.lines import COLUMNS, LogModel, exported
 from doorsill.desktop.theme import code_font
 
 _CHARACTERS = {"Time": 8, "Server": 12, "Kind": 10}
+_ROOM_FOR_TIME = 480
 
 
 class LogTable(QTableView):
     """Follows the newest line, until the user scrolls up or selects one."""
 
     def __init__(self, lines: LogModel) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._lines = lines
         self.setAccessibleName("Log lines")
         self.setModel(lines)
@@ -32,18 +34,25 @@ class LogTable(QTableView):
         for name, characters in _CHARACTERS.items():
             width = self.fontMetrics().horizontalAdvance("0" * characters) + 16
             self.setColumnWidth(COLUMNS.index(name), width)
-        lines.modelReset.connect(self.scrollToBottom)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._following = True
+        bar = self.verticalScrollBar()
+        bar.rangeChanged.connect(self._follow)
+        bar.actionTriggered.connect(self._note_scrolling)
+        lines.modelReset.connect(self._start_at_end)
 
     def append(self, lines: list[LogLine]) -> None:
         bar = self.verticalScrollBar()
         position = bar.value()
-        following = position == bar.maximum() and not self.selectionModel().hasSelection()
         gone = self._lines.append(lines)
         self.updateGeometries()
-        bar.setValue(bar.maximum() if following else position - gone)
+        bar.setValue(position - gone)
+        self._follow()
 
     def selected_lines(self) -> list[LogLine]:
-        spans = sorted((span.top(), span.bottom()) for span in self.selectionModel().selection())
+        selection = self.selectionModel().selection()
+        ranges = map(selection.at, range(selection.count()))
+        spans = sorted((span.top(), span.bottom()) for span in ranges)
         return [line for top, bottom in spans for line in self._lines.shown[top : bottom + 1]]
 
     def minimumSizeHint(self) -> QSize:
@@ -54,3 +63,20 @@ class LogTable(QTableView):
             QApplication.clipboard().setText(exported(self.selected_lines()))
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        # Where there is little room, the message gets it.
+        self.setColumnHidden(COLUMNS.index("Time"), self.width() < _ROOM_FOR_TIME)
+
+    def _note_scrolling(self) -> None:
+        bar = self.verticalScrollBar()
+        self._following = bar.sliderPosition() == bar.maximum()
+
+    def _start_at_end(self) -> None:
+        self._following = True
+        self.scrollToBottom()
+
+    def _follow(self) -> None:
+        if self._following and not self.selectionModel().hasSelection():
+            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from doorsill.core.errors import ConfigError
@@ -59,6 +59,7 @@ class AddDialog(QDialog):
         cancel = button("Cancel", self.reject)
         buttons = row(self.by_hand, self.back, None, cancel, self.skip, self.go)
         header = row(self.heading, None, self.position)
+        header.setAlignment(self.position, Qt.AlignmentFlag.AlignVCenter)
         layout = column(header, self._pages, self.problem, buttons, spacing=16, margin=24)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -93,9 +94,6 @@ class AddDialog(QDialog):
         self.paste.setFocus()
 
     def _review(self, drafts: list[ServerDraft]) -> None:
-        if not drafts:
-            self._fail("That text names no server. Paste its JSON, command line or address.")
-            return
         self._drafts, self._number = drafts, 0
         self._show_next()
 

@@ -72,6 +72,7 @@ class ServerDetail(QWidget):
         if not server:
             return
         facts = [
+            spelled_name(server.name),
             STATES[server.state][0],
             spelled_name(server.host) or "On this computer",
             f"MCP {spelled_name(server.protocol)}" if server.protocol else "",
@@ -111,9 +112,9 @@ class ServerDetail(QWidget):
         dialog.setModal(True)
         dialog.present(
             Confirmation(
-                f"Remove {name}?",
-                "Doorsill stops this server and forgets its settings. Your chats and files stay. "
-                "To keep the settings, disable it instead.",
+                f"Remove the server “{name}”?",
+                "Doorsill stops this server and forgets its settings, secrets and permissions. "
+                "Your chats and files stay. To keep everything, disable it instead.",
                 yes="Remove",
                 no="Keep it",
                 verbatim=self._server.target if self._server else "",

@@ -85,10 +85,12 @@ class DraftForm(QWidget):
         if not self._preset:
             entry = self._with_target(entry)
             key, editor = ("headers", self.headers) if self._remote else ("env", self.env)
-            values, typed = editor.read()
+            values = editor.read()
             entry = {name: item for name, item in entry.items() if name not in ("env", "headers")}
             entry |= {key: values} if values else {}
-            secrets |= typed
+        for name, words in self._draft.needs.items():
+            if f"${{{name}}}" in as_text(entry) and name not in secrets and name not in os.environ:
+                raise ConfigError(f"The server needs a value for “{words}”. Enter it above.")
         return AddServer(self.name.text().strip(), entry, secrets)
 
     @property

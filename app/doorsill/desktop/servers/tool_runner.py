@@ -12,7 +12,7 @@ from doorsill.desktop.dialogs.tool_summary import tool_summary
 from doorsill.desktop.engine_client import Pending
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.forms.parts import Callout, Scroller, framed
-from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.forms.text import TextBlock, duration, spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results.view import ResultView
 from doorsill.desktop.theme import code_font
@@ -123,7 +123,7 @@ class ToolRunner(QWidget):
 
     def _ended(self, call: Call) -> None:
         self._set_pending(None)
-        took = "" if call.seconds is None else f" in {call.seconds:.2f} s"
+        took = "" if call.seconds is None else f" in {duration(call.seconds)}"
         self.status.setText(STATE_LABELS[call.state] + took)
         if call.state != "done":
             self.problem.say(call.detail)

@@ -102,6 +102,8 @@ class ToolsTab(QStackedWidget):
         self.list.setFocus()
 
     def _show_overview(self) -> None:
+        if self.runner and self.runner.isAncestorOf(self.window().focusWidget() or self):
+            self.setFocus()  # or Qt would hand it to the start of the window
         self.runner = None
         self.notice.say("")
         self.setCurrentWidget(self._overview)
