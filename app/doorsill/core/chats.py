@@ -3,6 +3,8 @@
 import os
 from typing import Literal
 
+from msgspec import field
+
 from doorsill.core.calls import Call, Piece
 from doorsill.core.messages import Command, Event, Value
 
@@ -23,6 +25,7 @@ class Text(Value, frozen=True, tag="text"):
     """Plain text from the user, or Markdown from Claude."""
 
     text: str
+    sources: bool = False  # the list of what a reply cites, which is known only at its end
 
 
 class Thinking(Value, frozen=True, tag="thinking"):
@@ -44,8 +47,8 @@ class Notice(Value, frozen=True, tag="notice"):
 
     text: str
     level: Literal["info", "error"] = "info"
-    # "retry" and "continue" send `ResumeTurn`; "key" opens the API key form.
-    actions: tuple[Literal["retry", "continue", "key"], ...] = ()
+    # "retry" and "continue" send `ResumeTurn`, "rewind" `Rewind`; "key" opens the key form.
+    actions: tuple[Literal["retry", "continue", "rewind", "key"], ...] = ()
 
 
 Part = Text | Thinking | CallRef | Attachment | Notice
@@ -61,6 +64,18 @@ class Usage(Value, frozen=True):
     context: int = 0  # tokens that the chat held after the last request
     context_limit: int | None = None
 
+    def __add__(self, later: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost, later.cost) if cost is not None]
+        return Usage(
+            self.input + later.input,
+            self.output + later.output,
+            self.cache_read + later.cache_read,
+            self.cache_write + later.cache_write,
+            sum(costs) if costs else None,
+            later.context or self.context,
+            later.context_limit if later.context else self.context_limit,
+        )
+
 
 class Message(Value, frozen=True):
     """One step of a chat's current branch. One that only carries results has no parts."""
@@ -74,6 +89,19 @@ class Message(Value, frozen=True):
     turn_usage: Usage | None = None  # on the last reply of a turn
 
 
+class ChatOptions(Value, frozen=True):
+    """What is switched on and off in one chat."""
+
+    # "web_search", "web_fetch" and "code_execution"; one that is left out follows the settings.
+    server_tools: dict[str, bool] = field(default_factory=dict)
+    servers_off: tuple[str, ...] = ()
+    tools_off: tuple[tuple[str, str], ...] = ()  # server and tool
+
+
+class WarmUp(Command[None], frozen=True):
+    """The user has begun to type: get ready, so that Enter costs nothing. Sends nothing."""
+
+
 class SendMessage(Command[None], frozen=True):
     """Store a prompt and start a turn. The reply comes once the prompt is stored."""
 
@@ -81,6 +109,9 @@ class SendMessage(Command[None], frozen=True):
     text: str
     new_chat: bool = False
     model: str | None = None  # None: the chat's own, or for a new chat the setting
+    options: ChatOptions | None = None  # None: the chat's own
+    attachments: tuple[Piece, ...] = ()
+    replacing: int | None = None  # a prompt to branch beside; its attachments carry over
 
 
 class ResumeTurn(Command[None], frozen=True):
@@ -88,6 +119,34 @@ class ResumeTurn(Command[None], frozen=True):
 
     chat: str
     model: str | None = None
+
+
+class Regenerate(Command[None], frozen=True):
+    """Answer a prompt again, on a new branch."""
+
+    chat: str
+    prompt: int
+    model: str | None = None
+
+
+class SwitchVersion(Command[None], frozen=True):
+    """Make the branch through one of a message's `siblings` the current one."""
+
+    chat: str
+    message: int
+
+
+class Rewind(Command[None], frozen=True):
+    """Leave out of later requests whatever followed the last turn that the API accepted."""
+
+    chat: str
+
+
+class SetChatOptions(Command[None], frozen=True):
+    """Takes effect from the next request, also in mid-turn."""
+
+    chat: str
+    options: ChatOptions
 
 
 class StopTurn(Command[None], frozen=True):
@@ -142,3 +201,4 @@ class TurnEnded(Event, frozen=True):
     chat: str
     stop_reason: str  # the API's, or "stopped" or "error"
     text: str = ""  # the last reply, or the error's message
+    stored: bool = True  # False: the error could not be added to the chat, so show it otherwise

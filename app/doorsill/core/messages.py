@@ -73,3 +73,14 @@ class Trouble(Event, frozen=True):
     """Something failed that no command was waiting for."""
 
     message: str
+
+
+class Confirmation(Question[bool], frozen=True):
+    """A yes or no. Where nobody can be asked, the answer is no."""
+
+    title: str
+    text: str
+    yes: str
+    no: str
+    chat: str | None = None
+    verbatim: str = ""  # shown whole, in a fixed-width font

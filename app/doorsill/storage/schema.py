@@ -12,8 +12,10 @@ MIGRATIONS = (
         created REAL NOT NULL,
         updated REAL NOT NULL,
         pinned INTEGER NOT NULL DEFAULT 0,
+        in_turn INTEGER NOT NULL DEFAULT 0,
         options TEXT NOT NULL DEFAULT '{}'
     );
+    CREATE INDEX chats_in_turn ON chats (id) WHERE in_turn;
     CREATE INDEX chats_by_recency ON chats (pinned DESC, updated DESC);
 
     -- `blocks` is what the API gets, `parts` what the user sees. The large column comes last,
@@ -42,6 +44,7 @@ MIGRATIONS = (
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         chat TEXT REFERENCES chats ON DELETE CASCADE,
+        created REAL NOT NULL DEFAULT (strftime('%s')),
         use_id TEXT,
         server TEXT NOT NULL,
         tool TEXT NOT NULL,
@@ -54,11 +57,12 @@ MIGRATIONS = (
         answer TEXT
     );
     CREATE INDEX calls_by_chat ON calls (chat, use_id);
-    CREATE INDEX open_calls ON calls (chat) WHERE state IN ('waiting', 'running');
 
     CREATE TABLE pieces (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         chat TEXT REFERENCES chats ON DELETE CASCADE,
+        created REAL NOT NULL DEFAULT (strftime('%s')),
+        readable INTEGER NOT NULL DEFAULT 0,
         data BLOB NOT NULL
     );
     CREATE INDEX pieces_by_chat ON pieces (chat);
@@ -78,12 +82,20 @@ MIGRATIONS = (
         time REAL NOT NULL,
         kind TEXT NOT NULL,
         chat TEXT,
+        call INTEGER,
         server TEXT NOT NULL,
         tool TEXT NOT NULL,
         decision TEXT NOT NULL,
         decided_by TEXT NOT NULL,
         outcome TEXT NOT NULL,
         arguments TEXT NOT NULL
+    );
+    CREATE INDEX audit_by_call ON audit (call) WHERE call IS NOT NULL;
+
+    CREATE TABLE spending (
+        day TEXT PRIMARY KEY,
+        dollars REAL NOT NULL,
+        accepted REAL NOT NULL DEFAULT 0
     );
 
     -- What can be learnt again, such as catalogs and model lists.

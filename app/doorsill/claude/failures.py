@@ -1,0 +1,89 @@
+"""Why a request failed, in words that say what to do next."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from doorsill.core.errors import DoorsillError
+from doorsill.core.text import one_line
+
+# "passing" may clear by itself; "refused" and "too_long" are about what the request holds.
+Cause = Literal["passing", "key", "account", "model", "too_long", "refused"]
+
+# The statuses behind the error types that arrive inside a stream.
+_STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+    "timeout_error": 504,
+    "overloaded_error": 529,
+}
+_SPEND_LIMIT = re.compile(r"spend(ing)? (limit|cap)|usage limits?", re.IGNORECASE)
+_TOO_LONG = re.compile(r"prompt is too long|context (length|window|size|limit)", re.IGNORECASE)
+
+
+class ApiFailure(DoorsillError):
+    def __init__(
+        self,
+        cause: Cause,
+        message: str,
+        *,
+        said: str = "",
+        status: int = 0,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.said = said  # the API's own words and error code
+        self.status = status
+        self.retry_after = retry_after
+
+
+def cut_off() -> ApiFailure:
+    return ApiFailure("passing", "The reply was cut off before it was complete.")
+
+
+def from_stream_error(error: object) -> ApiFailure:
+    details = error if isinstance(error, dict) else {}
+    status = _STATUS_OF_TYPE.get(str(details.get("type")), 500)
+    return from_status(status, str(details.get("message", "")), {})
+
+
+def from_status(status: int, said: str, headers: Mapping[str, str]) -> ApiFailure:
+    cause, advice = _explain(status, said)
+    if cause == "passing" and headers.get("x-should-retry") == "false":
+        cause = "account"
+    quoted = f" (HTTP {status}: {one_line(said, 400)})" if said else f" (HTTP {status})"
+    wait = headers.get("retry-after", "")
+    retry_after = float(wait) if re.fullmatch(r"\d+(\.\d+)?", wait) else None
+    return ApiFailure(cause, advice + quoted, said=said, status=status, retry_after=retry_after)
+
+
+def _explain(status: int, said: str) -> tuple[Cause, str]:
+    if status == 401:
+        return "key", "The API key was refused. Check it, or enter a new one."
+    if status == 402 or "credit balance" in said:
+        return "account", "The API account has no credit. Add some in the Claude Console."
+    if status in (400, 429) and _SPEND_LIMIT.search(said):
+        return "account", "The API account reached its spend limit. Raise it in the Claude Console."
+    if status == 403:
+        return "key", "This API key is not allowed to do that. Check its workspace, or use another."
+    if status == 404:
+        return "model", (
+            "That model is retired or not offered here. Choose another, or check the API address."
+        )
+    if status == 413 or (status == 400 and _TOO_LONG.search(said)):
+        return "too_long", "This is more than the model can take at once. Send less of it."
+    if status == 429:
+        return "passing", "The API's rate limit was reached."
+    if status == 529:
+        return "passing", "Claude is overloaded."
+    if status in (408, 409) or status >= 500:
+        return "passing", "The API had a problem of its own."
+    if 300 <= status < 400:
+        return "account", "The API address redirects elsewhere. Set the address that it points to."
+    return "refused", "The API refused the request."

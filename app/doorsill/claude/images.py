@@ -1,0 +1,44 @@
+"""Fitting a picture to the API's limits once, before it first enters a chat."""
+
+import io
+import warnings
+
+from doorsill.core.errors import DoorsillError
+
+# Past 20 images in a request the API wants every one within this, and shrinking later is an edit.
+MAX_SIDE = 2000
+# Far below the API's 10 MB, so that a chat holds many before it reaches 32 MB.
+MAX_BYTES = 1_000_000
+MAX_PIXELS = 80_000_000
+_SENT_AS_IS = ("JPEG", "PNG", "GIF", "WEBP")
+
+
+def fit_image(data: bytes) -> tuple[str, bytes]:
+    """The media type that the bytes really have, and the bytes, shrunk if need be."""
+    from PIL import Image, ImageOps
+
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(io.BytesIO(data), formats=(*_SENT_AS_IS, "BMP", "TIFF")) as source,
+        ):
+            if source.width * source.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            source.load()
+            small = max(source.size) <= MAX_SIDE and len(data) <= MAX_BYTES
+            if small and source.format in _SENT_AS_IS:
+                return f"image/{source.format.lower()}", data
+            picture = ImageOps.exif_transpose(source).convert("RGBA")
+    except Image.DecompressionBombError:
+        raise DoorsillError(f"the image has over {MAX_PIXELS // 10**6} million pixels") from None
+    except (OSError, ValueError, SyntaxError, EOFError):
+        raise DoorsillError("the image is damaged, or not a PNG, JPEG, GIF or WebP") from None
+    side = MAX_SIDE
+    while True:
+        picture.thumbnail((side, side))
+        flat = Image.new("RGB", picture.size, "white")
+        flat.paste(picture, mask=picture)
+        flat.save(encoded := io.BytesIO(), "JPEG", quality=88)
+        if encoded.tell() <= MAX_BYTES:
+            return "image/jpeg", encoded.getvalue()
+        side = max(picture.size) * 3 // 4

@@ -1,0 +1,86 @@
+"""What a model supports and costs: from its id and the Models API, never from the address."""
+
+import re
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from doorsill.core.chats import Usage
+from doorsill.core.messages import JsonObject, Value
+from doorsill.core.paths import RESOURCES
+
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+
+class Traits(Value, frozen=True):
+    """The defaults describe an unknown model, which gets plain requests."""
+
+    id: str
+    known: bool = False
+    context: int | None = None
+    max_tokens: int = 8192
+    adaptive: bool = False
+    efforts: tuple[str, ...] = ()
+    compaction: bool = False
+    inline_tools: bool = False  # tools may change in mid-chat through a system message
+    filters_by_code: bool = False  # the web tools may filter their results by running code
+    needs_retention: bool = False
+    price: tuple[float, float] | None = None
+
+
+@cache
+def _table() -> JsonObject:
+    table: JsonObject = msgspec.json.decode((RESOURCES / "models.json").read_bytes())
+    return table
+
+
+def traits_of(model: str, listed: JsonObject | None = None) -> Traits:
+    """`listed` is the model's entry in the Models API, whose word wins where it gives one."""
+    traits = Traits(model)
+    if built_in := _table()["models"].get(re.sub(r"-\d{8}$", "", model)):
+        family = _table()["families"][built_in["family"]]
+        traits = msgspec.convert({"id": model, "known": True, **family, **built_in}, Traits)
+    if not listed:
+        return traits
+    traits = replace(
+        traits,
+        context=_count(listed.get("max_input_tokens")) or traits.context,
+        max_tokens=_count(listed.get("max_tokens")) or traits.max_tokens,
+    )
+    if able := listed.get("capabilities"):
+        traits = replace(
+            traits,
+            known=True,
+            adaptive=_supported(able, "thinking", "types", "adaptive"),
+            efforts=tuple(level for level in EFFORTS if _supported(able, "effort", level)),
+            compaction=_supported(able, "context_management", "compact_20260112"),
+        )
+    return traits
+
+
+def usage_of(reported: JsonObject, traits: Traits) -> Usage:
+    """One request's usage. The cost of compaction shows only in its iterations."""
+    rounds = reported.get("iterations") or [reported]
+    names = ("input", "output", "cache_read_input", "cache_creation_input")
+    counts = [[_count(item.get(f"{name}_tokens")) for name in names] for item in rounds]
+    fresh, output, read, written = map(sum, zip(*counts, strict=True))
+    cost = None
+    if traits.price:
+        table = _table()
+        weighed = fresh + read * table["cache_read_factor"] + written * table["cache_write_factor"]
+        searches = _count((reported.get("server_tool_use") or {}).get("web_search_requests"))
+        cost = (weighed * traits.price[0] + output * traits.price[1]) / 1e6
+        cost += searches * table["search_price"]
+    return Usage(fresh, output, read, written, cost, sum(counts[-1]), traits.context)
+
+
+def _count(value: Any) -> int:
+    return value if isinstance(value, int) and value > 0 else 0
+
+
+def _supported(capabilities: Any, *path: str) -> bool:
+    for key in (*path, "supported"):
+        capabilities = capabilities.get(key) if isinstance(capabilities, dict) else None
+    return capabilities is True

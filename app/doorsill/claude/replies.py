@@ -1,0 +1,109 @@
+"""What is kept of a reply, and how it reads."""
+
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote
+
+from doorsill.core.chats import CallRef, Notice, Part, Text, Thinking
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import one_line
+
+THINKING = ("thinking", "redacted_thinking")
+SERVER_USES = ("server_tool_use", "mcp_tool_use")
+_SILENT = ("redacted_thinking", "container_upload", "mcp_tool_listing", "fallback")
+
+
+def is_server_result(block: JsonObject) -> bool:
+    return block["type"].endswith("_tool_result") and isinstance(block.get("tool_use_id"), str)
+
+
+def still_pending(before: Iterable[str], blocks: list[JsonObject]) -> tuple[str, ...]:
+    """Anthropic's own calls that lack a result after these blocks."""
+    made = [block["id"] for block in blocks if block["type"] in SERVER_USES]
+    answered = {block["tool_use_id"] for block in blocks if is_server_result(block)}
+    return tuple(use for use in (*before, *made) if use not in answered)
+
+
+def replayable(blocks: list[JsonObject]) -> list[JsonObject]:
+    """A finished reply, untouched wherever the API will take it back."""
+    kept = [block for block in blocks if block["type"] != "text" or block["text"]]
+    if all(block["type"] in THINKING or _is_blank(block) for block in kept):
+        return []
+    last_thought = max((i for i, b in enumerate(blocks) if b["type"] in THINKING), default=0)
+    # A signature covers the blocks before it, so thinking cannot outlive one of them.
+    if kept[-1]["type"] in THINKING or kept[:last_thought] != blocks[:last_thought]:
+        return [block for block in kept if block["type"] not in THINKING]
+    return kept
+
+
+def salvage(blocks: list[JsonObject]) -> list[JsonObject]:
+    """What Claude may see again of an unfinished reply: its words, and calls that have results."""
+    unanswered = still_pending((), blocks)
+    return [
+        block
+        for block in blocks
+        if (block["type"] == "text" and not _is_blank(block))
+        or (block["type"] in SERVER_USES and block["id"] not in unanswered)
+        or is_server_result(block)
+    ]
+
+
+def parts_of(blocks: list[JsonObject], calls: Mapping[str, int]) -> list[Part]:
+    """The reply as the user sees it. `calls` gives the stored call for each id that has one."""
+    parts: list[Part] = []
+    sources: dict[tuple[str, str], int] = {}
+    for block in blocks:
+        kind = block["type"]
+        if kind == "text":
+            text = _cited(block, sources)
+            if parts and isinstance(parts[-1], Text):
+                parts[-1] = Text(parts[-1].text + text)
+            elif text.strip():
+                parts.append(Text(text))
+        elif kind == "thinking":
+            if block["thinking"].strip():
+                parts.append(Thinking(block["thinking"]))
+        elif kind.endswith("tool_use"):
+            if block["id"] in calls:
+                parts.append(CallRef(calls[block["id"]]))
+        elif kind == "compaction":
+            if block.get("content"):
+                parts.append(SUMMARISED)
+        elif kind not in _SILENT and not is_server_result(block):
+            parts.append(Notice(f"Claude sent a {one_line(kind)} block. It is kept, not shown."))
+    if sources:
+        listed = (
+            f"{number}. [{_escaped(title)}]({url})" if url else f"{number}. {_escaped(title)}"
+            for (url, title), number in sources.items()
+        )
+        parts.append(Text("Sources:\n\n" + "\n".join(listed), sources=True))
+    return parts
+
+
+SUMMARISED = Notice("Claude now works from a summary of the chat so far. You still see all of it.")
+
+
+def _is_blank(block: JsonObject) -> bool:
+    return block["type"] == "text" and not block["text"].strip()
+
+
+def _cited(block: JsonObject, sources: dict[tuple[str, str], int]) -> str:
+    """The block's text with its citations as numbered Markdown links, which survive a copy."""
+    marks: dict[str, None] = {}
+    for citation in block.get("citations") or ():
+        address = str(citation.get("url") or "")
+        url = quote(address, safe="%/:?#@!$&'*+,;=~") if re.match("https?://", address) else ""
+        title = str(
+            citation.get("title") or citation.get("document_title") or address or "Document"
+        )
+        number = sources.setdefault((url, title), len(sources) + 1)
+        marks[f"[[{number}]]({url})" if url else f"[{number}]"] = None
+    text: str = block["text"]
+    if not marks:
+        return text
+    words = text.rstrip()
+    return f"{words} {' '.join(marks)}{text[len(words) :]}"
+
+
+def _escaped(title: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>&|~])", r"\\\1", one_line(title, 150))

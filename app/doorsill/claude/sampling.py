@@ -1,0 +1,172 @@
+"""A server's sampling request, mapped onto what today's models accept, and the way back."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.json import encode
+
+from doorsill.claude.images import fit_image
+from doorsill.claude.models import Traits
+from doorsill.claude.replies import replayable
+from doorsill.claude.results import answer, encoded_block, text_block
+from doorsill.claude.stream import Reply
+from doorsill.claude.tools import Offer, offer
+from doorsill.core.content import content_of, contents_of
+from doorsill.core.errors import DoorsillError
+from doorsill.core.messages import JsonObject
+from doorsill.core.sampling import Passage
+from doorsill.core.schemas import Unworkable
+from doorsill.core.servers import Tool
+from doorsill.core.text import as_text, byte_size
+
+MAX_TOKENS = 16_000
+MAX_TOOL_ROUNDS = 25
+_STOP_REASONS = {
+    "end_turn": "endTurn",
+    "stop_sequence": "stopSequence",
+    "max_tokens": "maxTokens",
+    "tool_use": "toolUse",
+}
+
+
+def choose_model(preferences: JsonObject | None, available: Sequence[str], default: str) -> str:
+    """The first hint that names a model; else the lightest one if only cost or speed matter."""
+    wishes = preferences or {}
+    hints = [str(hint.get("name") or "").lower() for hint in wishes.get("hints") or ()]
+    # A hint such as "claude-3-sonnet" still says which line it wants.
+    hints += [line for hint in hints for line in re.findall("haiku|sonnet|opus|fable", hint)]
+    thrift = max(wishes.get("costPriority") or 0, wishes.get("speedPriority") or 0)
+    if thrift > max(wishes.get("intelligencePriority") or 0, 0.5):
+        hints.append("haiku")
+    candidates = (default, *available) if default in available else (default,)
+    return next(
+        (model for hint in hints for model in candidates if hint and hint in model), default
+    )
+
+
+class Sampling:
+    """Holds nothing of any chat. Raises `DoorsillError` for what the API could not take."""
+
+    def __init__(self, server: str, params: JsonObject, traits: Traits) -> None:
+        self._params = params
+        self._traits = traits
+        self.max_tokens = max(1, min(params["maxTokens"], traits.max_tokens, MAX_TOKENS))
+        self._items: list[tuple[Any, JsonObject]] = [
+            (message["role"], block)
+            for message in params["messages"]
+            for block in _listed(message["content"])
+        ]
+        self._items.insert(0, ("system", text_block(params.get("systemPrompt") or "")))
+        rounds = sum(
+            any(block["type"] == "tool_use" for block in _listed(message["content"]))
+            for message in params["messages"]
+        )
+        if rounds > MAX_TOOL_ROUNDS:
+            raise DoorsillError(f"Sampling is limited to {MAX_TOOL_ROUNDS} rounds of tool calls.")
+        try:
+            offers = (offer(Tool(server, tool["name"], tool)) for tool in params.get("tools") or ())
+            self.tools: dict[str, Offer] = {item.tool.name: item for item in offers}
+        except Unworkable as error:
+            raise DoorsillError(f"A tool in the sampling request is unusable: {error}.") from None
+
+    def passages(self) -> tuple[Passage, ...]:
+        return tuple(passage_of(role, block) for role, block in self._items)
+
+    def body(self, texts: Sequence[str]) -> bytes:
+        """`texts` are the passages as the user left them."""
+        messages: list[JsonObject] = []
+
+        def say(role: str, block: JsonObject) -> None:
+            if not messages or messages[-1]["role"] != role:
+                messages.append({"role": role, "content": []})
+            messages[-1]["content"].append(block)
+
+        for (role, block), text in list(zip(self._items, texts, strict=True))[1:]:
+            if block["type"] != "text":
+                say(role, self._block(block))
+            elif text.strip():
+                say(role, text_block(text))
+        if not messages:
+            raise DoorsillError("The sampling request holds no message.")
+        # Today's models refuse a prefill, a forced tool call and a temperature.
+        if messages[-1]["role"] == "assistant":
+            say("user", text_block("Continue your last message from exactly where it stops."))
+        mode = (self._params.get("toolChoice") or {}).get("mode")
+        if self.tools and mode == "required":
+            say("user", text_block("Answer by calling at least one of the tools."))
+        body: JsonObject = {"model": self._traits.id, "max_tokens": self.max_tokens, "stream": True}
+        if texts[0].strip():
+            body["system"] = texts[0]
+        if "low" in self._traits.efforts:
+            body["output_config"] = {"effort": "low"}  # Thinking comes out of the server's cap.
+        if stops := [stop for stop in self._params.get("stopSequences") or () if stop.strip()]:
+            body["stop_sequences"] = stops
+        if self.tools:
+            body["tools"] = [item.definition for item in self.tools.values()]
+            body["tool_choice"] = {"type": "none" if mode == "none" else "auto"}
+        return encode(body | {"messages": messages})
+
+    def answer_blocks(self, reply: Reply) -> list[JsonObject]:
+        """The reply in MCP's spelling: its words, then its calls under the server's own names."""
+        blocks = [] if reply.stop_reason == "refusal" else replayable(reply.blocks())
+        answer_blocks = [text_block("".join(b["text"] for b in blocks if b["type"] == "text"))]
+        by_alias = {item.definition["name"]: item for item in self.tools.values()}
+        for block in blocks if reply.stop_reason == "tool_use" else ():
+            if block["type"] == "tool_use" and (item := by_alias.get(block["name"])):
+                use = {"id": block["id"], "name": item.tool.name}
+                answer_blocks.append(
+                    {"type": "tool_use", **use, "input": item.restore(block["input"])}
+                )
+        return answer_blocks
+
+    def result(self, reply: Reply, blocks: list[JsonObject], texts: Sequence[str]) -> JsonObject:
+        words, uses = text_block(texts[0]), blocks[1:]
+        return {
+            "role": "assistant",
+            "model": self._traits.id,
+            "stopReason": _STOP_REASONS.get(reply.stop_reason, reply.stop_reason),
+            "content": [words, *uses][not texts[0].strip() :] if uses else words,
+        }
+
+    def _block(self, block: JsonObject) -> JsonObject:
+        if block["type"] == "image":
+            return encoded_block("image", *fit_image(content_of(block).data))
+        if block["type"] == "tool_use":
+            known = self.tools.get(block["name"])
+            name = known.definition["name"] if known else _legal(block["name"])
+            return {
+                "type": "tool_use",
+                "id": _legal(block["id"]),
+                "name": name,
+                "input": block["input"],
+            }
+        if block["type"] == "tool_result":
+            contents = ((0, item) for item in contents_of(block))
+            body = answer(contents, failed=bool(block.get("isError")))
+            return {"type": "tool_result", "tool_use_id": _legal(block["toolUseId"]), **body}
+        raise DoorsillError(f"Claude cannot take {block['type']} content.")
+
+
+def passage_of(role: Any, block: JsonObject) -> Passage:
+    if block["type"] == "text":
+        return Passage(role, block["text"])
+    if block["type"] == "tool_use":
+        return Passage(role, f"Call {block['name']} with {as_text(block['input'])}", False)
+    contents = contents_of(block) if block["type"] == "tool_result" else [content_of(block)]
+    lines = (
+        f"({item.mime}, {byte_size(len(item.data))})"
+        if item.kind in ("image", "file")
+        else item.data.decode()
+        for item in contents
+    )
+    label = "Result of a call:\n" if block["type"] == "tool_result" else ""
+    return Passage(role, label + "\n".join(lines), False)
+
+
+def _listed(content: Any) -> list[JsonObject]:
+    return content if isinstance(content, list) else [content]
+
+
+def _legal(identifier: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9_-]", lambda found: f"_{ord(found[0]):x}", identifier)[:128] or "_"

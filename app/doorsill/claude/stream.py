@@ -1,0 +1,147 @@
+"""Assembling a reply from raw stream events, in time linear in its size."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from typing import Literal
+
+import msgspec
+
+from doorsill.claude.failures import ApiFailure, cut_off, from_stream_error
+from doorsill.core.messages import JsonObject
+
+MAX_INPUT_DEPTH = 100
+LiveKind = Literal["text", "thinking", "call"]
+
+# delta type: the field that it carries, which is also the block's field except for JSON
+_GROWING = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
+
+
+class Reply:
+    """One response. Until `complete`, `blocks()` gives what has arrived so far."""
+
+    def __init__(self, grew: Callable[[int, LiveKind, str], None] = lambda *_: None) -> None:
+        self._grew = grew
+        self._blocks: dict[int, JsonObject] = {}
+        self._fragments: dict[tuple[int, str], list[str]] = {}
+        self._part = -1
+        self._last_kind: LiveKind | None = None
+        self.complete = False
+        self.stop_reason = ""
+        self.stop_details: JsonObject = {}
+        self.usage: JsonObject = {}
+        self.container: JsonObject | None = None
+        self.unreadable: set[str] = set()  # ids of calls whose input is not a JSON object
+
+    def take(self, event: JsonObject) -> None:
+        """Raises `ApiFailure` for an error event or one that makes no sense."""
+        try:
+            self._take(event)
+        except (KeyError, TypeError, AttributeError, ValueError):
+            raise cut_off() from None
+
+    def blocks(self) -> list[JsonObject]:
+        for (index, field), fragments in self._fragments.items():
+            block, text = self._blocks[index], "".join(fragments)
+            if field != "partial_json":
+                block[field] = f"{block.get(field) or ''}{text}"
+            elif text.strip():
+                block["input"] = self._parse_input(block, text)
+        self._fragments.clear()
+        return list(self._blocks.values())
+
+    def _take(self, event: JsonObject) -> None:
+        match event["type"]:
+            case "content_block_delta":
+                self._grow(event["index"], event["delta"])
+            case "content_block_start":
+                self._start(event["index"], event["content_block"])
+            case "message_start":
+                self._note(event["message"], event["message"].get("usage"))
+            case "message_delta":
+                self._note(event["delta"], event.get("usage"))
+            case "message_stop":
+                self.complete = bool(self.stop_reason)
+            case "error":
+                raise from_stream_error(event.get("error"))
+
+    def _start(self, index: int, block: JsonObject) -> None:
+        self._blocks[index] = block
+        if block["type"].endswith("tool_use"):
+            msgspec.convert((block["id"], block["name"]), tuple[str, str])
+            block["input"] = dict(block.get("input") or {})
+            self._last_kind = None
+            self._show("call", block["name"])
+        elif block["type"] in ("text", "thinking"):
+            kind = block["type"]
+            block[kind] = msgspec.convert(block.get(kind) or "", str)
+            self._show(kind, block[kind])
+
+    def _grow(self, index: int, delta: JsonObject) -> None:
+        block = self._blocks[index]
+        if field := _GROWING.get(delta["type"]):
+            text = delta[field]
+            if not isinstance(text, str):
+                raise TypeError(field)
+            self._fragments.setdefault((index, field), []).append(text)
+            if field == "text" or field == "thinking":
+                self._show("text" if field == "text" else "thinking", text)
+        elif delta["type"] == "citations_delta":
+            block["citations"] = [*(block.get("citations") or ()), dict(delta["citation"])]
+        elif delta["type"] == "compaction_delta":
+            block.update({key: value for key, value in delta.items() if key != "type"})
+
+    def _note(self, fields: JsonObject, usage: JsonObject | None) -> None:
+        self.stop_reason = str(fields.get("stop_reason") or self.stop_reason)
+        self.stop_details = dict(fields.get("stop_details") or self.stop_details)
+        if fields.get("container"):
+            self.container = dict(fields["container"])
+        self.usage.update({key: value for key, value in (usage or {}).items() if value is not None})
+
+    def _show(self, kind: LiveKind, text: str) -> None:
+        if text:
+            # A cited answer is many small text blocks, which read as one.
+            self._part += kind != self._last_kind
+            self._last_kind = kind
+            self._grew(self._part, kind, text)
+
+    def _parse_input(self, block: JsonObject, text: str) -> JsonObject:
+        try:
+            value = msgspec.json.decode(text, type=JsonObject)
+            if not _deeper_than(value, MAX_INPUT_DEPTH):
+                return value
+        except (msgspec.DecodeError, RecursionError):
+            pass
+        self.unreadable.add(str(block.get("id")))
+        return {}
+
+
+def _deeper_than(value: object, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True
+
+
+async def receive(events: AsyncGenerator[JsonObject], reply: Reply) -> None:
+    """Fill `reply`, or raise `ApiFailure`. A stream that just ends raises nothing by itself."""
+    try:
+        async with aclosing(events):
+            async for event in events:
+                reply.take(event)
+    except ApiFailure:
+        if not reply.complete:
+            raise
+    if not reply.complete:
+        raise cut_off()

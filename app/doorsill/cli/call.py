@@ -1,0 +1,57 @@
+"""`doorsill call`: one tool, by hand."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from doorsill.cli import options
+from doorsill.cli.output import note, print_json, say
+from doorsill.core.content import Content, contents_of
+from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import byte_size
+
+if TYPE_CHECKING:
+    from doorsill.engine.gate import Passage
+    from doorsill.engine.host import Host
+
+
+@click.command()
+@click.argument("target", metavar="SERVER/TOOL")
+@click.option("--args", "arguments", default="{}", metavar="JSON", help="The tool's arguments.")
+@options.as_json
+@options.trace
+def call(target: str, arguments: str, as_json: bool, trace: bool) -> None:
+    """Run one tool by hand. Needs no API key.
+
+    This is your own yes: it is audited, and deny rules hold.
+    """
+    server, tool = options.split_target(target)
+    run_by_hand(server, tool, options.parse_arguments(arguments), as_json, trace)
+
+
+def run_by_hand(server: str, tool: str, arguments: JsonObject, as_json: bool, trace: bool) -> None:
+    from doorsill.cli.running import with_engine
+
+    async def run(host: "Host") -> "Passage":
+        return await host.gate.by_hand(server, tool, arguments)
+
+    ended, result, misuse = with_engine(run, servers=[server], trace=trace)
+    if result is None:
+        raise (ConfigError if misuse else DoorsillError)(ended.detail)
+    if as_json:
+        print_json(result, indent=2)
+    else:
+        for content in contents_of(result):
+            print_content(content)
+    if ended.state != "done":
+        raise DoorsillError(f"{server}/{tool} reported an error, which is in its result.")
+
+
+def print_content(content: Content) -> None:
+    if content.kind in ("text", "json"):
+        say(content.data.decode().removesuffix("\n"))
+    elif content.kind == "link":
+        say(f"{content.title} <{content.uri}>")
+    else:
+        note(f"({content.mime or 'data'}, {byte_size(len(content.data))}: --json prints it)")

@@ -1,0 +1,36 @@
+"""Options and arguments that several commands share."""
+
+import click
+import msgspec
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import scrub
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+trace = click.option(
+    "--trace", is_flag=True, help="Print each MCP message and server log on standard error."
+)
+
+
+def split_target(target: str, second: str = "TOOL") -> tuple[str, str]:
+    server, _, name = scrub(target).rpartition("/")
+    if not server or not name:
+        raise ConfigError(f"{target!r} is not of the form SERVER/{second}.")
+    return server, name
+
+
+def parse_arguments(text: str) -> JsonObject:
+    try:
+        return msgspec.json.decode(scrub(text), type=JsonObject)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ConfigError(
+            f'--args is not a JSON object ({error}). Write it as \'{{"name": "value"}}\'.'
+        ) from None
+
+
+def parse_pairs(option: str, pairs: tuple[str, ...], separator: str = "=") -> dict[str, str]:
+    split = [scrub(pair).partition(separator) for pair in pairs]
+    if not all(name.strip() and found for name, found, _ in split):
+        raise ConfigError(f"{option} takes NAME{separator}VALUE.")
+    return {name.strip(): value for name, _, value in split}

@@ -1,0 +1,49 @@
+"""Writing to the terminal. Outside text can move no cursor and send no escape sequence."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import click
+import msgspec
+
+from doorsill.core.text import visible
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def inert(text: str) -> str:
+    return _CONTROLS.sub(lambda found: visible(found[0]), text.replace("\r\n", "\n"))
+
+
+def say(text: str = "") -> None:
+    print(inert(text), flush=True)
+
+
+def note(text: str, *, bold: bool = False, dim: bool = False, end: str = "\n") -> None:
+    """Progress and questions go to standard error, so that the result can be piped."""
+    text = inert(text)
+    if (bold or dim) and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
+        text = click.style(text, bold=bold or None, dim=dim or None)
+    print(text, end=end, file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    note(f"doorsill: {message}")
+
+
+def print_json(value: object, *, indent: int = -1) -> None:
+    encoded = msgspec.json.format(msgspec.json.encode(value), indent=indent).decode()
+    print(re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", encoded), flush=True)
+
+
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    cells = [[visible(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 48) for column in zip(*cells, strict=True)]
+    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
+def has_terminal() -> bool:
+    """Whether there is somebody to ask."""
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()

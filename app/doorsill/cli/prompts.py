@@ -1,0 +1,67 @@
+"""`doorsill prompts`: list them, or fill one in."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from doorsill.cli import options
+from doorsill.cli.call import print_content
+from doorsill.cli.output import note, print_json, print_table
+from doorsill.core.content import content_of
+from doorsill.core.messages import JsonObject
+from doorsill.core.offerings import GetPrompt
+from doorsill.core.text import as_text, one_line
+
+if TYPE_CHECKING:
+    from doorsill.engine.host import Host
+
+
+@click.command()
+@click.argument("target", required=False, metavar="[SERVER/PROMPT]")
+@click.option("--args", "arguments", default="{}", metavar="JSON", help="The prompt's arguments.")
+@options.as_json
+@options.trace
+def prompts(target: str | None, arguments: str, as_json: bool, trace: bool) -> None:
+    """List the servers' prompts, or print one, filled in."""
+    if target:
+        server, name = options.split_target(target, "PROMPT")
+        values = {key: as_text(value) for key, value in options.parse_arguments(arguments).items()}
+        _print_one(GetPrompt(server, name, values), as_json, trace)
+    else:
+        _print_all(as_json, trace)
+
+
+def _print_one(command: GetPrompt, as_json: bool, trace: bool) -> None:
+    from doorsill.cli.running import with_engine
+
+    async def fetch(host: "Host") -> JsonObject:
+        return await host.catalogs.fetch_prompt(command)
+
+    result = with_engine(fetch, servers=[command.server], trace=trace)
+    if as_json:
+        print_json(result, indent=2)
+    else:
+        for message in result["messages"]:
+            print_content(content_of(message["content"]))
+
+
+def _print_all(as_json: bool, trace: bool) -> None:
+    from doorsill.cli.running import catalogs, with_engine
+
+    found = with_engine(catalogs, trace=trace)
+    listed: list[JsonObject] = [
+        item | {"server": name} for name, catalog in found.items() for item in catalog.prompts
+    ]
+    if as_json:
+        print_json(listed, indent=2)
+    elif listed:
+        print_table(
+            (
+                f"{item['server']}/{item['name']}",
+                ", ".join(argument["name"] for argument in item.get("arguments") or ()),
+                one_line(item.get("description") or "", 60),
+            )
+            for item in listed
+        )
+    else:
+        note("There are no prompts.")

@@ -1,0 +1,42 @@
+"""`doorsill resources`: list them, or read one."""
+
+import click
+
+from doorsill.cli import options
+from doorsill.cli.call import run_by_hand
+from doorsill.cli.output import note, print_json, print_table
+from doorsill.core.offerings import READ_RESOURCE
+from doorsill.core.text import scrub
+
+
+@click.command()
+@click.argument("server", required=False)
+@click.argument("uri", required=False)
+@options.as_json
+@options.trace
+def resources(server: str | None, uri: str | None, as_json: bool, trace: bool) -> None:
+    """List resources and templates, or read one by its URI."""
+    from doorsill.cli.running import catalogs, with_engine
+
+    if server and uri:
+        run_by_hand(server, READ_RESOURCE, {"uri": scrub(uri)}, as_json, trace)
+        return
+    found = with_engine(catalogs, servers=[server] if server else None, trace=trace)
+    listed = [
+        item | {"server": name}
+        for name, catalog in found.items()
+        for item in (*catalog.resources, *catalog.templates)
+    ]
+    if as_json:
+        print_json(listed, indent=2)
+    elif listed:
+        print_table(
+            (
+                item["server"],
+                item.get("uri") or item["uriTemplate"],
+                item.get("title") or item["name"],
+            )
+            for item in listed
+        )
+    else:
+        note("There are no resources.")

@@ -1,0 +1,165 @@
+"""`doorsill servers`: list, add and remove them, and sign in to them."""
+
+import os
+import shlex
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from doorsill.cli import options
+from doorsill.cli.output import has_terminal, note, print_json, print_table, say
+from doorsill.core.entries import describe, parse_entry
+from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.offerings import SignIn, SignOut
+from doorsill.core.servers import AddServer, RemoveServer, ServerDraft, ServerStatus
+from doorsill.core.text import counted, scrub, visible
+
+if TYPE_CHECKING:
+    from doorsill.engine.host import Host
+
+
+@click.group()
+def servers() -> None:
+    """Manage MCP servers."""
+
+
+@servers.command("list")
+@options.as_json
+@options.trace
+def list_servers(as_json: bool, trace: bool) -> None:
+    """Connect to every server and show how it stands."""
+    from doorsill.cli.running import with_engine
+
+    async def statuses(host: "Host") -> tuple[ServerStatus, ...]:
+        await host.hub.settle()
+        return host.servers.statuses()
+
+    found = with_engine(statuses, trace=trace)
+    if as_json:
+        print_json(
+            [msgspec.structs.asdict(s) | {"error": s.error or None} for s in found], indent=2
+        )
+    elif found:
+        print_table((s.name, s.state, counted(s.tools, "tool"), s.target) for s in found)
+        for status in found:
+            if status.error:
+                say(f"\n{status.name}: {status.error}")
+    else:
+        note("There are no servers. `doorsill servers add notes` adds a first one.")
+
+
+@servers.command(context_settings={"ignore_unknown_options": True})
+@click.argument("name")
+@click.argument("target", nargs=-1, type=click.UNPROCESSED, metavar="[URL | -- COMMAND...]")
+@click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable for the command.")
+@click.option("--header", multiple=True, metavar="NAME:VALUE", help="A header for the address.")
+@click.option("--root", multiple=True, metavar="FOLDER", help="A folder to tell the server of.")
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+def add(
+    name: str,
+    target: tuple[str, ...],
+    env: tuple[str, ...],
+    header: tuple[str, ...],
+    root: tuple[str, ...],
+    yes: bool,
+) -> None:
+    """Add a preset by its name, or a command or address under NAME.
+
+    \b
+    doorsill servers add notes
+    doorsill servers add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+    doorsill servers add docs https://example.com/mcp --header 'Authorization: Bearer ${KEY}'
+
+    Secret values go to the keyring, and servers.json keeps a reference.
+    """
+    from doorsill.cli.running import with_engine
+
+    draft = _draft(name, target)
+    entry = dict(draft.entry)
+    headers = {
+        key: text.strip() for key, text in options.parse_pairs("--header", header, ":").items()
+    }
+    for key, given in (("env", options.parse_pairs("--env", env)), ("headers", headers)):
+        if given:
+            entry[key] = entry.get(key, {}) | given
+    if root:
+        entry["roots"] = [os.path.abspath(os.path.expanduser(folder)) for folder in root]  # noqa: PTH100, PTH111
+    parsed = parse_entry(entry)
+    note(f"{name} will {'contact' if parsed.url else 'run, with your own rights'}:", bold=True)
+    note(f"  {visible(describe(parsed))}")
+    for line in filter(None, (draft.summary, *(f"Folder: {folder}" for folder in parsed.roots))):
+        note(f"  {line}")
+    confirm("Add it?", yes)
+    command = AddServer(scrub(name), entry, _ask_for_secrets(draft))
+    with_engine(lambda host: host.run(command), servers=[])
+    say(f"Added {name}. `doorsill servers list` shows whether it connects.")
+
+
+@servers.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a server, with its secrets and grants."""
+    from doorsill.cli.running import with_engine
+
+    with_engine(lambda host: host.run(RemoveServer(name)), servers=[])
+    say(f"Removed {name}.")
+
+
+@servers.command("sign-in")
+@click.argument("name")
+def sign_in(name: str) -> None:
+    """Sign in to a remote server, in your browser."""
+    from doorsill.cli.running import with_engine
+
+    if not has_terminal():
+        raise ConfigError("Signing in needs a person. Run this at a terminal, or use the window.")
+    with_engine(lambda host: host.run(SignIn(name)), servers=[name])
+    say(f"Signed in to {name}.")
+
+
+@servers.command("sign-out")
+@click.argument("name")
+def sign_out(name: str) -> None:
+    """Forget a remote server's tokens."""
+    from doorsill.cli.running import with_engine
+
+    with_engine(lambda host: host.run(SignOut(name)), servers=[name])
+    say(f"Signed out of {name}.")
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not has_terminal():
+        raise ConfigError("Nobody can be asked without a terminal. Add --yes to confirm.")
+    if not click.confirm(question, err=True):
+        raise DoorsillError("Nothing was changed.")
+
+
+def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
+    from doorsill.servers.pasting import parse_pasted
+    from doorsill.servers.presets import presets
+
+    if target:
+        # One word may be a URL, a snippet or a quoted line; several are split already.
+        return parse_pasted(scrub(target[0] if len(target) == 1 else shlex.join(target)))[0]
+    known = {preset.name: preset for preset in presets()}
+    if name not in known:
+        raise ConfigError(
+            f"{name} is not a preset ({', '.join(known)}). After the name, give a URL, "
+            "or -- and a command."
+        )
+    return known[name]
+
+
+def _ask_for_secrets(draft: ServerDraft) -> dict[str, str]:
+    secrets = {}
+    for variable, what in draft.needs.items():
+        if os.environ.get(variable):
+            continue
+        if has_terminal():
+            secrets[variable] = click.prompt(visible(what), hide_input=True, err=True)
+        else:
+            note(f"Set {variable} in your environment before you use it: {what}")
+    return secrets

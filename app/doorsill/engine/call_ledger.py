@@ -1,0 +1,79 @@
+"""Each step in a call's life is stored and announced here."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from doorsill.claude import results
+from doorsill.core.calls import Call, CallChanged, CallState
+from doorsill.core.content import Content, text_content
+from doorsill.core.messages import FrontEnd, JsonObject
+from doorsill.core.text import one_line
+from doorsill.storage.audit import AuditLog
+from doorsill.storage.calls import CallStore
+from doorsill.storage.database import Database
+
+NOT_RUN = "This call was not run, because the turn ended first."
+UNKNOWN = (
+    "The outcome is unknown: the call was sent and no result came back, so it may or may not "
+    "have taken effect. It was not repeated. Check before trying it again."
+)
+
+
+class CallLedger:
+    def __init__(self, database: Database, front: FrontEnd) -> None:
+        self._db = database
+        self._front = front
+        self._audit = AuditLog(database)
+        self.store = CallStore(database)
+
+    def begin(self, call: Call) -> Call:
+        return self._save(replace(call, state="running"))
+
+    def report(self, call: Call, progress: float | None, message: str) -> None:
+        """Progress is shown and not stored."""
+        self._front.emit(
+            CallChanged(replace(call, progress=progress, detail=one_line(message, 200)))
+        )
+
+    def finish(self, call: Call, contents: Sequence[Content], *, failed: bool) -> Call:
+        """End a call that gave a result."""
+        with self._db.transaction():
+            pieces = self.store.store(call.chat, contents)
+            call = replace(call, state="failed" if failed else "done", pieces=pieces)
+            stored = zip((piece.id for piece in pieces), contents, strict=True)
+            return self._save(call, results.answer(stored, failed=failed))
+
+    def finish_theirs(self, call: Call, contents: Sequence[Content], error: str) -> None:
+        """End a call that Anthropic ran. Claude has its result already."""
+        pieces = self.store.store(call.chat, contents)
+        self._save(replace(call, state="failed" if error else "done", detail=error, pieces=pieces))
+
+    def extend(self, number: int, contents: Sequence[Content]) -> None:
+        if call := self._db.reader.call(number):
+            self._save(replace(call, pieces=call.pieces + self.store.store(call.chat, contents)))
+
+    def answer_with(self, call: Call, text: str) -> Call:
+        """End a call with words of our own, which are not cut to an excerpt."""
+        pieces = self.store.store(call.chat, [text_content(text)])
+        answer = {"content": [results.text_block(text)]}
+        return self._save(replace(call, state="done", pieces=pieces), answer)
+
+    def end(self, call: Call, state: CallState, detail: str, *, for_claude: str = "") -> Call:
+        """End a call that gave none."""
+        call = replace(call, state=state, detail=detail[: results.PAGE_BYTES])
+        return self._save(call, results.refusal(for_claude or call.detail))
+
+    def abandon(self, call: Call) -> Call:
+        """End a call that its turn left open."""
+        if call.state == "waiting":
+            return self.end(call, "stopped", NOT_RUN)
+        return self.end(call, "unknown", UNKNOWN) if call.state == "running" else call
+
+    def _save(self, call: Call, answer: JsonObject | None = None) -> Call:
+        with self._db.transaction():
+            self.store.save(call, answer)
+            if call.state != "running":
+                self._audit.conclude_call(call.id, call.state)
+        self._db.once_committed(lambda: self._front.emit(CallChanged(call)))
+        return call

@@ -1,0 +1,153 @@
+"""Getting the next reply for a branch, and mending a history that the API refuses."""
+
+from datetime import UTC, date, datetime
+
+from msgspec import Raw
+from msgspec.json import decode, encode
+
+from doorsill.claude.failures import ApiFailure
+from doorsill.claude.mending import Mend, mends_for
+from doorsill.claude.models import Traits
+from doorsill.claude.replies import SUMMARISED
+from doorsill.claude.request import (
+    FOLD_TOOLS,
+    PLAIN,
+    Request,
+    Standing,
+    build,
+    last_reply,
+    may_change_setup,
+)
+from doorsill.claude.results import text_block
+from doorsill.claude.retelling import retell
+from doorsill.claude.server_tools import check_retention
+from doorsill.claude.stream import Reply
+from doorsill.claude.tools import Offer
+from doorsill.core.history import Facts, Step
+from doorsill.core.messages import JsonObject
+from doorsill.core.paths import RESOURCES
+from doorsill.core.settings import Settings
+from doorsill.engine.branch import Branch
+from doorsill.engine.sender import Sender
+from doorsill.engine.summary import summarise
+from doorsill.engine.workshop import Workshop
+
+# A server that is still starting gets this long before its cached catalog is used.
+PATIENCE_SECONDS = 1.0
+_RETOLD = "[The chat so far, retold as text:]"
+_GO_ON = "[Go on from here. Do not repeat a call that already ran.]"
+
+
+class Exchange:
+    """One reply. Whatever had to be changed for it is stored only if the reply arrives."""
+
+    def __init__(self, shop: Workshop, branch: Branch, sender: Sender, model: str) -> None:
+        self._shop = shop
+        self._branch = branch
+        self._sender = sender
+        self._model = model
+        earlier = last_reply([step for step in branch.steps if step.is_sent])
+        self._quirks = list(earlier.facts.quirks if earlier else ())
+        self._tried: list[Mend] = []
+        self.facts = Facts()  # of the request that was sent last
+        self.offers: dict[str, Offer] = {}
+        self.retold: list[JsonObject] = []  # the message that stood in for the whole history
+
+    async def run(self) -> Reply:
+        await self._shop.hub.settle(PATIENCE_SECONDS)
+        traits = await self._shop.accounts.traits(self._model)
+        summarised = False
+        while True:
+            request = self._request(traits)
+            try:
+                return await self._sender.send(request.body, request.betas, traits)
+            except ApiFailure as failure:
+                if failure.cause == "too_long" and not summarised and len(self._branch.sent) > 1:
+                    summarised = True
+                    await self._summarise(traits)
+                elif failure.cause != "refused" or not self._mend(failure.said, request, traits):
+                    raise
+
+    def _request(self, traits: Traits) -> Request:
+        shop = self._shop
+        settings, options = shop.preferences.current(), shop.chats.options(self._branch.chat)
+        check_retention(settings, traits)
+        sent = self._branch.sent
+        if self.retold:
+            sent = [Step(0, "user", Facts(), Raw(encode(self.retold)))]
+        standing, setup = Standing.after(sent), None
+        offered_as = Traits(traits.id) if PLAIN in self._quirks else traits
+        selection = shop.toolbox.select(options, settings, offered_as, standing)
+        self.offers = shop.toolbox.offers(options)
+        if may_change_setup(sent):
+            setup = standing.change_to(self._system(settings), *selection)
+            standing.apply(setup)
+        previous = last_reply(sent)
+        before = previous.facts if previous else Facts()
+        container = _live_id(before.container) if "code_execution" in standing.tools else None
+        request = build(sent, setup, traits, self._quirks, settings.effort, container)
+        self.facts = Facts(
+            setup=setup,
+            binding=request.binding,
+            quirks=tuple(self._quirks),
+            pending=before.pending,
+            container=before.container,
+        )
+        return request
+
+    def _system(self, settings: Settings) -> str:
+        for step in self._branch.steps:
+            if step.facts.setup and step.facts.setup.system is not None:
+                return step.facts.setup.system
+        own = (RESOURCES / "system-prompt.txt").read_text("utf-8").format(day=date.today())
+        return f"{own}\n{settings.system_prompt}".strip()
+
+    def _mend(self, said: str, request: Request, traits: Traits) -> bool:
+        """Make the next change that is worth trying, if there is one."""
+        for mend in mends_for(said, request, traits, self._quirks):
+            # A retelling is tried twice: with the prompt as it is, and with that retold too.
+            if self._tried.count(mend) > mend.retell:
+                continue
+            self._tried.append(mend)
+            if mend.quirk:
+                self._quirks.append(mend.quirk)
+                return True
+            if mend.bad_tool in self.offers:
+                self._shop.toolbox.set_aside(
+                    self.offers[mend.bad_tool], f"The API refused it: {said}"
+                )
+                # One that the chat already holds can only be left out by replacing `tools`.
+                if mend.bad_tool in Standing.after(self._branch.sent).tools:
+                    self._quirks.append(FOLD_TOOLS)
+                return True
+            if mend.retell:
+                earlier, prompt = self._split()
+                if self.retold or not earlier:
+                    earlier, prompt = self._branch.sent, [text_block(_GO_ON)]
+                self.retold = [text_block(f"{_RETOLD}\n\n{retell(earlier)}"), *prompt]
+                return True
+        return False
+
+    async def _summarise(self, traits: Traits) -> None:
+        earlier, prompt = self._split()
+        summary = await summarise(self._sender, retell(earlier), traits)
+        blocks = [text_block(f"[A summary of the chat so far:]\n\n{summary}"), *prompt]
+        self._branch.add("user", [SUMMARISED], blocks, Facts(restart=True))
+        self.retold = []
+
+    def _split(self) -> tuple[list[Step], list[JsonObject]]:
+        """The steps to retell, and the blocks to put after them."""
+        sent = self._branch.sent
+        if sent[-1].facts.prompt:
+            return sent[:-1], decode(sent[-1].blocks)
+        return sent, [text_block(_GO_ON)]
+
+
+def _live_id(container: JsonObject | None) -> str | None:
+    match container:
+        case {"id": str(name), "expires_at": str(moment)}:
+            try:
+                return name if datetime.fromisoformat(moment) > datetime.now(UTC) else None
+            except (ValueError, TypeError):
+                return name
+    return None

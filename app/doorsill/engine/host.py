@@ -1,0 +1,128 @@
+"""The engine: builds its parts once, and routes each command to the part that handles it."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from doorsill.consent.masking import Masker
+from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.messages import Command, FrontEnd, R, Trouble, handlers_of
+from doorsill.core.paths import Home
+from doorsill.engine.accounts import Accounts
+from doorsill.engine.call_ledger import CallLedger
+from doorsill.engine.catalog_desk import CatalogDesk
+from doorsill.engine.conversations import Conversations
+from doorsill.engine.gate import Gate
+from doorsill.engine.journal import Journal
+from doorsill.engine.permissions import Permissions
+from doorsill.engine.preferences import Preferences
+from doorsill.engine.prompting import Prompting
+from doorsill.engine.sampler import Sampler
+from doorsill.engine.server_desk import ServerDesk
+from doorsill.engine.server_owner import ServerOwner
+from doorsill.engine.spending import Spending
+from doorsill.engine.toolbox import Toolbox
+from doorsill.engine.workshop import Workshop
+from doorsill.servers.hub import Hub
+from doorsill.storage.audit import AuditLog
+from doorsill.storage.chats import ChatStore
+from doorsill.storage.database import Database
+from doorsill.storage.rules import RuleStore
+from doorsill.storage.secrets import Secrets
+from doorsill.storage.servers_file import ServersFile
+
+
+class Host:
+    """`allowances` are `SERVER/TOOL` patterns that the user allowed for this run alone."""
+
+    def __init__(
+        self, home: Home, front: FrontEnd, allowances: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        home.create()
+        self._front = front
+        self.database = database = Database(home.database)
+        self.chats = chats = ChatStore(database)
+        rules, audit = RuleStore(database), AuditLog(database)
+        secrets, masker = Secrets(home), Masker()
+        self.preferences = preferences = Preferences(home, front)
+        self.accounts = accounts = Accounts(preferences, secrets, database, masker, front)
+        spending = Spending(database, preferences, front)
+        self.journal = journal = Journal(masker, front)
+        owner = ServerOwner(
+            front=front,
+            database=database,
+            secrets=secrets,
+            masker=masker,
+            journal=journal,
+            sampler=Sampler(front, accounts, preferences, spending, audit, masker),
+            status_changed=lambda: self.servers.announce(),
+        )
+        self.hub = hub = Hub(owner, home.data)
+        self.servers: ServerDesk = ServerDesk(
+            file=ServersFile(home.servers),
+            hub=hub,
+            secrets=secrets,
+            rules=rules,
+            audit=audit,
+            masker=masker,
+            front=front,
+        )
+        self._ledger = ledger = CallLedger(database, front)
+        permissions = Permissions(rules, chats, front, allowances)
+        self.gate = gate = Gate(hub, permissions, ledger, audit, masker)
+        toolbox = Toolbox(hub, masker)
+        self.catalogs = CatalogDesk(hub, toolbox, ledger.store, audit, masker)
+        shop = Workshop(
+            front,
+            database,
+            chats,
+            ledger,
+            audit,
+            preferences,
+            accounts,
+            spending,
+            hub,
+            toolbox,
+            gate,
+        )
+        prompting = Prompting(shop)
+        self._conversations = Conversations(home, shop, prompting)
+        self.handlers = handlers_of(
+            preferences,
+            accounts,
+            journal,
+            self.servers,
+            self.catalogs,
+            permissions,
+            gate,
+            prompting,
+            self._conversations,
+        )
+
+    def start_servers(self, only: Collection[str] | None = None) -> None:
+        """Start them all in the background, or only those that a command is about."""
+        self.servers.only = only
+        self.servers.reload()
+
+    async def start_for_window(self) -> None:
+        """Start everything, say how things stand, and tidy up after earlier runs."""
+        with suppress(ConfigError):  # The event carries the problem.
+            self.preferences.current()
+        self.start_servers()
+        try:
+            self._conversations.recover()
+            self._ledger.store.drop_old_loose_ends()
+            await self.accounts.announce()
+        except DoorsillError as error:
+            self._front.emit(Trouble(str(error)))
+
+    async def run(self, command: Command[R]) -> R:
+        reply: R = await self.handlers[type(command)](command)
+        return reply
+
+    async def close(self) -> None:
+        self.gate.closing = True
+        # Servers first: a task that one is running then goes on, and can be picked up again.
+        await asyncio.gather(self.hub.close(), self._conversations.close())
+        await self.accounts.close()
+        self.database.close()

@@ -1,0 +1,23 @@
+"""Calls that reach no server: paging through a long result, and names that are not offered."""
+
+from doorsill.claude.results import PAGE_BYTES, READ_MORE, excerpt
+from doorsill.core.calls import Call
+from doorsill.core.schemas import misfit
+from doorsill.engine.call_ledger import CallLedger
+
+
+def answer_locally(ledger: CallLedger, call: Call) -> Call:
+    """Needs no consent: it reads only what a call in this chat already returned for Claude."""
+    if call.tool != READ_MORE["name"]:
+        why = f"There is no tool named {call.tool} now. It may be switched off, or its server gone."
+        return ledger.end(call, "failed", why)
+    if problem := misfit(READ_MORE["input_schema"], call.arguments):
+        return ledger.end(call, "failed", f"The arguments do not fit: {problem}")
+    piece, offset = int(call.arguments["result"]), int(call.arguments["offset"])
+    size = ledger.store.readable_size(call.chat, piece)
+    if size is None:
+        return ledger.end(call, "failed", f"This chat has no text result {piece}.")
+    if offset >= size:
+        return ledger.end(call, "failed", f"That result ends at offset {size}.")
+    text = excerpt(ledger.store.page(piece, offset, PAGE_BYTES), piece, offset, size)
+    return ledger.answer_with(call, text if text.strip() else "(only white space)")

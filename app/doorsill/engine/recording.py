@@ -1,0 +1,127 @@
+"""Storing a reply, with a call for each tool use in it."""
+
+import os
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from doorsill.claude import replies
+from doorsill.claude.failures import ApiFailure
+from doorsill.claude.server_tools import outcome_of
+from doorsill.claude.stream import Reply
+from doorsill.core.calls import ANTHROPIC, Call
+from doorsill.core.chats import Notice, Part, Text, Usage
+from doorsill.core.content import binary_content, text_content
+from doorsill.core.history import Facts
+from doorsill.core.messages import JsonObject
+from doorsill.engine.branch import Branch
+from doorsill.engine.exchange import Exchange
+from doorsill.engine.read_more import answer_locally
+from doorsill.engine.workshop import Workshop
+
+DOORSILL = "Doorsill"  # the "server" of calls that reach no server
+MAX_FILE_BYTES = 100_000_000
+RETOLD = Notice(
+    "The API refused this chat's history, so Claude now gets it retold as text, without its "
+    "pictures and files. You still see all of it."
+)
+
+
+class Recorded(NamedTuple):
+    text: str
+    calls: list[Call]  # ours to run
+    files: dict[int, tuple[str, ...]]  # by call: the ids of files that its code made
+
+
+def record_reply(
+    shop: Workshop,
+    branch: Branch,
+    exchange: Exchange,
+    reply: Reply,
+    *,
+    whole: bool,
+    turn_usage: Usage | None,
+) -> Recorded:
+    """All or nothing. Of a reply that is not `whole`, the user keeps more than Claude does."""
+    seen = reply.blocks()
+    unreadable = [b for b in seen if b["type"] == "tool_use" and b["id"] in reply.unreadable]
+    kept = replies.replayable(seen) if whole else replies.salvage(seen)
+    calls: dict[str, Call] = {}
+    files: dict[int, tuple[str, ...]] = {}
+    with shop.database.transaction():
+        if exchange.retold and kept:
+            branch.add("user", [RETOLD], exchange.retold, Facts(restart=True))
+        taken = {use for step in branch.steps for use in step.facts.uses}
+        for block in seen:
+            if block["type"] == "tool_use" and whole:
+                if block["id"] in taken or not block["id"]:  # Some gateways repeat their ids.
+                    block["id"] = f"toolu_{os.urandom(12).hex()}"
+                taken.add(block["id"])
+                broken = any(block is other for other in unreadable)
+                calls[block["id"]] = _our_call(shop, branch.chat, exchange, block, broken)
+            elif block["type"] in replies.SERVER_USES:
+                calls[block["id"]] = _their_call(shop, branch.chat, block)
+            elif replies.is_server_result(block):
+                files |= _their_result(shop, branch.chat, block)
+        pending = replies.still_pending(exchange.facts.pending, kept)
+        for use in set(replies.still_pending((), seen)) - set(pending):
+            shop.ledger.abandon(calls[use])
+        uses = tuple(block["id"] for block in kept if block["type"] == "tool_use")
+        facts = replace(
+            exchange.facts,
+            uses=uses,
+            pending=pending,
+            paused=whole and reply.stop_reason == "pause_turn",
+            container=reply.container or exchange.facts.container,
+        )
+        parts: list[Part] = replies.parts_of(seen, {use: call.id for use, call in calls.items()})
+        if parts or kept:
+            branch.add("assistant", parts, kept, facts if kept else Facts(), turn_usage)
+    text = "\n\n".join(part.text for part in parts if isinstance(part, Text))
+    return Recorded(text, [calls[use] for use in uses], files)
+
+
+async def fetch_files(shop: Workshop, files: dict[int, tuple[str, ...]]) -> None:
+    """Keep what code made, since its container expires."""
+    for number, ids in files.items():
+        client, contents = await shop.accounts.client(), []
+        for file in ids:
+            try:
+                name, mime, data = await client.download(file, MAX_FILE_BYTES)
+                contents.append(binary_content(data, mime, name))
+            except ApiFailure as failure:
+                contents.append(text_content(f"The file {file} could not be fetched. {failure}"))
+        shop.ledger.extend(number, contents)
+
+
+def _our_call(
+    shop: Workshop, chat: str, exchange: Exchange, block: JsonObject, broken: bool
+) -> Call:
+    offer = exchange.offers.get(block["name"])
+    server, tool = (offer.tool.server, offer.tool.name) if offer else (DOORSILL, block["name"])
+    arguments = offer.restore(block["input"]) if offer else block["input"]
+    call = shop.ledger.store.create(chat, block["id"], server, tool, arguments)
+    if broken:
+        why = "The call was not run: its input is not a JSON object, or nests too deeply."
+        return shop.ledger.end(call, "failed", why)
+    if offer:
+        return call
+    return answer_locally(shop.ledger, call)
+
+
+def _their_call(shop: Workshop, chat: str, block: JsonObject) -> Call:
+    server = f"{block['server_name']} via {ANTHROPIC}" if "server_name" in block else ANTHROPIC
+    call = shop.ledger.store.create(chat, block["id"], server, block["name"], block["input"])
+    shop.audit.record(
+        "anthropic", server, call.tool, call.arguments, decided_by="switch", chat=chat, call=call.id
+    )
+    return shop.ledger.begin(call)
+
+
+def _their_result(shop: Workshop, chat: str, block: JsonObject) -> dict[int, tuple[str, ...]]:
+    call = shop.ledger.store.by_use(chat, block["tool_use_id"])
+    if not call:
+        return {}
+    outcome = outcome_of(block)
+    shop.ledger.finish_theirs(call, outcome.contents, outcome.error)
+    return {call.id: outcome.files} if outcome.files else {}

@@ -1,0 +1,61 @@
+"""Sending one request until a whole reply arrives, with a retry that the user can see and stop."""
+
+import asyncio
+import random
+from collections.abc import Sequence
+
+from doorsill.claude.failures import ApiFailure
+from doorsill.claude.models import Traits, usage_of
+from doorsill.claude.stream import Reply, receive
+from doorsill.core.chats import RetryScheduled, Usage
+from doorsill.engine.live_feed import LiveFeed
+from doorsill.engine.workshop import Workshop
+
+ATTEMPTS = 5
+FIRST_WAIT_SECONDS = 0.5
+# A longer `retry-after` is reported, so that no turn hangs for an hour.
+LONGEST_WAIT_SECONDS = 120
+
+
+class Sender:
+    def __init__(self, shop: Workshop, chat: str) -> None:
+        self._shop = shop
+        self._chat = chat
+        self.usage = Usage()  # of every request so far, failed ones too
+        self.partial: Reply | None = None  # the reply that is arriving, for Stop to salvage
+
+    async def send(
+        self, body: bytes, betas: Sequence[str], traits: Traits, *, shown: bool = True
+    ) -> Reply:
+        attempt = 1
+        while True:
+            try:
+                return await self._attempt(body, betas, traits, shown)
+            except ApiFailure as failure:
+                self.partial = None
+                wait = failure.retry_after
+                if wait is None:
+                    wait = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(0.75, 1)
+                if failure.cause != "passing" or attempt == ATTEMPTS or wait > LONGEST_WAIT_SECONDS:
+                    raise
+                attempt += 1
+                retry = RetryScheduled(self._chat, str(failure), wait, attempt, ATTEMPTS)
+            self._shop.front.emit(retry)
+            await asyncio.sleep(wait)
+
+    async def _attempt(
+        self, body: bytes, betas: Sequence[str], traits: Traits, shown: bool
+    ) -> Reply:
+        client = await self._shop.accounts.client()
+        feed = LiveFeed(self._shop.front, self._chat)
+        reply = Reply(feed.grew) if shown else Reply()
+        self.partial = reply if shown else None
+        try:
+            await receive(client.events(body, betas), reply)
+        finally:
+            feed.flush()
+            if reply.usage:
+                usage = usage_of(reply.usage, traits)
+                self.usage += usage
+                self._shop.spending.add(usage)
+        return reply

@@ -1,0 +1,89 @@
+"""Writing tool calls and the pieces of their results."""
+
+from collections.abc import Iterable
+
+from msgspec.json import decode
+
+from doorsill.core.calls import PREVIEW_BYTES, Call, Piece
+from doorsill.core.content import Content
+from doorsill.core.messages import JsonObject
+from doorsill.storage.database import Database, as_json
+
+
+class CallStore:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def create(
+        self, chat: str | None, use_id: str | None, server: str, tool: str, arguments: JsonObject
+    ) -> Call:
+        number = self._db.insert(
+            "calls",
+            chat=chat,
+            use_id=use_id,
+            server=server,
+            tool=tool,
+            state="waiting",
+            arguments=as_json(arguments),
+        )
+        return Call(number, server, tool, arguments, "waiting", chat)
+
+    def save(self, call: Call, answer: JsonObject | None = None) -> None:
+        """Store a call's state, with the result for Claude once there is one."""
+        self._db.update(
+            "calls",
+            call.id,
+            state=call.state,
+            detail=call.detail,
+            seconds=call.seconds,
+            pieces=as_json(call.pieces),
+            arguments=as_json(call.arguments),
+            answer=None if answer is None else as_json(answer),
+        )
+
+    def by_use(self, chat: str, use_id: str) -> Call | None:
+        query = "SELECT max(id) FROM calls WHERE chat = ? AND use_id = ?"
+        number = self._db.rows(query, chat, use_id)[0][0]
+        return self._db.reader.call(number) if number else None
+
+    def set_task(self, call: int, task: str) -> None:
+        self._db.update("calls", call, task=task)
+
+    def task(self, call: int) -> str | None:
+        task: str | None = self._db.rows("SELECT task FROM calls WHERE id = ?", call)[0][0]
+        return task
+
+    def store(self, chat: str | None, contents: Iterable[Content]) -> tuple[Piece, ...]:
+        pieces = []
+        with self._db.transaction():
+            for kind, data, mime, title, uri, for_claude in contents:
+                is_text = kind not in ("image", "file")
+                readable = is_text and for_claude
+                number = self._db.insert("pieces", chat=chat, readable=readable, data=data)
+                preview = data[:PREVIEW_BYTES].decode(errors="ignore") if is_text else ""
+                pieces.append(Piece(number, kind, len(data), preview, mime, title, uri))
+        return tuple(pieces)
+
+    def load(self, piece: Piece) -> Content | None:
+        for (data,) in self._db.rows("SELECT data FROM pieces WHERE id = ?", piece.id):
+            return Content(piece.kind, data, piece.mime, piece.title, piece.uri)
+        return None
+
+    def answer(self, call: int) -> JsonObject | None:
+        stored = self._db.rows("SELECT answer FROM calls WHERE id = ?", call)[0][0]
+        return decode(stored, type=JsonObject) if stored else None
+
+    def drop_old_loose_ends(self) -> None:
+        """Results of calls by hand, and attachments that were never sent, last for a week."""
+        for table in ("calls", "pieces"):
+            old = f"FROM {table} WHERE chat IS NULL AND created < strftime('%s') - 7 * 86400"
+            if self._db.rows(f"SELECT 1 {old} LIMIT 1"):
+                self._db.write(f"DELETE {old}")
+
+    def page(self, piece: int, offset: int, length: int) -> bytes:
+        return self._db.reader.piece_bytes(piece, offset, length)
+
+    def readable_size(self, chat: str | None, piece: int) -> int | None:
+        """None unless the piece is text that was meant for Claude in this chat."""
+        query = "SELECT length(data) FROM pieces WHERE id = ? AND chat = ? AND readable"
+        return next((row[0] for row in self._db.rows(query, piece, chat)), None)

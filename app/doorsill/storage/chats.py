@@ -1,0 +1,125 @@
+"""Writing chats: a tree of messages that only grows, and the branch in use."""
+
+import time
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.json import decode
+
+from doorsill.core.chats import Chat, ChatOptions, Message, Part, Role, Usage
+from doorsill.core.errors import ConfigError
+from doorsill.core.history import Facts, Step
+from doorsill.core.messages import JsonObject
+from doorsill.storage.database import Database, as_json
+
+_NO_FACTS = Facts()
+
+
+class ChatStore:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def create(self, chat: str, title: str, model: str) -> None:
+        now = time.time()
+        self._db.insert("chats", id=chat, title=title, model=model, created=now, updated=now)
+
+    def get(self, chat: str) -> Chat:
+        if found := self._db.reader.chat(chat):
+            return found
+        raise ConfigError(f"There is no chat {chat!r}. `doorsill chats list` shows the ids.")
+
+    def change(self, chat: str, **columns: object) -> None:
+        self._db.update("chats", chat, **columns)
+
+    def options(self, chat: str) -> ChatOptions:
+        stored = self._db.rows("SELECT options FROM chats WHERE id = ?", chat)[0][0]
+        return decode(stored, type=ChatOptions)
+
+    def set_options(self, chat: str, options: ChatOptions) -> None:
+        self.change(chat, options=as_json(options))
+
+    def in_turn(self) -> list[str]:
+        """Chats whose turn is running, or was when its engine died."""
+        return [row[0] for row in self._db.rows("SELECT id FROM chats WHERE in_turn")]
+
+    def append(
+        self,
+        chat: str,
+        role: Role,
+        parts: Sequence[Part] = (),
+        blocks: Sequence[JsonObject] = (),
+        facts: Facts = _NO_FACTS,
+        turn_usage: Usage | None = None,
+    ) -> Message:
+        """Add a message to the end of the current branch."""
+        with self._db.transaction():
+            last = self._db.rows(
+                "SELECT position, message FROM branch WHERE chat = ? "
+                "ORDER BY position DESC LIMIT 1",
+                chat,
+            )
+            position, parent = (last[0][0] + 1, last[0][1]) if last else (0, None)
+            number = self._db.insert(
+                "messages",
+                chat=chat,
+                parent=parent,
+                role=role,
+                created=time.time(),
+                turn_usage=as_json(turn_usage) if turn_usage else None,
+                parts=as_json(parts),
+                facts=as_json(facts),
+                blocks=as_json(blocks),
+            )
+            self._db.insert("branch", chat=chat, position=position, message=number)
+            self.change(chat, updated=time.time())
+            return self._db.reader.messages(chat, position, 1)[0]
+
+    def steps(self, chat: str) -> list[Step]:
+        rows = self._db.rows(
+            """SELECT m.id, role, facts, CAST(blocks AS BLOB)
+               FROM branch JOIN messages m ON m.id = branch.message
+               WHERE branch.chat = ? ORDER BY position""",
+            chat,
+        )
+        read_facts = msgspec.json.Decoder(Facts).decode
+        return [
+            Step(number, role, read_facts(facts), msgspec.Raw(blocks))
+            for number, role, facts, blocks in rows
+        ]
+
+    def parts(self, message: int) -> tuple[Part, ...]:
+        stored = self._db.rows("SELECT parts FROM messages WHERE id = ?", message)[0][0]
+        return decode(stored, type=tuple[Part, ...])
+
+    def switch_to(self, chat: str, message: int) -> None:
+        """Take the branch through another version of a message, then always the newest child."""
+        found = self._db.rows(
+            "SELECT parent FROM messages WHERE id = ? AND chat = ?", message, chat
+        )
+        if not found:
+            raise ConfigError("That version is not in this chat. Reopen the chat.")
+        position = 0 if found[0][0] is None else self.position(chat, found[0][0]) + 1
+        with self._db.transaction():
+            self.branch_at(chat, position)
+            self._db.write(
+                """WITH RECURSIVE line(position, message) AS (
+                       VALUES (?2, ?3) UNION ALL
+                       SELECT position + 1,
+                              (SELECT max(id) FROM messages WHERE chat = ?1 AND parent = message)
+                       FROM line WHERE message IS NOT NULL)
+                   INSERT INTO branch SELECT ?1, position, message FROM line
+                   WHERE message IS NOT NULL""",
+                chat,
+                position,
+                message,
+            )
+
+    def position(self, chat: str, message: int) -> int:
+        query = "SELECT position FROM branch WHERE chat = ? AND message = ?"
+        for (position,) in self._db.rows(query, chat, message):
+            return int(position)
+        raise ConfigError("That message is not in the chat's current branch. Reopen the chat.")
+
+    def branch_at(self, chat: str, position: int) -> None:
+        """End the current branch before `position`. What followed stays in the tree."""
+        self._db.write("DELETE FROM branch WHERE chat = ? AND position >= ?", chat, position)

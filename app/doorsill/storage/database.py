@@ -1,0 +1,147 @@
+"""Opening, migrating and writing doorsill.db. Only engines do this."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock
+
+from doorsill.core.errors import DoorsillError
+from doorsill.storage.reader import Reader
+from doorsill.storage.schema import MIGRATIONS
+
+BUSY_SECONDS = 5
+
+_ADVICE = {
+    "SQLITE_FULL": "the disk is full. Free some space, then try again",
+    "SQLITE_BUSY": "another program has it locked. Close that program, then try again",
+    "SQLITE_READONLY": "it or its folder is read-only. Make them writable, then try again",
+    "SQLITE_CANTOPEN": "it cannot be opened. Check that its folder is writable, then try again",
+    "SQLITE_IOERR": "the disk reported an error. Check its free space and health, then try again",
+    "SQLITE_CORRUPT": "it is damaged. Restore it from a backup, or move it away to start afresh",
+    "SQLITE_NOTADB": "it is damaged. Restore it from a backup, or move it away to start afresh",
+}
+
+
+class StorageError(DoorsillError):
+    """The database cannot be used. Its files are left as they are."""
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class Database:
+    def __init__(self, path: Path, migrations: tuple[str, ...] = MIGRATIONS) -> None:
+        self.path = path
+        self._on_commit: list[Callable[[], None]] = []
+        with self._explained():
+            if not path.exists():
+                # SQLite gives its journal files the permissions of this one.
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            self._connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+            try:
+                self._migrate(migrations)
+                # With WAL, NORMAL survives any crash of ours, and spares a flush at each commit.
+                self._connection.executescript(
+                    "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+                    "PRAGMA secure_delete = ON;"
+                )
+            except BaseException:
+                self._connection.close()
+                raise
+        self.reader = Reader(path, self._connection)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Nested ones join the outermost. Never await inside one."""
+        if self._connection.in_transaction:
+            yield
+            return
+        with self._explained():
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                with self._connection:
+                    yield
+            finally:
+                actions, self._on_commit = self._on_commit, []
+        for action in actions:
+            action()
+
+    def once_committed(self, action: Callable[[], None]) -> None:
+        """Announce a change only when others can read it, and never if it is rolled back."""
+        if self._connection.in_transaction:
+            self._on_commit.append(action)
+        else:
+            action()
+
+    def write(self, statement: str, *values: object) -> sqlite3.Cursor:
+        with self._explained():
+            return self._connection.execute(statement, values)
+
+    def insert(self, table: str, **values: object) -> int:
+        marks = ", ".join("?" * len(values))
+        statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})"
+        return self.write(statement, *values.values()).lastrowid or 0
+
+    def update(self, table: str, key: int | str, **values: object) -> None:
+        columns = ", ".join(f"{column} = ?" for column in values)
+        self.write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), key)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(query, values).fetchall()
+
+    def recall(self, key: str) -> str | None:
+        return next(
+            (row[0] for row in self.rows("SELECT value FROM cache WHERE key = ?", key)), None
+        )
+
+    def remember(self, key: str, value: str) -> None:
+        self.write("INSERT OR REPLACE INTO cache VALUES (?, ?)", key, value)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _version(self) -> int:
+        return int(self._connection.execute("PRAGMA user_version").fetchone()[0])
+
+    def _migrate(self, migrations: tuple[str, ...]) -> None:
+        if self._version() == len(migrations):
+            return
+        with FileLock(f"{self.path}.lock", mode=0o600):
+            version = self._version()  # Another engine may have done it meanwhile.
+            if version > len(migrations):
+                raise StorageError(
+                    f"{self.path} was written by a newer Doorsill (format {version}; this one "
+                    f"reads up to {len(migrations)}). It is unchanged. Install the newer version."
+                )
+            if 0 < version < len(migrations):
+                backup = self.path.with_name(f"{self.path.name}.format-{version}.bak")
+                backup.touch(0o600)
+                with closing(sqlite3.connect(backup)) as copy:
+                    self._connection.backup(copy)
+            self._connection.execute("PRAGMA journal_mode = WAL")
+            steps = ";".join(migrations[version:])
+            self._connection.executescript(
+                f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(migrations)}; COMMIT;"
+            )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            if code not in _ADVICE:
+                raise
+            raise StorageError(f"Doorsill cannot use {self.path}: {_ADVICE[code]}.") from error
+        except OSError as error:
+            raise StorageError(
+                f"Doorsill cannot use {self.path}: {error.strerror}. "
+                "Check that its folder is writable and has space, then try again."
+            ) from error

@@ -1,0 +1,59 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from doorsill.core.account import AccountChanged, ForgetKey, SaveKey
+from doorsill.core.errors import DoorsillError
+from helpers.claude_api import ClaudeApi
+from helpers.engine import running_engine
+
+TESTS = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def key(api, home):
+    return os.environ.pop("ANTHROPIC_API_KEY")
+
+
+async def test_without_a_keyring_the_key_lasts_for_this_run(api, home, key):
+    async with running_engine() as engine:
+        assert (await engine.ask()).stop_reason == "error"
+        assert engine.notices()[0].actions == ("key", "retry")
+        account = await engine.run(SaveKey(f"  {key}\n"))
+        assert account.key_source == "memory"
+        assert account.keyring_problem
+        assert (await engine.ask()).stop_reason == "end_turn"
+    async with running_engine() as engine:
+        assert engine.person.seen(AccountChanged)[0].account.key_source == "none"
+    assert not any(key.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("typed", ["sk-ant-wrong", "sk-ant-…", "two words", ""])
+async def test_a_wrong_key_is_not_kept(api, key, typed):
+    async with running_engine() as engine:
+        with pytest.raises(DoorsillError, match="API key"):
+            await engine.run(SaveKey(typed))
+        assert (await engine.host.accounts.announce()).key_source == "none"
+        assert api.requests == []
+
+
+def test_a_real_keyring_keeps_the_key_for_its_own_origin(api, key, real_keyring, doorsill):
+    def command(name, *arguments):
+        """In a process of its own, since keyring chooses its backend once."""
+        code = (
+            "import asyncio\nfrom helpers.engine import running_engine\n"
+            f"from doorsill.core.account import {name}\n"
+            "async def main():\n    async with running_engine() as engine:\n"
+            f"        await engine.run({name}(*{arguments!r}))\nasyncio.run(main())"
+        )
+        subprocess.run([sys.executable, "-c", code], cwd=TESTS, check=True)
+
+    command(SaveKey.__name__, key)
+    assert doorsill("ask", "Hi").returncode == 0
+    with ClaudeApi() as elsewhere:
+        assert doorsill("ask", "Hi", env={"ANTHROPIC_BASE_URL": elsewhere.url}).returncode == 2
+    command(ForgetKey.__name__)
+    assert "ANTHROPIC_API_KEY" in doorsill("ask", "Hi").stderr
