@@ -1,6 +1,7 @@
 """What goes to the API as a chat's tools, model and settings change."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -27,16 +28,14 @@ def thoughts_in(request):
 
 async def test_tools_change_by_addition_and_removal(engine, api, box, home, tmp_path):
     api.default = thoughtful
-    await engine.ask()
+    await engine.ask("Long enough to be cached. " * 100)
     write_servers(home, box=scripted(box), new=scripted(tmp_path / "new", [{"name": "fresh"}]))
     await connect(engine)
     api.script([thinking("Try it."), tool_use("fresh", {})])
     await engine.ask()
     await engine.ask(options=ChatOptions(servers_off=("box",)))
     bodies = [raw[: -len(b"]}")] for raw in api.raw_requests]
-    assert all(
-        later.startswith(earlier) for earlier, later in zip(bodies, bodies[1:], strict=False)
-    )
+    assert all(later.startswith(earlier) for earlier, later in pairwise(bodies))
     changes = [
         m["content"][0]["type"] for m in api.requests[-1]["messages"] if m["role"] == "system"
     ]

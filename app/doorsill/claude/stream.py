@@ -70,7 +70,8 @@ class Reply:
                 raise from_stream_error(event.get("error"))
 
     def _start(self, index: int, block: JsonObject) -> None:
-        self._blocks[index] = block
+        if index in self._blocks:
+            raise ValueError(index)
         if block["type"].endswith("tool_use"):
             msgspec.convert((block["id"], block["name"]), tuple[str, str])
             block["input"] = dict(block.get("input") or {})
@@ -80,6 +81,9 @@ class Reply:
             kind = block["type"]
             block[kind] = msgspec.convert(block.get(kind) or "", str)
             self._show(kind, block[kind])
+        if not all(isinstance(item, dict) for item in block.get("citations") or ()):
+            raise TypeError("citations")
+        self._blocks[index] = block
 
     def _grow(self, index: int, delta: JsonObject) -> None:
         block = self._blocks[index]
