@@ -17,6 +17,7 @@ TOKENS = {
     "raised": ("#ffffff", "#26272a"),
     "sunken": ("#f3f3f1", "#141516"),
     "hover": ("#ebebe8", "#2c2e31"),
+    "selected": ("#e4e4e0", "#303236"),
     "accent_soft": ("#e3f1ee", "#1c3532"),
     "danger_soft": ("#fcecea", "#3a2120"),
     "warning_soft": ("#fbf1d9", "#382e17"),

@@ -90,6 +90,16 @@ def column(*items: QWidget | QLayout | None, spacing: int = 8, margin: int = 0) 
     return _fill(QVBoxLayout(), items, spacing, margin)
 
 
+def centred(widget: QWidget, width: int) -> QBoxLayout:
+    """A row in which `widget` takes all the room up to `width`."""
+    widget.setMaximumWidth(width)
+    box = row(spacing=0)
+    box.addStretch(0)
+    box.addWidget(widget, 1)
+    box.addStretch(0)
+    return box
+
+
 def _fill(
     box: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spacing: int, margin: int
 ) -> QBoxLayout:

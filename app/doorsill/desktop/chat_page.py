@@ -1,0 +1,156 @@
+"""The open chat: its transcript or the welcome page, above the composer."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from doorsill.core.chats import ChatChanged, new_chat_id
+from doorsill.core.settings import ChangeSettings, SettingsChanged
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.composer.box import Composer
+from doorsill.desktop.composer.outbox import Outbox
+from doorsill.desktop.context import Context
+from doorsill.desktop.state import NEW_CHAT, WindowState
+from doorsill.desktop.theme import COLUMN_WIDTH
+from doorsill.desktop.widgets import centred, column
+
+if TYPE_CHECKING:
+    from doorsill.desktop.transcript.view import Transcript
+    from doorsill.desktop.welcome.page import WelcomePage
+
+
+class ChatPage(QWidget):
+    changed = Signal()  # another chat is open, or this one has a new title
+    action_requested = Signal(str)  # a key of `ACTIONS`
+    rerun_requested = Signal(object)  # a `Call`
+
+    def __init__(self, context: Context, state: WindowState) -> None:
+        super().__init__()
+        self._context = context
+        self._state = state
+        self._picked_models: dict[str, str] = {}
+        self._transcript: Transcript | None = None
+        self.id = NEW_CHAT
+        self.title = ""
+        self.outbox = Outbox(context, state, self)
+        self.composer = Composer(context)
+        self._views = QStackedWidget()
+        self._views.addWidget(QWidget())  # until the transcript is loaded
+        below = centred(self.composer, COLUMN_WIDTH)
+        below.setContentsMargins(24, 0, 24, 16)
+        self.setLayout(layout := column(self._views, below, spacing=0))
+        layout.setStretch(0, 1)
+        self.setFocusProxy(self.composer.editor)
+        self._wire()
+        self._show(state.saved.chat if context.reader.chat(state.saved.chat) else NEW_CHAT)
+
+    def open(self, chat: str) -> None:
+        if chat != NEW_CHAT:
+            self.load_transcript()
+        if chat != self.id:
+            self._show(chat)
+
+    def stop(self) -> None:
+        self.outbox.stop(self.id)
+
+    def load_transcript(self) -> "Transcript":
+        if not self._transcript:
+            from doorsill.desktop.transcript.view import Transcript
+
+            self._transcript = transcript = Transcript(self._context)
+            transcript.action_requested.connect(self._act_on_notice)
+            transcript.stop_requested.connect(self.stop)
+            transcript.rerun_requested.connect(self.rerun_requested)
+            self.outbox.sent.connect(transcript.show_pending)
+            self.outbox.answered.connect(transcript.clear_pending)
+            self._views.addWidget(transcript)
+            self._show_view()
+        return self._transcript
+
+    @cached_property
+    def welcome(self) -> "WelcomePage":
+        from doorsill.desktop.welcome.page import WelcomePage
+
+        page = WelcomePage(self._context, self._state)
+        page.action_requested.connect(self.action_requested)
+        page.step_done.connect(self.setFocus)
+        self._views.addWidget(page)
+        return page
+
+    def _wire(self) -> None:
+        composer, outbox = self.composer, self.outbox
+        composer.editor.textChanged.connect(
+            lambda: outbox.keep_draft(self.id, composer.editor.text())
+        )
+        composer.submitted.connect(self._submit)
+        composer.stop_requested.connect(self.stop)
+        composer.unqueue_requested.connect(lambda: outbox.unqueue(self.id))
+        composer.models.picked.connect(self._pick_model)
+        outbox.working_changed.connect(self._show_turn)
+        outbox.queue_changed.connect(self._show_turn)
+        outbox.returned.connect(self._show_returned)
+        self._context.engine.on(ChatChanged, self._follow_chat, self)
+        self._context.engine.on(SettingsChanged, self._follow_settings, self)
+
+    def _show(self, chat: str) -> None:
+        self.id = self._state.saved.chat = chat
+        self._state.save_soon()
+        self.composer.editor.set_text(self.outbox.draft(chat))
+        self._show_view()
+        self._show_turn()
+        self._show_details()
+
+    def _show_view(self) -> None:
+        if self._transcript:
+            self._transcript.show_chat(self.id or None)
+        if view := self._transcript if self.id else self.welcome:
+            self._views.setCurrentWidget(view)
+
+    def _show_turn(self) -> None:
+        self.composer.show_turn(self.id in self.outbox.working, self.outbox.queued(self.id))
+
+    def _show_details(self) -> None:
+        chat = self._context.reader.chat(self.id)
+        self.title = visible(one_line(chat.title)) if chat else ""
+        own_model = chat.model if chat else self._state.saved.model
+        self.composer.models.show_model(self._picked_models.get(self.id, own_model))
+        self.changed.emit()
+
+    def _show_returned(self, chat: str, draft_of: str) -> None:
+        if self.id in (chat, draft_of):
+            self._show(draft_of)
+
+    def _submit(self, text: str) -> None:
+        self.load_transcript()
+        if self.id == NEW_CHAT:
+            chat = new_chat_id()
+            if NEW_CHAT in self._picked_models:
+                self._picked_models[chat] = self._picked_models[NEW_CHAT]
+            self._show(chat)
+        self.outbox.send(self.id, text, self._picked_models.get(self.id))
+
+    def _pick_model(self, model: str) -> None:
+        if self.id == NEW_CHAT:
+            self._state.saved.model = model
+            self._context.engine.send(ChangeSettings({"model": model}))
+        self._picked_models[self.id] = model
+        self.setFocus()
+
+    def _act_on_notice(self, action: str) -> None:
+        if action == "key":
+            self.action_requested.emit(action)
+        else:
+            self.outbox.resume(self.id, self._picked_models.get(self.id))
+        self.setFocus()
+
+    def _follow_chat(self, event: ChatChanged) -> None:
+        if event.chat.id == self.id:
+            self._show_details()
+
+    def _follow_settings(self, event: SettingsChanged) -> None:
+        self._state.saved.model = event.settings.model
+        if self._picked_models.get(NEW_CHAT) == event.settings.model:
+            del self._picked_models[NEW_CHAT]
+        self._show_details()

@@ -1,0 +1,1 @@
+"""Where the user writes, and what becomes of their words until they are stored."""

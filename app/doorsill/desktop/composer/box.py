@@ -1,0 +1,106 @@
+"""The rounded box around the editor, with the model picker and Send or Stop."""
+
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
+
+from doorsill.core.text import one_line
+from doorsill.desktop.composer.editor import Editor
+from doorsill.desktop.composer.models import ModelPicker
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.widgets import STRETCH, ElidedLabel, button, column, icon_button, label, row
+
+RADIUS = 14
+
+
+class QueuedStrip(QFrame):
+    """The message that waits for the turn to end."""
+
+    edit_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "well")
+        self.words = ElidedLabel()
+        heading = label("Sends next", "muted")
+        heading.setWordWrap(False)
+        edit = button("Edit", self.edit_requested.emit, "quiet")
+        edit.setAccessibleName("Edit the queued message")
+        self.setLayout(line := row(heading, self.words, edit))
+        line.setContentsMargins(8, 2, 2, 2)
+        line.setStretch(1, 1)
+
+
+class Composer(QWidget):
+    submitted = Signal(str)
+    stop_requested = Signal()
+    unqueue_requested = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._theme = theme = context.theme
+        self._working = False
+        self.queued: QueuedStrip | None = None
+        self.editor = Editor()
+        self.models = ModelPicker(context)
+        self.send_button = icon_button(icon(theme, "send", "on_accent"), "Send", self._submit)
+        self.stop_button = icon_button(icon(theme, "stop", "text"), "Stop", self._stop)
+        self.send_button.setObjectName("send")
+        self.stop_button.setObjectName("stop")
+        self.tools = row(spacing=4)  # for controls that act on the message being written
+        controls = row(self.tools, STRETCH, self.models, self.stop_button, self.send_button)
+        self._layout = column(self.editor, controls, spacing=4)
+        self._layout.setContentsMargins(12, 10, 10, 10)
+        self.setLayout(self._layout)
+        self.editor.submitted.connect(self._submit)
+        self.editor.textChanged.connect(self._show_buttons)
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusChanged.connect(self._show_focus)
+        self._show_buttons()
+
+    def show_turn(self, working: bool, queued: str) -> None:
+        self._working = working
+        self._show_buttons()
+        if queued and not self.queued:
+            self.queued = QueuedStrip()
+            self.queued.edit_requested.connect(self.unqueue_requested)
+            self.queued.edit_requested.connect(self.editor.setFocus)
+            self._layout.insertWidget(0, self.queued)
+        if self.queued:
+            self.queued.words.setText(one_line(queued, 200))
+            self.queued.setVisible(bool(queued))
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        edge = "accent" if self.editor.hasFocus() else "border_strong"
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(self._theme.colour(edge), 1))
+            painter.setBrush(self._theme.colour("raised"))
+            inside = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+            painter.drawRoundedRect(inside, RADIUS, RADIUS)
+
+    def mousePressEvent(self, _: QMouseEvent) -> None:
+        self.editor.setFocus()
+
+    def _show_focus(self) -> None:
+        self.update()
+
+    def _show_buttons(self) -> None:
+        written = not self.editor.document().isEmpty()
+        if self.stop_button.hasFocus() and not self._working:
+            self.editor.setFocus()
+        self.stop_button.setVisible(self._working)
+        self.send_button.setVisible(written or not self._working)
+        self.send_button.setEnabled(written)
+
+    def _submit(self) -> None:
+        self.editor.setFocus()
+        # Spaces before the first word stay: they may be the indent of pasted code.
+        if text := self.editor.text().rstrip().lstrip("\n"):
+            self.editor.clear()
+            self.submitted.emit(text)
+
+    def _stop(self) -> None:
+        self.editor.setFocus()
+        self.stop_requested.emit()

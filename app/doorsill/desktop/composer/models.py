@@ -1,0 +1,80 @@
+"""The model picker."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMenu, QToolButton
+
+from doorsill.core.account import BUILT_IN_MODELS, ListModels, Model
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.widgets import literal
+
+
+def _caption(model: Model) -> str:
+    return literal(visible(one_line(model.name or model.id, 40)))
+
+
+class ModelPicker(QToolButton):
+    """Offers the built-in models at once, and the endpoint's own when they have been fetched."""
+
+    picked = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._engine = context.engine
+        self._models: Sequence[Model] = BUILT_IN_MODELS
+        self._menu: QMenu | None = None
+        self.model = ""
+        self.setObjectName("models")
+        self.setAccessibleName("Model")
+        self.setIcon(icon(context.theme, "chevron-down"))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # puts the arrow after the name
+        self.clicked.connect(self._open)
+
+    def show_model(self, model: str) -> None:
+        self.model = model
+        current = next(choice for choice in self._choices() if choice.id == model)
+        self.setText(_caption(current))
+        self.setAccessibleDescription(current.name)
+
+    def _choices(self) -> list[Model]:
+        if any(model.id == self.model for model in self._models):
+            return list(self._models)
+        known = (model for model in BUILT_IN_MODELS if model.id == self.model)
+        return [next(known, Model(self.model, self.model)), *self._models]
+
+    def _open(self) -> None:
+        self._pop_up()
+        # Without the endpoint's list, the one on show still serves.
+        self._engine.send(ListModels(), self._take_models, lambda _: None, owner=self)
+
+    def _pop_up(self) -> None:
+        self._menu = menu = self._menu or QMenu(self.window())
+        menu.setAccessibleName("Models")
+        menu.clear()
+        group = menu.findChild(QActionGroup) or QActionGroup(menu)
+        for model in self._choices():
+            action = menu.addAction(_caption(model))
+            action.setCheckable(True)
+            action.setActionGroup(group)
+            action.setChecked(model.id == self.model)
+            action.triggered.connect(lambda _=False, model=model.id: self._pick(model))
+        size = menu.sizeHint()
+        menu.popup(self.mapToGlobal(QPoint(self.width() - size.width(), -size.height() - 4)))
+        menu.setActiveAction(group.checkedAction())
+
+    def _take_models(self, models: list[Model]) -> None:
+        if models and models != list(self._models):
+            self._models = models
+            self.show_model(self.model)
+            if self._menu and self._menu.isVisible():
+                self._menu.hide()
+                self._pop_up()
+
+    def _pick(self, model: str) -> None:
+        self.show_model(model)
+        self.picked.emit(model)

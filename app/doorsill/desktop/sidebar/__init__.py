@@ -1,0 +1,1 @@
+"""The chats, the servers and the way to the other pages."""

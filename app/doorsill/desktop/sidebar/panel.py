@@ -1,0 +1,94 @@
+"""The sidebar as a whole."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QPushButton, QToolButton
+
+from doorsill.core.servers import ServersChanged
+from doorsill.desktop.actions import ACTIONS, shortcut_text
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.sidebar.chats import ChatList
+from doorsill.desktop.sidebar.servers import ServerList
+from doorsill.desktop.widgets import button, column, icon_button, label, row, tip
+
+NO_SERVERS = "No servers yet. Add one with + to give Claude tools."
+
+
+class Sidebar(QFrame):
+    action_requested = Signal(str)  # a key of `ACTIONS`
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._theme = context.theme
+        self._entries: dict[str, QPushButton] = {}
+        self.setObjectName("sidebar")
+        self.setMinimumWidth(184)
+        self.setMaximumWidth(400)
+        new_chat = self._entry("new_chat", "edit")
+        self.chats = ChatList(context)
+        self._no_chats = label("Your chats will appear here.", "muted")
+        self._no_chats.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.servers = ServerList(context)
+        self._server_hint = label(
+            "Starting…" if context.home.servers.exists() else NO_SERVERS, "muted"
+        )
+        rule = QFrame()
+        rule.setObjectName("rule")
+        layout = column(
+            new_chat,
+            self.chats,
+            self._no_chats,
+            rule,
+            row(self._entry("servers", "server"), self._add_button(), spacing=0),
+            self.servers,
+            self._server_hint,
+            self._entry("permissions", "shield"),
+            self._entry("log", "log"),
+            self._entry("key", "key"),
+            spacing=2,
+            margin=8,
+        )
+        layout.setStretchFactor(self.chats, 1)
+        layout.setStretchFactor(self._no_chats, 1)
+        self.setLayout(layout)
+        self.chats.refreshed.connect(self._show_chats)
+        context.engine.on(ServersChanged, self._show_servers, self)
+        context.engine.died.connect(self._engine_died)
+        self._show_chats()
+
+    def mark_entry(self, action: str, on_show: bool) -> None:
+        entry = self._entries[action]
+        entry.setCheckable(on_show)
+        entry.setChecked(on_show)
+
+    def _entry(self, action: str, icon_name: str) -> QPushButton:
+        name = ACTIONS[action].text.removesuffix("…")
+        # The space widens the gap after the icon, which a style sheet cannot set.
+        entry = button(f" {name}", lambda: self.action_requested.emit(action))
+        entry.setProperty("role", "entry")
+        entry.setIcon(icon(self._theme, icon_name))
+        entry.setAccessibleName(name)
+        entry.setToolTip(tip(shortcut_text(action)))
+        entry.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._entries[action] = entry
+        return entry
+
+    def _add_button(self) -> QToolButton:
+        return icon_button(
+            icon(self._theme, "plus"),
+            "Add a server",
+            lambda: self.action_requested.emit("add_server"),
+        )
+
+    def _show_chats(self) -> None:
+        self.chats.setVisible(bool(self.chats.rows))
+        self._no_chats.setVisible(not self.chats.rows)
+
+    def _show_servers(self, event: ServersChanged) -> None:
+        self._server_hint.setText("servers.json cannot be read." if event.problem else NO_SERVERS)
+        self._server_hint.setVisible(not event.servers)
+
+    def _engine_died(self, _: str, restarting: bool) -> None:
+        self.servers.hide()
+        self._server_hint.setText("Starting…" if restarting else "Stopped with the engine.")
+        self._server_hint.show()

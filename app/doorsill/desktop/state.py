@@ -1,0 +1,84 @@
+"""What the window remembers between runs: drafts, geometry and the open chat."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from doorsill.core.account import DEFAULT_MODEL
+from doorsill.core.files import write_atomically
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+NEW_CHAT = ""  # stands for the chat that has no first message yet
+SAVE_DELAY_MS = 300
+
+
+class Saved(msgspec.Struct):
+    geometry: bytes = b""
+    sidebar_width: int = 240
+    chat: str = NEW_CHAT
+    drafts: dict[str, str] = msgspec.field(default_factory=dict)
+    # Prompts that have left the composer, and that the engine has not stored yet.
+    unsent: dict[str, str] = msgspec.field(default_factory=dict)
+    server_step_skipped: bool = False
+    # The settings as last seen, so that the first paint need not wait for them.
+    theme: str = "system"
+    model: str = DEFAULT_MODEL
+
+
+class WindowState(QObject):
+    """Change `saved`, then call `save_soon`. A missing or damaged file gives the defaults."""
+
+    problem_changed = Signal(str)  # why the file cannot be written; empty once it can
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._writer: ThreadPoolExecutor | None = None
+        self._written = b""
+        self._problem = ""
+        self._timer = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
+        self._timer.timeout.connect(self.save)
+        try:
+            self.saved = msgspec.json.decode(path.read_bytes(), type=Saved)
+        except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+            self.saved = Saved()
+
+    def save_soon(self) -> None:
+        # A running timer is left alone, or steady typing would never be saved.
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def save(self) -> None:
+        """Write now, on a thread, because waiting for the disk would drop frames."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._timer.stop()
+        self._writer = self._writer or ThreadPoolExecutor(max_workers=1)
+        self._writer.submit(self._write, msgspec.json.encode(self.saved))
+
+    def close(self) -> None:
+        """Write, and wait until that is done."""
+        self.save()
+        if self._writer:
+            self._writer.shutdown()
+            self._writer = None
+
+    def _write(self, data: bytes) -> None:
+        if data == self._written:
+            return
+        problem = ""
+        try:
+            write_atomically(self._path, data)
+            self._written = data
+        except OSError as error:
+            problem = (
+                f"Drafts cannot be saved to {self._path}: {error.strerror}. "
+                "Until that is fixed, unsent text lasts only while this window is open."
+            )
+        if problem != self._problem:
+            self._problem = problem
+            self.problem_changed.emit(problem)

@@ -1,0 +1,129 @@
+"""What an empty chat shows: the steps that are still to do, or a calm invitation."""
+
+import os
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from doorsill.core.account import AccountChanged
+from doorsill.core.servers import ServersChanged
+from doorsill.core.text import counted
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import paint_icon
+from doorsill.desktop.state import WindowState
+from doorsill.desktop.welcome.key_form import KeyForm, describe_key
+from doorsill.desktop.welcome.server_offer import ServerOffer
+from doorsill.desktop.widgets import STRETCH, centred, column, label
+
+WIDTH = 560
+
+
+class _Logo(QWidget):
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_icon(painter, self.rect(), "doorsill", "")
+
+
+class Step(QFrame):
+    """A card whose content is built only if it is ever needed."""
+
+    def __init__(self, heading: str, build: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._heading = heading
+        self._build = build
+        self.needed = False
+        self.setProperty("role", "card")
+        self.hide()
+
+    def set_needed(self, needed: bool) -> None:
+        if needed and not self.layout():
+            content = self._build()
+            self.setLayout(column(label(self._heading, "heading"), content, spacing=4, margin=16))
+        self.needed = needed
+        self.setVisible(needed)
+
+
+class WelcomePage(QScrollArea):
+    action_requested = Signal(str)  # a key of `ACTIONS`
+    step_done = Signal()
+
+    def __init__(self, context: Context, state: WindowState) -> None:
+        super().__init__()
+        self._context = context
+        self._state = state
+        self.title = label(role="title")
+        self.subtitle = label(role="muted")
+        self.key_note = label(role="warning")
+        self.key_step = Step("Add your Anthropic API key", lambda: KeyForm(context))
+        self.server_step = Step("Add a server", self._server_offer)
+        self._lay_out()
+        context.engine.on(AccountChanged, lambda _: self._show_steps(), self)
+        context.engine.on(ServersChanged, lambda _: self._show_steps(), self)
+        self._show_steps()
+
+    def _lay_out(self) -> None:
+        self._logo = _Logo()
+        self._logo.setFixedSize(48, 48)
+        for text in (self.title, self.subtitle, self.key_note):
+            text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        words = column(self.title, self.subtitle, spacing=4)
+        layout = column(self._logo, words, self.key_note, self.key_step, self.server_step)
+        layout.setSpacing(12)
+        layout.setAlignment(self._logo, Qt.AlignmentFlag.AlignHCenter)
+        middle = QWidget()
+        middle.setLayout(layout)
+        page = QWidget()
+        page.setLayout(around := column(STRETCH, centred(middle, WIDTH), STRETCH, spacing=0))
+        around.setContentsMargins(24, 12, 24, 12)
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def _server_offer(self) -> ServerOffer:
+        offer = ServerOffer(self._context)
+        offer.other_requested.connect(lambda: self.action_requested.emit("add_server"))
+        offer.skipped.connect(self._skip_servers)
+        return offer
+
+    def _skip_servers(self) -> None:
+        self._state.saved.server_step_skipped = True
+        self._state.save_soon()
+        self._show_steps()
+
+    def _show_steps(self) -> None:
+        """Until the engine has spoken, the files tell a first run from a later one."""
+        engine, home = self._context.engine, self._context.home
+        account, servers = engine.latest(AccountChanged), engine.latest(ServersChanged)
+        if account:
+            needs_key = account.account.key_source == "none"
+        else:
+            needs_key = self.key_step.needed or not (
+                os.environ.get("ANTHROPIC_API_KEY") or home.database.exists()
+            )
+        has_servers = bool(servers.servers or servers.problem) if servers else home.servers.exists()
+        needs_server = not (has_servers or self._state.saved.server_step_skipped)
+        for step, needed in ((self.key_step, needs_key), (self.server_step, needs_server)):
+            if step.needed and not needed and self.isVisible():
+                self.step_done.emit()
+            step.set_needed(needed)
+        for_this_run = account and account.account.key_source == "memory"
+        self.key_note.setText(describe_key(account.account) if account else "")
+        self.key_note.setVisible(bool(for_this_run))
+        self._logo.setVisible(not (needs_key and needs_server))
+        first_run = needs_key or needs_server
+        self.title.setText("Welcome to Doorsill" if first_run else "What shall we work on?")
+        self.subtitle.setText(
+            "Chat with Claude, and decide which tools it may use."
+            if first_run
+            else _tools_on_offer(servers)
+        )
+
+
+def _tools_on_offer(event: ServersChanged | None) -> str:
+    ready = [server for server in event.servers if server.state == "ready"] if event else []
+    if tools := sum(server.tools for server in ready):
+        offer = f"{counted(tools, 'tool')} from {counted(len(ready), 'server')}"
+        return f"Claude can use {offer}, with your consent."
+    return "Write a message below to start a chat."

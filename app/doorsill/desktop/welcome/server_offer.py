@@ -1,0 +1,53 @@
+"""The first server: the bundled one for notes, or the way to any other."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.servers import AddServer, ListPresets, ServerDraft
+from doorsill.core.text import visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.widgets import STRETCH, button, column, label, row
+
+PRESET = "notes"
+OFFER = (
+    "Servers give Claude tools, and each call waits for your yes. The built-in notes server "
+    "reads and writes Markdown files in {folder} and nowhere else."
+)
+
+
+class ServerOffer(QWidget):
+    other_requested = Signal()
+    skipped = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._engine = context.engine
+        self._preset: ServerDraft | None = None
+        self.words = label(OFFER.format(folder="one folder"), "muted")
+        self.problem = label(role="error", selectable=True)
+        self.add_button = button("Add notes", self._add, "primary")
+        self.add_button.setEnabled(False)  # until the folder can be shown
+        other = button("Add another server", self.other_requested.emit)
+        skip = button("Not now", self.skipped.emit, "quiet")
+        self.setLayout(column(self.words, row(self.add_button, other, STRETCH, skip), self.problem))
+        self.problem.hide()
+        self._engine.send(ListPresets(), self._offer, self._show_outcome, owner=self)
+
+    def _offer(self, presets: list[ServerDraft]) -> None:
+        self._preset = next((preset for preset in presets if preset.name == PRESET), None)
+        if self._preset:
+            self.words.setText(OFFER.format(folder=", ".join(self._preset.entry["roots"])))
+        self._show_outcome("")
+
+    def _add(self) -> None:
+        if self._preset:
+            self.add_button.setEnabled(False)
+            command = AddServer(self._preset.name, self._preset.entry)
+            self._engine.send(
+                command, lambda _: self._show_outcome(""), self._show_outcome, owner=self
+            )
+
+    def _show_outcome(self, problem: str) -> None:
+        self.add_button.setEnabled(self._preset is not None)
+        self.problem.setText(visible(problem))
+        self.problem.setVisible(bool(problem))

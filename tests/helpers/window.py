@@ -1,0 +1,144 @@
+"""The real window in this process, offscreen, with its event loop and an engine process.
+
+    def test_something(window, api):     # after `from helpers.window import window`, or copy it
+        window.open().send("Hello")
+        window.wait_until_idle()
+
+Tests that use it must not be coroutines: the window runs the asyncio loop.
+"""
+
+import time
+
+import pytest
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+
+from doorsill.core.account import AccountChanged
+from doorsill.core.chats import Text
+from doorsill.core.paths import Home
+from doorsill.core.servers import ServersChanged
+from doorsill.desktop.program import Program
+
+
+def wait_until(condition, timeout=30):
+    """Run Qt's event loop until `condition()` is true, and return its value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Still false after {timeout} s: {condition}"
+        loop = QEventLoop()
+        QTimer.singleShot(5, loop.quit)
+        loop.exec()
+    return value
+
+
+class WindowDriver:
+    """Uses the home that DOORSILL_HOME names. `main` is the `MainWindow` while it is open."""
+
+    def __init__(self):
+        self.program = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def open(self, *, ready=True, size=None):
+        """Show the window. With `ready=False`, nothing has been painted or started on return."""
+        self.program = Program(QApplication.instance(), Home.locate())
+        self.main, self.context = self.program.window, self.program.context
+        self.engine, self.composer = self.context.engine, self.main.chat.composer
+        self.editor = self.composer.editor
+        if size:
+            self.main.resize(*size)
+        self.program.open()
+        return self.wait_until_ready() if ready else self
+
+    def close(self):
+        if self.program:
+            program, self.program = self.program, None
+            program.close()
+            for owner in (self.main, self.engine, self.context.theme, program.state):
+                owner.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def reopen(self, **options):
+        self.close()
+        return self.open(**options)
+
+    def wait_until_ready(self):
+        """Wait for the engine's first word, and until no server is still starting."""
+
+        def ready():
+            servers = self.engine.latest(ServersChanged)
+            settled = servers and all(server.state != "starting" for server in servers.servers)
+            return settled and self.engine.latest(AccountChanged)
+
+        wait_until(ready)
+        return self
+
+    def wait_until_idle(self):
+        wait_until(lambda: not self.main.chat.outbox.working)
+
+    def type(self, text):
+        """Type any characters into the widget that has the focus."""
+        target = QApplication.focusWidget() or self.main.focusWidget()
+        for character in text:
+            press = QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, character)
+            QApplication.sendEvent(target, press)
+
+    def press(self, key, modifiers=Qt.KeyboardModifier.NoModifier):
+        QTest.keyClick(QApplication.focusWidget() or self.main.focusWidget(), key, modifiers)
+
+    def send(self, text):
+        self.editor.setFocus()
+        self.type(text)
+        self.press(Qt.Key.Key_Return)
+
+    def request(self, command):
+        """Send a command to the engine and return its reply."""
+        replies, failures = [], []
+        self.engine.send(command, replies.append, failures.append)
+        wait_until(lambda: replies or failures)
+        assert not failures, failures[0]
+        return replies[0]
+
+    def dialogs(self):
+        shown = QApplication.topLevelWidgets()
+        return [top for top in shown if isinstance(top, QDialog) and top.isVisible()]
+
+    def dialog(self, title):
+        """Wait for the dialog with this title."""
+        return wait_until(lambda: [d for d in self.dialogs() if d.windowTitle() == title])[0]
+
+    def click(self, name, within=None):
+        """Wait for an enabled button with this text or accessible name, and click it."""
+
+        def found():
+            return [
+                button
+                for button in (within or self.main).findChildren(QAbstractButton)
+                if name in (button.text().replace("&", "").strip(), button.accessibleName())
+                and button.isVisible()
+                and button.isEnabled()
+            ]
+
+        QTest.mouseClick(wait_until(found)[0], Qt.MouseButton.LeftButton)
+
+    def said(self, chat=None):
+        """The stored texts of a chat, by default the open one, as (role, text)."""
+        messages = self.context.reader.messages(chat or self.main.chat.id, 0, -1)
+        return [(m.role, p.text) for m in messages for p in m.parts if isinstance(p, Text)]
+
+    def screenshot(self, path, widget=None):
+        QApplication.processEvents()
+        assert (widget or self.main).grab().save(str(path))
+
+
+@pytest.fixture
+def window(qapp, home):
+    """A driver whose window is not open yet, so that the test can prepare the home first."""
+    with WindowDriver() as driver:
+        yield driver
