@@ -39,7 +39,6 @@ def open_link(parent: QWidget, url: str, label: str | None = None) -> None:
         box = _box(parent, "Open this link?", question, address)
         box.setStandardButtons(QMessageBox.StandardButton.Open | QMessageBox.StandardButton.Cancel)
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-        box.button(QMessageBox.StandardButton.Open).setProperty("role", "primary")
         box.button(QMessageBox.StandardButton.Open).clicked.connect(lambda: _launch(parent, url))
         box.open()
 

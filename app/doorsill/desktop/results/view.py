@@ -31,7 +31,7 @@ from doorsill.desktop.widgets import (
 
 PIECES_AT_ONCE = 10
 # Larger JSON opens as text, and is read as a tree only when the user asks.
-TREE_AT_ONCE = 2_000_000
+TREE_AT_ONCE = 1_000_000
 
 
 class ResultView(QWidget):

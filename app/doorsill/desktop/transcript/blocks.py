@@ -8,7 +8,9 @@ from copy import copy
 from typing import Literal, NamedTuple
 
 MAX_CHARS = 2400
+MAX_PROSE_CHARS = 6000  # more, because a cut in a paragraph shows, and link addresses take no room
 MAX_LINES = 40
+MAX_COLUMNS = 40
 # Past these, a block ends at the next natural break.
 ENOUGH_CHARS = 1000
 ENOUGH_LINES = 16
@@ -37,6 +39,10 @@ class Block(NamedTuple):
 
 def cells(line: str) -> list[str]:
     return _CELL_EDGE.split(line.strip().removeprefix("|").removesuffix("|"))
+
+
+def _is_row(line: str) -> bool:
+    return "|" in line and len(line) <= MAX_PROSE_CHARS and not _FENCE.match(line)
 
 
 def joined(blocks: list[Block]) -> str:
@@ -91,7 +97,7 @@ class Splitter:
             self._add(line)
         elif self._kind == "code":
             self._take_code(line)
-        elif self._kind == "table" and "|" in line and not _FENCE.match(line):
+        elif self._kind == "table" and _is_row(line):
             if len(self._lines) >= TABLE_ROWS or self._size > MAX_CHARS:
                 self._flush(last=False)
             self._lines.append(line.strip())
@@ -141,7 +147,7 @@ class Splitter:
         outer = indent <= self._indent
         if indent < self._indent or (outer and after_blank and not (item and self._in_list)):
             self._end()
-        elif enough and item and outer:
+        elif (enough and item and outer) or self._is_full(line):
             self._flush(last=after_blank)
         if indent == 0 and (item or not self._lines):
             self._in_list = item
@@ -153,17 +159,26 @@ class Splitter:
         self._add(line[self._indent :])
 
     def _starts_table(self, line: str) -> bool:
-        if "|" not in line or "-" not in line or not self._lines or "|" not in self._lines[-1]:
+        if not (self._lines and _is_row(line) and _is_row(self._lines[-1])):
             return False
-        marks = cells(line)
+        if len(marks := cells(line)) > MAX_COLUMNS:
+            return False
         return len(marks) == len(cells(self._lines[-1])) and all(map(_DELIMITER.fullmatch, marks))
 
+    @property
+    def _room(self) -> int:
+        return MAX_PROSE_CHARS if self._kind == "prose" else MAX_CHARS
+
+    def _is_full(self, line: str) -> bool:
+        too_much = len(self._lines) >= MAX_LINES or self._size + len(line) > self._room
+        return bool(self._lines) and too_much
+
     def _add(self, line: str) -> None:
-        if self._lines and (len(self._lines) >= MAX_LINES or self._size + len(line) > MAX_CHARS):
+        if self._is_full(line):
             self._flush(last=False)
         start = 0
-        while len(line) - start > MAX_CHARS:
-            limit = start + MAX_CHARS
+        while len(line) - start > self._room:
+            limit = start + self._room
             end = line.rfind(" ", limit - MAX_CHARS // 4, limit) + 1 or limit
             self._lines.append(line[start:end])
             self._flush(last=False, cut=True)

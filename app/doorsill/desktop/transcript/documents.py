@@ -1,5 +1,6 @@
 """A block as a text document that loads nothing, and the text and links read back from one."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import (
     QColor,
     QFont,
+    QFontMetrics,
     QImage,
     QTextBlock,
     QTextBlockFormat,
@@ -51,6 +53,7 @@ td.quote {{
     border-bottom: none; border-left: 3px solid {border_strong};
 }}
 """
+_NUMBER = re.compile(r"^ *(\d{1,9})[.)] ", re.MULTILINE)
 _TASKS = {
     QTextBlockFormat.MarkerType.Checked: "[x] ",
     QTextBlockFormat.MarkerType.Unchecked: "[ ] ",
@@ -88,7 +91,6 @@ def document(block: Block, theme: Theme, *, small: bool = False) -> QTextDocumen
     made = _Sealed()
     made.setUndoRedoEnabled(False)
     made.setDocumentMargin(0)
-    made.setIndentWidth(INDENT)
     font, fixed = prose_font(small=small), code_font()
     fixed.setPointSizeF(fixed.pointSizeF() * (1 if small else PROSE_SCALE))
     made.setDefaultFont(fixed if block.kind == "code" else font)
@@ -105,6 +107,9 @@ def document(block: Block, theme: Theme, *, small: bool = False) -> QTextDocumen
                 **{token: theme.hex(token) for token in _SHEET_TOKENS},
             )
         )
+        # A list's numbers hang in its indent.
+        digits = max(map(len, _NUMBER.findall(block.text)), default=1)
+        made.setIndentWidth(max(INDENT, QFontMetrics(font).horizontalAdvance("0" * digits + ".  ")))
         made.setHtml(markup.html(block))
         return made
     cursor = QTextCursor(made)

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
 
 # About how many characters fit across the column.
 TABLE_CHARS = 100
-_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"]|\([^\s<>()\"]*\))*[^\s<>()\".,;:!?'*])")
+_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"]|\([^\s<>()\"]*\))+(?<![.,;:!?'*]))")
 _TASK = re.compile(r"<li>(\s*<p>)?\[([ xX])\] ")
-_HIDDEN_TARGET = re.compile(r"\]\([^)\s]*\)")
+# Qt would keep these as spaces at the ends of lines.
+_LOOSE_NEWLINE = re.compile(r"(</(?:p|h\d|li|ul|ol|pre|table)>)\n|\n(<(?:ul|ol|p|table)\b)")
+_HIDDEN_TARGET = re.compile(r"\]\([^)\s]{0,2000}\)")
 # Qt draws borders only on table cells.
 _QUOTE = '<table class="quote" width="100%" cellspacing="0"><tr><td class="quote">'
 
@@ -47,6 +49,7 @@ def html(block: Block) -> str:
     page = _TASK.sub(lambda m: f'<li class="{"un" * (m[2] == " ")}checked">{m[1] or ""}', page)
     page = page.replace("<table>", '<table class="grid" width="100%">')
     page = page.replace("<blockquote>", _QUOTE).replace("</blockquote>", "</td></tr></table>")
+    page = _LOOSE_NEWLINE.sub(r"\1\2", page)
     return page.replace("<br />\n", "<br>").replace("\n</code></pre>", "</code></pre>")
 
 

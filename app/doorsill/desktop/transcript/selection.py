@@ -7,10 +7,13 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QClipboard,
     QContextMenuEvent,
+    QFocusEvent,
     QHelpEvent,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
+    QPainter,
+    QPaintEvent,
     QTextCursor,
 )
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip, QWidget
@@ -45,6 +48,7 @@ class ReadingArea(Scroller):
         self._pressed: QPoint | None = None
         self._pointer = QPoint()
         self._double_clicked = 0
+        self._ringed = False
         self._edge_scroll = QTimer(self, interval=FRAME_MS)
         self._edge_scroll.timeout.connect(self._drag)
         self.setAccessibleName("Transcript")
@@ -173,6 +177,22 @@ class ReadingArea(Scroller):
             self.scroll_by(steps[event.key()])
         else:
             event.ignore()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        tabs = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self._ringed = event.reason() in tabs
+        self.viewport().update()
+
+    def focusOutEvent(self, _: QFocusEvent) -> None:
+        self._ringed = False
+        self.viewport().update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        if self._ringed:
+            with QPainter(self.viewport()) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(self._theme.colour("accent"))
+                painter.drawRoundedRect(self.viewport().rect().adjusted(4, 2, -4, -2), 8, 8)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         # Rows are made in any order, so Tab's order is set when it is needed.

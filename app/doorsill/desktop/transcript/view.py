@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -66,9 +67,10 @@ class Transcript(QWidget):
         self._needle: Needle | None = None
         self._hit: Hit | None = None
         self._warm_up: list[Callable[[], object]] = [
-            markup.parser,
+            lambda: import_module("markdown_it"),
             lambda: markup.parser().render("- *a* [b](https://c)"),
             syntax.languages,
+            lambda: import_module("pygments.lexer"),
         ]
         host = Host(context, self._act, self._text)
         self.area = ReadingArea(
@@ -123,6 +125,8 @@ class Transcript(QWidget):
         self._live[chat].pending = text
         self._left_at.pop(chat, None)
         if model := self._model(chat):
+            if not (self._find and self._find.needle):
+                self._needle = self._hit = None  # a jump's marks have served
             model.invalidate()
             self.area.follow()
         self._warm()
