@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from doorsill.core.elicitation import FormQuestion, LinkQuestion
 from doorsill.core.messages import Confirmation, Question
 from doorsill.core.rules import Approval
+from doorsill.core.sampling import SamplingAnswer, SamplingRequest
 from doorsill.desktop.context import Context
 
 if TYPE_CHECKING:
@@ -43,11 +44,19 @@ def _confirmation() -> DialogClass:
     return ConfirmationDialog
 
 
+def _sampling() -> DialogClass:
+    from doorsill.desktop.dialogs.sampling import SamplingDialog
+
+    return SamplingDialog
+
+
 DIALOGS: dict[type[Question[Any]], Callable[[], DialogClass]] = {
     Approval: _consent,
     FormQuestion: _form,
     LinkQuestion: _link,
     Confirmation: _confirmation,
+    SamplingRequest: _sampling,
+    SamplingAnswer: _sampling,
 }
 
 

@@ -34,6 +34,7 @@ class FieldRow(QWidget):
         self.input = input_for(field, field.default if use_default else given)
         self._first_text = self.input.text()
         self.error = label(role="error")
+        self.error.setMinimumWidth(1)
         self.error.hide()
         control = self.input.widget
         control.setAccessibleName(field.label)

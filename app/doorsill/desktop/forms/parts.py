@@ -108,6 +108,7 @@ class EmptyState(QWidget):
         self.action = button("", lambda: self._act and self._act())
         for text in (self.heading, self.advice):
             text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            text.setMinimumWidth(1)  # or one long word would widen the window
         self.setLayout(
             column(None, self.heading, self.advice, row(None, self.action, None), None, margin=8)
         )

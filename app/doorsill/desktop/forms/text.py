@@ -3,8 +3,8 @@
 import math
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QFont, QKeyEvent, QResizeEvent, QTextDocument, QWheelEvent
-from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit
+from PySide6.QtGui import QFont, QFontMetricsF, QKeyEvent, QResizeEvent, QTextDocument, QWheelEvent
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
 
 from doorsill.core.text import visible
 from doorsill.desktop.theme import code_font
@@ -19,8 +19,15 @@ def spelled_name(name: str) -> str:
     return visible(name).replace("\n", "⟦U+000A⟧").replace("\t", "⟦U+0009⟧")
 
 
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+def _ruler_for(widget: QWidget) -> QTextDocument:
+    """Make a widget's height follow its width, and give it a document to measure text in."""
+    policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    policy.setHeightForWidth(True)
+    widget.setSizePolicy(policy)
+    ruler = QTextDocument(widget)
+    ruler.setDefaultFont(widget.font())
+    ruler.setDocumentMargin(0)
+    return ruler
 
 
 class TextBlock(QTextEdit):
@@ -40,15 +47,10 @@ class TextBlock(QTextEdit):
             "QTextEdit:focus { background: palette(alternate-base); }"
         )
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
-        self.setSizePolicy(policy)
         if font:
             self.setFont(font)
-        self._ruler = QTextDocument(self)
-        self._ruler.setDefaultFont(self.font())
-        for document in (self._ruler, self.document()):
-            document.setDocumentMargin(0)
+        self._ruler = _ruler_for(self)
+        self.document().setDocumentMargin(0)
         self.set_text(text)
 
     def set_text(self, text: str) -> None:
@@ -129,8 +131,8 @@ class GrowingEdit(QPlainTextEdit):
         if code:
             self.setFont(code_font())
         self.document().setDocumentMargin(1)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
+        self._ruler = _ruler_for(self)
+        self.textChanged.connect(self._measure)
 
     def text(self) -> str:
         # toPlainText would turn non-breaking spaces into plain ones.
@@ -140,16 +142,30 @@ class GrowingEdit(QPlainTextEdit):
         self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
         self.setPlainText(text)
 
-    def sizeHint(self) -> QSize:
-        self.ensurePolished()
-        fewest, most = self._line_range
-        lines = min(max(int(self.document().size().height()), fewest), most)
+    def heightForWidth(self, width: int) -> int:
         margins = self.contentsMargins()
-        text = lines * self.fontMetrics().lineSpacing()
-        return QSize(120, text + margins.top() + margins.bottom() + 4)
+        self._ruler.setTextWidth(width - margins.left() - margins.right() - 4)
+        fewest, most = self._line_range
+        wrapped = round(self._ruler.size().height() / self._line_height())
+        return self._height_of(min(max(wrapped, fewest), most))
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, self._height_of(self._line_range[0]))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
+
+    def _measure(self) -> None:
+        self._ruler.setPlainText(self.toPlainText()[:_MEASURED])
+        self.updateGeometry()
+
+    def _line_height(self) -> int:
+        return math.ceil(QFontMetricsF(self.font()).lineSpacing())
+
+    def _height_of(self, lines: int) -> int:
+        self.ensurePolished()
+        margins = self.contentsMargins()
+        return lines * self._line_height() + margins.top() + margins.bottom() + 4
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

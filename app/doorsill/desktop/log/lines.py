@@ -11,8 +11,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 
 from doorsill.core.logs import KEPT_LINES, LEVELS, LogLine
 from doorsill.core.text import one_line, visible
-from doorsill.desktop.forms.text import duration
 from doorsill.desktop.theme import Theme
+from doorsill.desktop.transcript.card import duration
 
 _Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()

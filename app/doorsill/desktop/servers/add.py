@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from itertools import count
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ListPresets, ParseServerText, ServerDraft
 from doorsill.desktop.context import Context
+from doorsill.desktop.dialogs.base import WAKE_MS
 from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, boxed, screen_room
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import GrowingEdit
@@ -47,6 +48,9 @@ class AddDialog(QDialog):
         self.back = button("Back", self._show_start)
         self.skip = button("Skip", self._show_next)
         self.go = button("", self._go_on, "primary")
+        # A double click or a second Enter must not confirm what was never read.
+        self._wake_timer = QTimer(self, singleShot=True, interval=WAKE_MS)
+        self._wake_timer.timeout.connect(lambda: self.go.setEnabled(True))
 
         start = column(self.presets, self.no_presets)
         start.addSpacing(8)
@@ -111,7 +115,7 @@ class AddDialog(QDialog):
         self.heading.setText(f"Add {draft.title}" if draft.title else "Add a server")
         self._pages.setCurrentIndex(1)
         self._show_buttons()
-        # Not in a field: a held or repeated Enter must not confirm what was never read.
+        self._wake_timer.start()
         (self.form if draft.needs or not draft.target else self._review_area).setFocus()
 
     def _show_buttons(self) -> None:
@@ -124,7 +128,8 @@ class AddDialog(QDialog):
         self.back.setVisible(reviewing)
         self.by_hand.setVisible(not reviewing)
         self.go.setText("Add and start" if reviewing else "Continue")
-        self.go.setEnabled(reviewing or bool(self.paste.text().strip()))
+        self._wake_timer.stop()
+        self.go.setEnabled(not reviewing and bool(self.paste.text().strip()))
 
     def _go_on(self) -> None:
         engine = self._context.engine

@@ -72,7 +72,6 @@ class ServerDetail(QWidget):
         if not server:
             return
         facts = [
-            spelled_name(server.name),
             STATES[server.state][0],
             spelled_name(server.host) or "On this computer",
             f"MCP {spelled_name(server.protocol)}" if server.protocol else "",

@@ -40,7 +40,7 @@ class ServersPage(QWidget):
         self.detail.log_requested.connect(self.log_requested)
         self.empty = EmptyState()
         self.empty.say("Starting…", "Your servers will be listed here in a moment.")
-        self._missing = Callout(context.theme)
+        self.notice = Callout(context.theme)
         self.add_button = button("Add server", self.open_add, "primary")
         self.add_button.setIcon(icon(context.theme, "plus", "on_accent"))
 
@@ -50,7 +50,7 @@ class ServersPage(QWidget):
         self._stack.addWidget(self._content)
         header = row(label("Servers", "title"), self.picker, None, self.add_button, spacing=16)
         header.setStretch(1, 4)
-        self.setLayout(column(header, self._missing, self._stack, spacing=12, margin=16))
+        self.setLayout(column(header, self.notice, self._stack, spacing=12, margin=16))
         self._arrange()
 
         context.engine.on(ServersChanged, self._show_servers, self)
@@ -59,7 +59,7 @@ class ServersPage(QWidget):
 
     def select(self, name: str) -> None:
         self._wanted = name
-        self._missing.say("")
+        self.notice.say("")
         self._show_chosen()
 
     def open_add(self) -> AddDialog:
@@ -72,7 +72,7 @@ class ServersPage(QWidget):
         """Open the call's tool with its arguments filled in. Nothing runs yet."""
         if call.server not in self._servers:
             name = spelled_name(call.server)
-            self._missing.say(f"There is no server named {name}. Add it to run this call again.")
+            self.notice.say(f"There is no server named {name}. Add it to run this call again.")
             return
         self.select(call.server)
         self.detail.open_tool(call.tool, call.arguments)

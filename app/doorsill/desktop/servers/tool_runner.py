@@ -12,10 +12,11 @@ from doorsill.desktop.dialogs.tool_summary import tool_summary
 from doorsill.desktop.engine_client import Pending
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.forms.parts import Callout, Scroller, framed
-from doorsill.desktop.forms.text import TextBlock, duration, spelled_name
+from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results.view import ResultView
 from doorsill.desktop.theme import code_font
+from doorsill.desktop.transcript.card import duration
 from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, label, row
 
 _STEPS = 1000

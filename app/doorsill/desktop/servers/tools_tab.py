@@ -65,10 +65,10 @@ class ToolsTab(QStackedWidget):
 
     def open_tool(self, name: str, arguments: JsonObject | None = None) -> None:
         """Show a tool's form, at once or when the server has listed its tools."""
+        self._show_overview()
         if self._catalog is None:
             self._to_open = (name, arguments)
             return
-        self._show_overview()
         if (tool := self._tool(name)) is None:
             why = self._catalog.set_aside.get(name, "The server no longer offers it.")
             self.notice.say(f"{spelled_name(name)} cannot be run. {why}")

@@ -1,0 +1,69 @@
+"""The two reviews of a server's use of the model: its request, and then the answer."""
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from doorsill.core.sampling import Passage, SamplingAnswer, SamplingRequest
+from doorsill.core.text import visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.dialogs.base import QuestionDialog
+from doorsill.desktop.forms.parts import framed
+from doorsill.desktop.forms.text import FoldedText, GrowingEdit, TextBlock, spelled_name
+from doorsill.desktop.widgets import button, column, label, row
+
+_ROLES = {"system": "Instructions", "user": "Message to Claude", "assistant": "Claude’s words"}
+
+
+class SamplingDialog(QuestionDialog[SamplingRequest | SamplingAnswer]):
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(context, parent, "chat", None)
+        self._passages: tuple[Passage, ...] = ()
+        self.edits: dict[int, GrowingEdit] = {}
+        self.note = TextBlock("What sending does", most_lines=4)
+        self.refuse = button("Refuse", self.escape)
+        self.send = self.guarded_button("", self._send, "primary")
+        self.footer.addWidget(self.note)
+        self.footer.addLayout(row(self.refuse, None, self.send))
+
+    def draw(self, question: SamplingRequest | SamplingAnswer) -> None:
+        server = spelled_name(question.server)
+        self._passages, self.edits = question.passages, {}
+        parts = [self._passage(*numbered) for numbered in enumerate(question.passages)]
+        if isinstance(question, SamplingRequest):
+            title = f"Let {server} ask Claude?"
+            tools = f" Claude may use the server’s tools: {', '.join(question.tools)}."
+            self.note.set_text(
+                f"This goes to {question.model} at your cost, for an answer of at most "
+                f"{question.max_tokens:,} tokens. Your chats are not included."
+                + (tools if question.tools else "")
+            )
+            self.send.setText("Send to Claude")
+        else:
+            title = f"Give {server} this answer?"
+            self.note.set_text(f"{question.model} wrote this. The server gets it as you leave it.")
+            self.send.setText("Send to the server")
+        self.set_content(title, self.server_subheading(question.chat), *parts)
+
+    def _passage(self, number: int, passage: Passage) -> QLayout:
+        name = _ROLES[passage.role]
+        layout = column(label(name, "heading"), spacing=4)
+        if not passage.editable:
+            layout.addWidget(framed("well", TextBlock(name, passage.text), margin=8))
+            return layout
+        edit = self.edits[number] = GrowingEdit(most_lines=14)
+        edit.setAccessibleName(name)
+        edit.setText(passage.text)
+        edit.submitted.connect(lambda: edit.insertPlainText("\n"))
+        layout.addWidget(edit)
+        if (plain := passage.text.replace("\r\n", "\n")) != visible(plain):
+            spelled = FoldedText(f"{name}, with hidden characters spelled out", plain)
+            warning = label("Before any edit, this holds hidden characters:", "warning")
+            layout.addLayout(row(warning, spelled.more))
+            layout.addWidget(spelled)
+        return layout
+
+    def _send(self) -> None:
+        texts = [passage.text for passage in self._passages]
+        for number, edit in self.edits.items():
+            if edit.document().isModified():
+                texts[number] = edit.text()
+        self.answered.emit(tuple(texts))

@@ -1,0 +1,30 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from doorsill.core.sampling import Passage, SamplingAnswer, SamplingRequest
+
+pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
+
+PASSAGES = (
+    Passage("system", "Be\r\nbrief.\n\u200b"),
+    Passage("user", "A picture", editable=False),
+    Passage("user", "Capital?"),
+)
+
+
+async def test_a_request_shows_its_cost_and_only_edits_change_it(asker):
+    (task,) = await asker.ask(SamplingRequest("atlas", PASSAGES, "claude-haiku-5-5", 1200))
+    dialog = asker.dialog
+    for words in ("atlas", "claude-haiku-5-5", "1,200 tokens", "⟦U+200B⟧", "A picture"):
+        assert words in asker.words()
+    dialog.edits[2].insertPlainText("Which ")
+    await asker.until(dialog.send.isEnabled)
+    dialog.send.click()
+    assert await task == (PASSAGES[0].text, "A picture", "Which Capital?")
+
+
+async def test_escape_withholds_an_answer(asker):
+    (task,) = await asker.ask(SamplingAnswer("atlas", (Passage("assistant", "Paris"),), "model"))
+    assert asker.dialog.windowTitle() == "Give atlas this answer?"
+    asker.press(Qt.Key.Key_Escape)
+    assert await task is None

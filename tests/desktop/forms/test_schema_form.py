@@ -1,0 +1,118 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from doorsill.desktop.forms.form import MOST_FIELDS, SchemaForm
+
+SCHEMA = {
+    "required": ["name"],
+    "properties": {
+        "name": {"type": "string"},
+        "age": {"type": "integer", "minimum": 0, "default": 30},
+        "news": {"type": "boolean"},
+        "terms": {"type": "boolean", "default": False},
+        "size": {"enum": ["s", "l"], "enumNames": ["Small", "Large"]},
+        "meals": {"type": "array", "items": {"enum": ["a & b", "c"]}},
+        "key": {"type": "string", "writeOnly": True},
+        "extra": {"type": "object"},
+    },
+}
+
+pytestmark = [
+    pytest.mark.usefixtures("qapp"),
+    pytest.mark.qt_log_ignore("propagateSizeHints", extend=True),  # offscreen only
+]
+
+
+def control(form, name):
+    return form.rows[name].input.widget
+
+
+def test_defaults_are_sent_and_empty_optional_fields_are_not(qtbot):
+    form = SchemaForm(SCHEMA)
+    qtbot.keyClicks(control(form, "name"), "Ann")
+    assert form.values() == {"name": "Ann", "age": 30, "terms": False}
+    control(form, "age").setText(" ")
+    assert form.values() == {"name": "Ann", "terms": False}
+
+
+def test_every_kind_of_control_gives_its_value():
+    form = SchemaForm(SCHEMA)
+    control(form, "name").setText("A\u00a0B")
+    control(form, "news").setCurrentText("No")
+    control(form, "terms").click()
+    control(form, "size").setCurrentText("Large")
+    control(form, "meals").findChildren(QCheckBox)[0].click()
+    control(form, "key").setText("hush")
+    control(form, "extra").setText('{"a": [1]}')
+    assert control(form, "key").echoMode() == QLineEdit.EchoMode.Password
+    assert form.values() == {
+        "name": "A\u00a0B",
+        "age": 30,
+        "news": False,
+        "terms": True,
+        "size": "l",
+        "meals": ["a & b"],
+        "key": "hush",
+        "extra": {"a": [1]},
+    }
+
+
+def test_mistakes_show_beside_their_fields_until_edited():
+    form = SchemaForm(SCHEMA)
+    control(form, "age").setText("-1")
+    assert form.values() is None
+    shown = {name: row.error.text() for name, row in form.rows.items() if not row.error.isHidden()}
+    assert shown == {"name": "This is required.", "age": "Enter a whole number, at least 0."}
+    control(form, "age").setText("1")
+    assert form.rows["age"].error.isHidden()
+
+
+def test_enter_submits_and_shift_enter_adds_a_line_of_the_texts_own_kind(qtbot):
+    form = SchemaForm(SCHEMA, {"name": "a\r\nb"})
+    qtbot.keyClick(control(form, "name"), Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    with qtbot.waitSignal(form.submitted):
+        qtbot.keyClick(control(form, "name"), Qt.Key.Key_Return)
+    assert form.values() == {"name": "\r\na\r\nb"}
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-9, 9) | st.text(max_size=6),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=3,
+)
+
+
+@settings(
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(st.dictionaries(st.sampled_from([*SCHEMA["properties"], "unlisted"]), JSON), JSON)
+def test_given_values_come_back_exactly(values, name):
+    values |= {"name": name}
+    returned = SchemaForm(SCHEMA, values).values()
+    assert repr(sorted(returned.items())) == repr(sorted(values.items()))
+
+
+def test_a_huge_schema_is_one_json_field():
+    schema = {"properties": {f"p{number}": {} for number in range(MOST_FIELDS * 50)}}
+    form = SchemaForm(schema, {"p7": 1})
+    assert len(form.rows) == 1
+    assert form.values() == {"p7": 1}
+
+
+def test_a_long_line_is_shown_whole(qtbot):
+    qtbot.addWidget(form := SchemaForm({"properties": {"a": {"type": "string"}}}, {"a": "x"}))
+    edit = control(form, "a")
+    form.show()
+    qtbot.waitExposed(form)
+    one_line = form.heightForWidth(300)
+    edit.setText("/a/long/path" * 20)
+    qtbot.waitUntil(lambda: form.heightForWidth(300) > one_line)
+    form.resize(300, form.heightForWidth(300))
+    qtbot.waitUntil(lambda: edit.verticalScrollBar().maximum() == 0)

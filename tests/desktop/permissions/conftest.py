@@ -1,0 +1,3 @@
+from helpers.window import window
+
+__all__ = ["window"]

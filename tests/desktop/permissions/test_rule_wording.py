@@ -1,0 +1,27 @@
+from datetime import datetime
+
+import pytest
+
+from doorsill.core.rules import Rule
+from doorsill.desktop.permissions.wording import last_use, what, where
+
+NOW = datetime(2027, 3, 10, 12).timestamp()
+
+
+def test_a_rule_reads_as_a_sentence():
+    rule = Rule(1, "deny", "files", "*", "chat", "Trip")
+    assert (what(rule), where(rule)) == ("Deny every tool from files", "Only in “Trip”")
+
+
+@pytest.mark.parametrize(
+    ("used", "words"),
+    [
+        (None, "Not used yet"),
+        (NOW + 5, "Used just now"),
+        (NOW - 61, "Used 1 minute ago"),
+        (NOW - 7300, "Used 2 hours ago"),
+        (NOW - 3 * 86400, "Used on 2027-03-07"),
+    ],
+)
+def test_the_last_use(used, words):
+    assert last_use(Rule(1, "allow", "files", "read", last_used=used), NOW) == words

@@ -1,0 +1,48 @@
+from base64 import b64encode
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from doorsill.core.servers import Tool
+from doorsill.desktop.servers.tool_icons import LONGEST_SIDE, tool_picture
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+def source(kind, claimed, side=8):
+    data = BytesIO()
+    Image.new("RGB", (side, 8), "red").save(data, kind)
+    return f"data:image/{claimed};base64,{b64encode(data.getvalue()).decode()}"
+
+
+def picture(icons):
+    return tool_picture(Tool("server", "tool", {"icons": icons}))
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+def test_the_first_usable_icon_is_drawn(kind):
+    drawn = picture([{"src": "icon.png"}, {"src": source(kind, kind)}])
+    assert drawn.pixelColor(4, 4).red() > 250
+
+
+@pytest.mark.parametrize(
+    "src",
+    [
+        source("bmp", "png"),
+        source("bmp", "bmp"),
+        source("png", "png", LONGEST_SIDE + 1),
+        source("png", "png") + "A" * 300_000,
+        "data:image/svg+xml;base64," + b64encode(b"<svg/>").decode(),
+        "data:image/png;base64,é",
+        None,
+    ],
+    ids=["mislabelled", "other type", "too wide", "too long", "svg", "not base64", "missing"],
+)
+def test_anything_else_is_not(src):
+    assert picture([{"src": src}, "junk"]) is None
+
+
+def test_a_local_file_is_not_read(tmp_path):
+    Image.new("RGB", (8, 8)).save(path := tmp_path / "icon.png")
+    assert picture([{"src": path.as_uri()}, {"src": str(path)}]) is None
