@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from helpers.claude_api.errors import Failure, check_fields, require
@@ -28,8 +28,11 @@ class Batches:
     """Each request is checked and answered like a direct one, from the same script.
 
     `answer`, if set, takes a request's params and returns its scripted reply instead.
-    `outcomes` maps a custom_id to "expired" or "canceled". A batch ends once it has been polled
-    `polls_needed` times. `failures` are raised first, one a call. `created` lists every batch.
+    `outcomes` maps a custom_id or a prompt to "expired" or "canceled". A batch ends once it has
+    been polled or listed `polls_needed` times. `failures` are raised first, one a call.
+    `before` and `after` map a step (create, list, retrieve, cancel, results) to functions that
+    each run once, around its work; what one of `after` returns replaces the reply.
+    `created` lists every batch.
     """
 
     def __init__(self, url, run):
@@ -37,21 +40,33 @@ class Batches:
         self.created, self.failures, self.outcomes = [], [], {}
         self.answer = None
         self.polls_needed = 1
+        self.before, self.after = defaultdict(list), defaultdict(list)
 
     def respond(self, call, route):
         if self.failures:
             raise self.failures.pop(0)
+        bare = "create" if call.method == "POST" else "list"
+        step = route[1] if route[1:] else "retrieve" if route else bare
+        if self.before[step]:
+            self.before[step].pop(0)()
+        reply = self._respond(call, route)
+        return (self.after[step] and self.after[step].pop(0)(reply)) or reply
+
+    def _poll(self, batch):
+        batch.polls += 1
+        if batch.results is None and (batch.canceled or batch.polls >= self.polls_needed):
+            batch.results = [self._result(batch, request) for request in batch.requests]
+        return self._describe(batch)
+
+    def _respond(self, call, route):
         batch = next((batch for batch in self.created if [batch.id] == route[:1]), None)
         match call.method, route:
             case "POST", []:
                 return self._describe(self._create(call))
             case "GET", []:
-                return call.page([self._describe(batch) for batch in reversed(self.created)])
+                return call.page([self._poll(batch) for batch in reversed(self.created)])
             case "GET", [_] if batch:
-                batch.polls += 1
-                if batch.results is None and (batch.canceled or batch.polls >= self.polls_needed):
-                    batch.results = [self._result(batch, request) for request in batch.requests]
-                return self._describe(batch)
+                return self._poll(batch)
             case "POST", [_, "cancel"] if batch:
                 batch.canceled = True
                 return self._describe(batch)
@@ -79,7 +94,9 @@ class Batches:
 
     def _result(self, batch, request):
         custom_id = request["custom_id"]
-        if outcome := "canceled" if batch.canceled else self.outcomes.get(custom_id):
+        prompt = str(request["params"]["messages"][0]["content"])
+        scripted = self.outcomes.get(custom_id) or self.outcomes.get(prompt)
+        if outcome := "canceled" if batch.canceled else scripted:
             return {"custom_id": custom_id, "result": {"type": outcome}}
         answer = self._run(request["params"], batch.betas, self.answer)
         if isinstance(answer, Failure):

@@ -1,0 +1,222 @@
+"""The Message Batches API: its requests, its limits and its results."""
+
+import hashlib
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from urllib.parse import quote
+
+import msgspec
+from msgspec.json import encode
+
+from doorsill.claude.failures import ApiFailure, cut_off
+from doorsill.claude.models import Traits, usage_of
+from doorsill.claude.request import MAX_TOKENS
+from doorsill.claude.server_tools import check_retention, definitions
+from doorsill.core.errors import ConfigError
+from doorsill.core.messages import JsonObject
+from doorsill.core.settings import Settings
+
+if TYPE_CHECKING:
+    from doorsill.claude.client import Client
+
+T = TypeVar("T")
+
+MAX_REQUESTS = 100_000
+MAX_BYTES = 256_000_000
+MAX_REQUEST_BYTES = 32_000_000
+_PATH = "/v1/messages/batches"
+_WRAPPING = 100  # bytes around a request's params: its custom_id and the punctuation
+
+
+class Batch(msgspec.Struct):
+    id: str
+    processing_status: str
+    request_counts: dict[str, int] = {}
+
+    @property
+    def ended(self) -> bool:
+        return self.processing_status == "ended"
+
+    @property
+    def count(self) -> int:
+        return sum(self.request_counts.values())
+
+
+class Message(msgspec.Struct):
+    content: list[JsonObject]
+    stop_reason: str | None = None
+    stop_details: JsonObject | None = None
+    container: JsonObject | None = None
+    usage: JsonObject = {}
+
+
+class Result(msgspec.Struct):
+    type: str
+    message: Message | None = None
+    error: Any = None
+
+
+class Line(msgspec.Struct):
+    custom_id: str
+    result: Result
+
+
+class _Page(msgspec.Struct):
+    data: list[Batch]
+    has_more: bool = False
+
+
+def check_eligible(settings: Settings) -> None:
+    if settings.zero_data_retention:
+        raise ConfigError(
+            "Anthropic stores a batch and its results for up to 29 days, so batches are not "
+            "eligible for zero data retention. Use `doorsill ask`, or turn zero_data_retention off."
+        )
+
+
+class Recipe:
+    """What the requests of a run share. Raises `ConfigError` for settings that rule it out."""
+
+    def __init__(self, settings: Settings, traits: Traits) -> None:
+        check_retention(settings, traits)
+        self._shared: JsonObject = {"model": traits.id}
+        if tools := definitions(settings, {}, traits):
+            self._shared["tools"] = tools
+        if system := settings.system_prompt.strip():
+            self._shared["system"] = system
+        # From the user's choices alone: news of the model must not make a prompt look unsent.
+        own = (settings.web_search, settings.web_fetch, settings.code_execution)
+        choices = [traits.id, system, settings.effort, [t if t.enabled else None for t in own]]
+        self._digest = hashlib.sha256(encode(choices)).hexdigest()
+        self._shared["max_tokens"] = min(traits.max_tokens, MAX_TOKENS)
+        if traits.adaptive:
+            self._shared["thinking"] = {"type": "adaptive"}
+        if settings.effort in traits.efforts:
+            self._shared["output_config"] = {"effort": settings.effort}
+        self._runs_code = settings.code_execution.enabled
+
+    def key(self, prompt: str, repeat: int) -> str:
+        """Names a request by its content. Rows that repeat a prompt each get their own answer."""
+        return hashlib.sha256(f"{self._digest} {repeat} {prompt}".encode()).hexdigest()[:32]
+
+    def params(
+        self, prompt: str, paused: Sequence[list[JsonObject]], container: str | None
+    ) -> bytes:
+        replies = [{"role": "assistant", "content": blocks} for blocks in paused if blocks]
+        body = self._shared | {"messages": [{"role": "user", "content": prompt}, *replies]}
+        if container and self._runs_code:
+            body["container"] = container
+        return encode(body)
+
+
+def packed(requests: Iterable[tuple[str, bytes]], max_bytes: int) -> Iterator[dict[str, bytes]]:
+    """Requests by key, in groups that each fit one batch."""
+    group: dict[str, bytes] = {}
+    size = _WRAPPING
+    for key, params in requests:
+        if group and (len(group) == MAX_REQUESTS or size + len(params) + _WRAPPING > max_bytes):
+            yield group
+            group, size = {}, _WRAPPING
+        group[key] = params
+        size += len(params) + _WRAPPING
+    if group:
+        yield group
+
+
+def cost_of(usage: JsonObject, traits: Traits) -> float:
+    """Tokens are half price in a batch, and searches are not."""
+    whole = usage_of(usage, traits).cost or 0
+    tokens = usage_of(usage | {"server_tool_use": None}, traits).cost or 0
+    return whole - tokens / 2
+
+
+def surely_not_created(failure: ApiFailure) -> bool:
+    """After a timeout, a cut connection or a server's error, the batch may exist all the same."""
+    return failure.status == 529 or (300 <= failure.status < 500 and failure.status != 408)
+
+
+class Batches:
+    """Every failure is an `ApiFailure`, and nothing is retried."""
+
+    def __init__(self, client: "Client") -> None:
+        self._client = client
+        whose = f"{client.sdk.base_url} {client.sdk.api_key}"
+        self.account = hashlib.sha256(whose.encode()).hexdigest()[:8]
+
+    async def create(self, requests: dict[str, bytes]) -> Batch:
+        """`requests` holds the encoded params for each custom_id."""
+        items = [{"custom_id": name, "params": msgspec.Raw(p)} for name, p in requests.items()]
+        return await self._post(_PATH, encode({"requests": items}))
+
+    async def cancel(self, batch: str) -> Batch:
+        return await self._post(_path(batch, "/cancel"), b"{}")
+
+    async def retrieve(self, batch: str) -> Batch:
+        return await self._get(_path(batch), Batch, {})
+
+    async def newest(self) -> str:
+        page = await self._get(_PATH, _Page, {"limit": 1})
+        return page.data[0].id if page.data else ""
+
+    async def since(self, newest_before: str) -> list[Batch]:
+        """The workspace's batches that were made after that one."""
+        found: list[Batch] = []
+        while True:
+            query = {"after_id": found[-1].id} if found else {}
+            page = await self._get(_PATH, _Page, {"limit": 100, **query})
+            for batch in page.data:
+                if batch.id == newest_before:
+                    return found
+                found.append(batch)
+            if not (page.has_more and page.data):
+                return found
+
+    async def results(self, batch: str) -> AsyncGenerator[list[Line]]:
+        """The results as they arrive, in no order.
+
+        `results_url` is not followed: behind a gateway it would take the key to another host.
+        """
+        from anthropic import AsyncStream
+
+        with self._client.explained():
+            stream = await self._client.sdk.get(
+                _path(batch, "/results"),
+                cast_to=object,
+                stream=True,
+                stream_cls=AsyncStream[object],
+            )
+            async with stream:
+                rest = b""
+                async for chunk in stream.response.aiter_bytes(1 << 20):
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    yield [_decoded(line, Line) for line in lines if line.strip()]
+                if rest.strip():
+                    yield [_decoded(rest, Line)]
+
+    async def _post(self, path: str, body: bytes) -> Batch:
+        with self._client.explained():
+            return _decoded(await self._client.sdk.post(path, cast_to=bytes, content=body), Batch)
+
+    async def _get(self, path: str, kind: type[T], query: dict[str, object]) -> T:
+        with self._client.explained():
+            reply = await self._client.sdk.get(
+                path, cast_to=bytes, options={"params": query, "timeout": 60}
+            )
+        return _decoded(reply, kind)
+
+
+def _path(batch: str, action: Literal["", "/cancel", "/results"] = "") -> str:
+    return f"{_PATH}/{quote(batch, safe='')}{action}"
+
+
+def _decoded(data: bytes, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, RecursionError):
+        if data.lstrip().startswith(b"<"):
+            raise ApiFailure(
+                "passing",
+                "The API address answered with a web page. Check the address, "
+                "and whether this network wants you to sign in.",
+            ) from None
+        raise cut_off() from None

@@ -1,0 +1,114 @@
+"""`doorsill batch`: many prompts at half price."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from doorsill.cli.output import note
+from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.text import counted, scrub
+
+if TYPE_CHECKING:
+    from doorsill.engine.batch import Summary
+    from doorsill.engine.host import Host
+
+FAILURES_SHOWN = 50
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Where the answers go: a .csv, .tsv or .jsonl file.",
+)
+@click.option(
+    "--prompt",
+    metavar="TEMPLATE",
+    help='Make each prompt from its row, as in "Where is {company} based?".',
+)
+@click.option(
+    "--poll",
+    type=float,
+    default=15,
+    show_default=True,
+    metavar="SECONDS",
+    help="The time between looks at the batch.",
+)
+@click.option("--model", metavar="M", help="The model; otherwise the setting.")
+@click.option("--cancel", is_flag=True, help="Cancel what is still running, and write the rest.")
+@click.option("--forget", is_flag=True, help="Only drop the kept answers, to ask anew next time.")
+def batch(
+    file: Path,
+    out: Path,
+    prompt: str | None,
+    poll: float,
+    model: str | None,
+    cancel: bool,
+    forget: bool,
+) -> None:
+    """Send many prompts at half price; answers can take up to a day.
+
+    FILE is JSON Lines of {"id": ..., "prompt": ...}, or CSV with a prompt column or with the
+    columns that --prompt names. Run the same command again to resume: nothing is paid twice.
+    """
+    from doorsill.core.paths import Home
+    from doorsill.storage.batch_input import read_sheet
+    from doorsill.storage.batch_job import open_job
+    from doorsill.storage.batch_output import Output
+
+    if not 0 <= poll <= 3600:
+        raise ConfigError("--poll takes a number of seconds from 0 to 3600.")
+    if cancel and forget:
+        raise ConfigError("Use --cancel first, and --forget in a run of its own.")
+    file, out = file.expanduser(), out.expanduser()
+    if forget:
+        with open_job(Home.locate(), file) as job:
+            job.forget()
+        note(f"No answers are kept for {file} now. The next run pays for every row.")
+        return
+    sheet = read_sheet(file, None if prompt is None else scrub(prompt))
+    output = Output(out, file, sheet)
+
+    from doorsill.cli.running import with_engine
+    from doorsill.cli.terminal import Terminal
+    from doorsill.engine.batch import run_batch
+
+    terminal, prompts = Terminal(), [row.prompt for row in sheet.rows]
+
+    async def work(host: "Host") -> "Summary":
+        return await run_batch(
+            host, terminal, job, prompts, model=model, poll=poll, cancel=cancel, tell=note
+        )
+
+    with open_job(Home.locate(), file) as job:
+        try:
+            summary = with_engine(work, servers=[], terminal=terminal)
+            answers = [output.fitted(answer) for answer in summary.answers]
+            backup = output.write(answers, job)
+        except KeyboardInterrupt:
+            raise DoorsillError(
+                "Stopped. What was sent goes on at Anthropic. Run the same command to resume, "
+                "or add --cancel to call it off."
+            ) from None
+
+    failures = [(row, a.error) for row, a in zip(sheet.rows, answers, strict=True) if a.error]
+    for row, error in failures[:FAILURES_SHOWN]:
+        note(f"{row.label}: {error}")
+    if backup:
+        note(f"What {out} held before is now in {backup}.")
+    cost = "" if summary.cost is None else f" Estimated cost: {_dollars(summary.cost)}."
+    answered = len(answers) - len(failures)
+    note(f"Wrote {out}: {answered:,} of {counted(len(answers), 'row')} answered.{cost}")
+    if failures:
+        raise DoorsillError(
+            f"{counted(len(failures), 'row')} failed; {out} has each reason. Running the same "
+            "command again sends only the rows that you edit or that were not paid for."
+        )
+
+
+def _dollars(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}"

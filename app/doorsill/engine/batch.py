@@ -1,0 +1,200 @@
+"""Running a batch: send what has no answer yet, wait, and continue what pauses."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from doorsill.claude import batches
+from doorsill.claude.batches import Batches, Recipe, Result
+from doorsill.claude.failures import ApiFailure
+from doorsill.claude.models import Traits
+from doorsill.core.chats import Usage
+from doorsill.core.messages import FrontEnd
+from doorsill.core.text import byte_size, counted
+from doorsill.engine.batch_answers import advanced, audit_calls
+from doorsill.engine.batch_courier import ATTEMPTS, Courier
+from doorsill.engine.exchange import _live_id
+from doorsill.engine.host import Host
+from doorsill.engine.spending import Spending
+from doorsill.storage.audit import AuditLog
+from doorsill.storage.batch_job import Answer, Job
+
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 60
+REMINDER_SECONDS = 300
+_UNSENT = Answer()
+_EMPTY = Answer(error="The row has nothing to ask: its prompt, or each cell used in it, is empty.")
+
+
+class Summary(NamedTuple):
+    answers: list[Answer]  # one for each prompt, in order
+    cost: float | None  # of those answers, whichever run paid for them
+
+
+async def run_batch(
+    host: Host,
+    front: FrontEnd,
+    job: Job,
+    prompts: Sequence[str],
+    *,
+    model: str | None,
+    poll: float,
+    cancel: bool,
+    tell: Callable[[str], None],
+) -> Summary:
+    """May be cancelled or killed at any moment: `job` always holds enough to go on from."""
+    settings = host.preferences.current()
+    batches.check_eligible(settings)
+    api = Batches(await host.accounts.client())
+    traits = await host.accounts.traits(model or settings.model)
+    recipe, repeats = Recipe(settings, traits), Counter[str]()
+    keys = []
+    for prompt in prompts:
+        repeats[prompt] += 1
+        keys.append(recipe.key(prompt, repeats[prompt]))
+    wanted = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if prompt}
+    run = _Run(host, front, job, api, traits, recipe, wanted, tell)
+    if cancel:
+        await run.cancel()
+    await run.finish(poll)
+    answers = [run.answer(key) if key in wanted else _EMPTY for key in keys]
+    return Summary(answers, sum(answer.cost for answer in answers) if traits.price else None)
+
+
+class _Run:
+    def __init__(
+        self,
+        host: Host,
+        front: FrontEnd,
+        job: Job,
+        api: Batches,
+        traits: Traits,
+        recipe: Recipe,
+        prompts: dict[str, str],
+        tell: Callable[[str], None],
+    ) -> None:
+        self._host, self._job, self._api, self._tell = host, job, api, tell
+        self._traits, self._recipe, self._prompts = traits, recipe, prompts
+        self._courier = Courier(api, job, self._receive, tell)
+        self._audit = AuditLog(host.database)
+        self._spending = Spending(host.database, host.preferences, front)
+        self._max_bytes = batches.MAX_BYTES
+        self._given_up: dict[str, Answer] = {}  # for this run; the next one tries them again
+        self._halted = ""  # why nothing more is sent
+        self._started = time.monotonic()
+        self._told = (0, 0.0)
+
+    def answer(self, key: str) -> Answer:
+        unsent = Answer(error=f"The row was not sent: {self._halted}")
+        return self._given_up.get(key) or self._job.answers.get(key, unsent)
+
+    async def cancel(self) -> None:
+        self._halted = "the batch was canceled."
+        for parcel in self._job.parcels.values():
+            if parcel.batch and not (await self._api.retrieve(parcel.batch)).ended:
+                await self._api.cancel(parcel.batch)
+                self._tell(f"Canceling {parcel.batch}.")
+
+    async def finish(self, poll: float) -> None:
+        due, failures = self._due(), 0
+        if earlier := len(self._prompts) - len(due):
+            self._tell(
+                f"Resuming: {counted(earlier, 'row')} sent earlier will not be paid for again. "
+                "(--forget drops kept answers.)"
+            )
+        while True:
+            try:
+                await self._send(due)
+                due = []
+                if not (awaited := self._awaited()):
+                    return
+                self._report(awaited.total())
+                over = [await self._courier.look(self._job.parcels[name]) for name in awaited]
+                failures = 0
+                if not any(over):
+                    await asyncio.sleep(poll)
+            except ApiFailure as failure:
+                failures += 1
+                # With something paid for on its way, a passing failure is outwaited.
+                if failure.cause != "passing" or (failures >= ATTEMPTS and not self._awaited()):
+                    raise
+                pause = min(FIRST_RETRY_SECONDS * 2 ** min(failures - 1, 8), LONGEST_RETRY_SECONDS)
+                pause = min(failure.retry_after or pause, 10 * LONGEST_RETRY_SECONDS)
+                self._tell(f"{failure} Trying again in {pause:g} s.")
+                await asyncio.sleep(pause)
+            due = self._due()
+
+    def _awaited(self) -> Counter[str]:
+        """Wanted prompts by parcel. A parcel of rows that were all edited since is left alone."""
+        return Counter(name for key, name in self._job.awaited.items() if key in self._prompts)
+
+    def _due(self) -> list[str]:
+        limit, due = self._host.preferences.current().max_continuations, []
+        for key in self._prompts:
+            if key not in self._job.awaited and key not in self._given_up:
+                answer = self._job.answers.get(key)
+                if not answer or answer.unpaid or 0 < len(answer.paused) <= limit:
+                    due.append(key)
+        return due
+
+    async def _send(self, due: list[str]) -> None:
+        for group in batches.packed(() if self._halted else self._requests(due), self._max_bytes):
+            batches.check_eligible(self._host.preferences.current())
+            if not await self._spending.within_day(None):
+                self._halted = "today's spending reached daily_spending_limit."
+                self._tell(f"Nothing more is sent: {self._halted}")
+                return
+            try:
+                await self._courier.send(group)
+            except ApiFailure as failure:
+                if failure.status != 413:
+                    raise
+                self._shrink(group)
+                await self._send(self._due())
+                return
+
+    def _requests(self, due: list[str]) -> Iterator[tuple[str, bytes]]:
+        for key in due:
+            answer = self._job.answers.get(key, _UNSENT)
+            container = _live_id(answer.container)
+            params = self._recipe.params(self._prompts[key], answer.paused, container)
+            if len(params) > batches.MAX_REQUEST_BYTES:
+                self._too_large(key, params)
+            else:
+                yield key, params
+
+    def _shrink(self, refused: dict[str, bytes]) -> None:
+        """A gateway may take less than the API does."""
+        if len(refused) == 1:
+            self._too_large(*refused.popitem())
+        else:
+            self._max_bytes = sum(map(len, refused.values())) // 2
+
+    def _too_large(self, key: str, params: bytes) -> None:
+        error = f"The request is {byte_size(len(params))}, more than the API takes. Shorten it."
+        self._given_up[key] = Answer(error=error)
+
+    def _receive(self, results: dict[str, Result]) -> None:
+        answers, cost = {}, 0.0
+        # The audit log goes first: a crash in between repeats a record and loses none.
+        with self._host.database.transaction():
+            for key, result in results.items():
+                before = self._job.answers.get(key, _UNSENT)
+                answers[key] = answer = advanced(before, result, self._traits)
+                cost += answer.cost - before.cost
+                if result.message:
+                    audit_calls(self._audit, before, result.message)
+                else:
+                    self._given_up[key] = answer
+            self._spending.add(Usage(cost=cost))
+        self._job.receive(answers)
+
+    def _report(self, awaited: int) -> None:
+        """The API counts a batch's results only at its end, so time is the only other news."""
+        elapsed = time.monotonic() - self._started
+        if awaited != self._told[0] or elapsed - self._told[1] >= REMINDER_SECONDS:
+            self._told = (awaited, elapsed)
+            total = len(self._prompts)
+            since = f" after {elapsed / 60:.0f} min" if elapsed >= 60 else ""
+            self._tell(f"{total - awaited:,} of {total:,} done{since}; waiting for {awaited:,}.")
