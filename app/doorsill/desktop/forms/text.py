@@ -4,7 +4,7 @@ import math
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetricsF, QKeyEvent, QResizeEvent, QTextDocument, QWheelEvent
-from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
 
 from doorsill.core.text import visible
 from doorsill.desktop.theme import code_font
@@ -28,6 +28,12 @@ def _ruler_for(widget: QWidget) -> QTextDocument:
     ruler.setDefaultFont(widget.font())
     ruler.setDocumentMargin(0)
     return ruler
+
+
+def _show_bar(area: QAbstractScrollArea, needed: bool) -> None:
+    # Left to Qt, a bar stays for the very line that its own width pushes out.
+    bars = Qt.ScrollBarPolicy
+    area.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if needed else bars.ScrollBarAlwaysOff)
 
 
 class TextBlock(QTextEdit):
@@ -59,6 +65,11 @@ class TextBlock(QTextEdit):
             self.setPlainText(text)
             self._ruler.setPlainText(text[:_MEASURED])
             self.updateGeometry()
+            self._allow_scrolling()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._allow_scrolling()
 
     def overflows(self, width: int) -> bool:
         return self._text_height(width) > self._tallest()
@@ -71,6 +82,9 @@ class TextBlock(QTextEdit):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(40, self.fontMetrics().height())
+
+    def _allow_scrolling(self) -> None:
+        _show_bar(self, self._text_height(self.width()) > self.height())
 
     def _text_height(self, width: int) -> int:
         self._ruler.setTextWidth(width)
@@ -87,7 +101,6 @@ class FoldedText(TextBlock):
 
     def __init__(self, name: str, text: str) -> None:
         super().__init__(name, text, most_lines=self.FOLDED)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.more = button("Show all", self._toggle, "quiet")
         self.more.setAccessibleDescription(name)
         # Whether it is needed is known only after the layout, which it must not then disturb.
@@ -107,13 +120,12 @@ class FoldedText(TextBlock):
         else:
             super().wheelEvent(event)
 
+    def _allow_scrolling(self) -> None:
+        _show_bar(self, self.most_lines != self.FOLDED and self.overflows(self.width()))
+
     def _toggle(self) -> None:
         unfold = self.most_lines == self.FOLDED
-        bars = Qt.ScrollBarPolicy
         self.most_lines = self.UNFOLDED if unfold else self.FOLDED
-        self.setVerticalScrollBarPolicy(
-            bars.ScrollBarAsNeeded if unfold else bars.ScrollBarAlwaysOff
-        )
         self.verticalScrollBar().setValue(0)
         self.updateGeometry()
         self.more.setText("Show less" if unfold else "Show all")
@@ -143,11 +155,12 @@ class GrowingEdit(QPlainTextEdit):
         self.setPlainText(text)
 
     def heightForWidth(self, width: int) -> int:
-        margins = self.contentsMargins()
-        self._ruler.setTextWidth(width - margins.left() - margins.right() - 4)
         fewest, most = self._line_range
-        wrapped = round(self._ruler.size().height() / self._line_height())
-        return self._height_of(min(max(wrapped, fewest), most))
+        return self._height_of(min(max(self._lines_at(width), fewest), most))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._allow_scrolling()
 
     def sizeHint(self) -> QSize:
         return QSize(120, self._height_of(self._line_range[0]))
@@ -158,6 +171,15 @@ class GrowingEdit(QPlainTextEdit):
     def _measure(self) -> None:
         self._ruler.setPlainText(self.toPlainText()[:_MEASURED])
         self.updateGeometry()
+        self._allow_scrolling()
+
+    def _allow_scrolling(self) -> None:
+        _show_bar(self, self._height_of(self._lines_at(self.width())) > self.height())
+
+    def _lines_at(self, width: int) -> int:
+        margins = self.contentsMargins()
+        self._ruler.setTextWidth(width - margins.left() - margins.right() - 4)
+        return round(self._ruler.size().height() / self._line_height())
 
     def _line_height(self) -> int:
         return math.ceil(QFontMetricsF(self.font()).lineSpacing())
