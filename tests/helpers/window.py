@@ -1,8 +1,9 @@
 """The real window in this process, offscreen, with its event loop and an engine process.
 
-    def test_something(window, api):     # after `from helpers.window import window`, or copy it
-        window.open().send("Hello")
-        window.wait_until_idle()
+    def test_something(qapp, home, api):
+        with WindowDriver() as window:
+            window.open().send("Hello")
+            window.wait_until_idle()
 
 Tests that use it must not be coroutines: the window runs the asyncio loop.
 """
@@ -20,6 +21,9 @@ from doorsill.core.chats import Text
 from doorsill.core.paths import Home
 from doorsill.core.servers import ServersChanged
 from doorsill.desktop.program import Program
+
+# For a test module's `pytestmark`: what the offscreen platform says of menus and dialogs.
+OFFSCREEN = pytest.mark.qt_log_ignore("^This plugin does not support")
 
 
 def wait_until(condition, timeout=30):
@@ -86,6 +90,9 @@ class WindowDriver:
         """Type any characters into the widget that has the focus."""
         target = QApplication.focusWidget() or self.main.focusWidget()
         for character in text:
+            if character == "\n":
+                self.press(Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+                continue
             press = QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, character)
             QApplication.sendEvent(target, press)
 

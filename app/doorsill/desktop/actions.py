@@ -22,6 +22,7 @@ ACTIONS = {
         "Previous chat", "Ctrl+PgUp", lambda window: window.sidebar.chats.step(-1)
     ),
     "composer": Action("Go to the message box", "Ctrl+L", lambda window: window.show_chat()),
+    "find": Action("Find in this chat", "Ctrl+F", lambda window: window.chat.open_find()),
     "stop": Action("Stop", "Esc", lambda window: window.escape()),
     "servers": Action("Servers", "Ctrl+Shift+S", lambda window: window.show_servers()),
     "add_server": Action("Add a server…", "", lambda window: window.show_servers().open_add()),

@@ -1,8 +1,10 @@
 """Opening the window, or saying why that cannot be done."""
 
+import gc
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,6 +21,10 @@ def main() -> int:
         return _explain("there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set).")
     # Until the event loop takes the signal over, there is nothing to put away.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # Starting up makes many objects and no garbage.
+    # PySide6 reads the source of each module that is imported after it, so these go first.
+    for name in ("storage.reader", "core.servers", "core.settings", "core.paths"):
+        import_module(f"doorsill.{name}")
     try:
         app = _application()
     except ImportError as error:
@@ -29,6 +35,8 @@ def main() -> int:
 
     program = Program(app, Home.locate())
     program.window.painted.connect(program.take_over_process)
+    program.window.painted.connect(gc.freeze)
+    program.window.painted.connect(gc.enable)
     program.open()
     status = app.exec()
     program.close()
@@ -49,7 +57,8 @@ def _application() -> "QApplication":
         said.append(text)
 
     qInstallMessageHandler(listen)
-    app = QApplication(["doorsill"])
+    # The theme is made for Fusion. `setStyle` would have PySide6 build QStyle's many enums.
+    app = QApplication(["doorsill", "-style", "fusion"])
     qInstallMessageHandler(None)
     app.setApplicationName("Doorsill")
     app.setDesktopFileName("doorsill")

@@ -86,6 +86,12 @@ class Banner(QWidget):
             note.deleteLater()
             self.setVisible(bool(self._notes))
 
+    def dismiss_past(self) -> None:
+        """The user has moved on: drop what tells of a moment and not of a lasting problem."""
+        self.dismiss()
+        if self._context.engine.pid:
+            self.dismiss("engine")
+
     def unexpected(self, error: BaseException) -> None:
         """Log an exception that nothing caught, and say so without its details."""
         import logging

@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from doorsill.core.chats import ChatChanged, new_chat_id
+from doorsill.core.chats import (
+    ChatChanged,
+    Regenerate,
+    ResumeTurn,
+    Rewind,
+    SwitchVersion,
+    WarmUp,
+    new_chat_id,
+)
 from doorsill.core.settings import ChangeSettings, SettingsChanged
-from doorsill.core.text import one_line, visible
+from doorsill.core.text import one_line, scrub, visible
 from doorsill.desktop.composer.box import Composer
 from doorsill.desktop.composer.outbox import Outbox
 from doorsill.desktop.context import Context
@@ -32,6 +40,7 @@ class ChatPage(QWidget):
         self._state = state
         self._picked_models: dict[str, str] = {}
         self._transcript: Transcript | None = None
+        self._warmed_up = False
         self.id = NEW_CHAT
         self.title = ""
         self.outbox = Outbox(context, state, self)
@@ -55,6 +64,10 @@ class ChatPage(QWidget):
     def stop(self) -> None:
         self.outbox.stop(self.id)
 
+    def open_find(self) -> None:
+        if self.id and self.isVisible():
+            self.load_transcript().open_find()
+
     def load_transcript(self) -> "Transcript":
         if not self._transcript:
             from doorsill.desktop.transcript.view import Transcript
@@ -63,6 +76,9 @@ class ChatPage(QWidget):
             transcript.action_requested.connect(self._act_on_notice)
             transcript.stop_requested.connect(self.stop)
             transcript.rerun_requested.connect(self.rerun_requested)
+            transcript.edit_requested.connect(self._edit)
+            transcript.regenerate_requested.connect(self._regenerate)
+            transcript.version_requested.connect(self._switch_version)
             self.outbox.sent.connect(transcript.show_pending)
             self.outbox.answered.connect(transcript.clear_pending)
             self._views.addWidget(transcript)
@@ -81,9 +97,7 @@ class ChatPage(QWidget):
 
     def _wire(self) -> None:
         composer, outbox = self.composer, self.outbox
-        composer.editor.textChanged.connect(
-            lambda: outbox.keep_draft(self.id, composer.editor.text())
-        )
+        composer.editor.textChanged.connect(self._keep_draft)
         composer.submitted.connect(self._submit)
         composer.stop_requested.connect(self.stop)
         composer.unqueue_requested.connect(lambda: outbox.unqueue(self.id))
@@ -122,6 +136,23 @@ class ChatPage(QWidget):
         if self.id in (chat, draft_of):
             self._show(draft_of)
 
+    def _keep_draft(self) -> None:
+        text = self.composer.editor.text()
+        self.outbox.keep_draft(self.id, text)
+        if text and not self._warmed_up:
+            self._warmed_up = True
+            # Whatever goes wrong here goes wrong again on Enter, and is explained then.
+            self._context.engine.send(WarmUp(), failed=lambda _: None)
+
+    def _edit(self, prompt: int, text: str) -> None:
+        self.outbox.send(self.id, scrub(text), self._picked_models.get(self.id), prompt)
+
+    def _regenerate(self, prompt: int) -> None:
+        self._context.engine.send(Regenerate(self.id, prompt, self._picked_models.get(self.id)))
+
+    def _switch_version(self, message: int) -> None:
+        self._context.engine.send(SwitchVersion(self.id, message))
+
     def _submit(self, text: str) -> None:
         self.load_transcript()
         if self.id == NEW_CHAT:
@@ -141,8 +172,10 @@ class ChatPage(QWidget):
     def _act_on_notice(self, action: str) -> None:
         if action == "key":
             self.action_requested.emit(action)
-        else:
-            self.outbox.resume(self.id, self._picked_models.get(self.id))
+        elif action == "rewind":
+            self._context.engine.send(Rewind(self.id))
+        elif self.id not in self.outbox.working:
+            self._context.engine.send(ResumeTurn(self.id, self._picked_models.get(self.id)))
         self.setFocus()
 
     def _follow_chat(self, event: ChatChanged) -> None:

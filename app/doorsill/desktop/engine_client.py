@@ -8,13 +8,15 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject, QProcess, Signal
+from PySide6.QtCore import QObject, Signal
 
 from doorsill.core.errors import DoorsillError
 from doorsill.core.messages import Command, EngineFailed, Event, Question, R
 
 if TYPE_CHECKING:
     import asyncio
+
+    from PySide6.QtCore import QProcess
 
     from doorsill.core.link import Link
 
@@ -112,6 +114,8 @@ class EngineClient(QObject):
 
     def start(self) -> None:
         """Start the engine. An asyncio loop must be running."""
+        from PySide6.QtCore import QProcess
+
         from doorsill.core.link import Link
 
         self._refusal = ""

@@ -169,6 +169,7 @@ class MainWindow(QMainWindow):
         self.chat.rerun_requested.connect(lambda call: self.show_servers().run_by_hand(call))
         self.chat.outbox.working_changed.connect(self.sidebar.chats.mark_working)
         self.chat.outbox.failed.connect(self.banner.tell)
+        self.chat.outbox.sent.connect(self.banner.dismiss_past)
         self._state.problem_changed.connect(self._show_state_problem)
 
     def _show_state_problem(self, problem: str) -> None:

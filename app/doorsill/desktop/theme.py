@@ -60,7 +60,6 @@ class Theme(QObject):
         self._app = app
         self._choice = choice
         self.dark = self._wants_dark()
-        app.setStyle("Fusion")
         app.styleHints().colorSchemeChanged.connect(self._follow)
         self._apply()
 

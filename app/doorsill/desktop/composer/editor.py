@@ -1,17 +1,18 @@
 """The text field of the composer."""
 
 import math
+import sys
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSizeF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QTextEdit
 
 from doorsill.core.text import scrub
 
 MOST_LINES = 10
 
 
-class Editor(QPlainTextEdit):
+class Editor(QTextEdit):
     """Plain text that grows with its lines. Enter submits, unless an input method wants it."""
 
     submitted = Signal()
@@ -22,9 +23,11 @@ class Editor(QPlainTextEdit):
         self.setObjectName("editor")
         self.setAccessibleName("Message")
         self.setPlaceholderText("Message Claude")
+        # QPlainTextEdit would align right-to-left lines at the left.
+        self.setAcceptRichText(False)
         self.setTabChangesFocus(True)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
+        self._fit(QSizeF())
 
     def text(self) -> str:
         # `toPlainText` would turn no-break spaces into ordinary ones.
@@ -35,7 +38,9 @@ class Editor(QPlainTextEdit):
         self.moveCursor(QTextCursor.MoveOperation.End)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if _is_menu_key(event):
+            event.ignore()  # or Alt+A, held a moment after its dialog closed, would type here
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
         elif self.composing:
             QGuiApplication.inputMethod().commit()
@@ -49,8 +54,14 @@ class Editor(QPlainTextEdit):
         self.composing = bool(event.preeditString())
         super().inputMethodEvent(event)
 
-    def _fit(self) -> None:
-        document = self.document()
-        lines = min(max(document.lineCount(), 1), MOST_LINES)
-        text_height = lines * (self.fontMetrics().lineSpacing() + 1)
-        self.setFixedHeight(text_height + math.ceil(2 * document.documentMargin()) + 2)
+    def _fit(self, text: QSizeF) -> None:
+        line = self.fontMetrics().lineSpacing() + 1
+        margins = 2 * self.document().documentMargin()
+        height = min(max(text.height(), line + margins), MOST_LINES * line + margins)
+        self.setFixedHeight(math.ceil(height))
+
+
+def _is_menu_key(event: QKeyEvent) -> bool:
+    """Alt with a letter. On macOS that key is Option, which types characters."""
+    alt = event.modifiers() == Qt.KeyboardModifier.AltModifier
+    return alt and event.text().isalpha() and sys.platform != "darwin"

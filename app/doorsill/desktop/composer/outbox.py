@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from doorsill.core.chats import ResumeTurn, SendMessage, StopTurn, TurnEnded, TurnStarted
+from doorsill.core.chats import SendMessage, StopTurn, TurnEnded, TurnStarted
 from doorsill.desktop.context import Context
 from doorsill.desktop.state import NEW_CHAT, WindowState
 
@@ -60,16 +60,21 @@ class Outbox(QObject):
     def queued(self, chat: str) -> str:
         return self._queued[chat].text if chat in self._queued else ""
 
-    def send(self, chat: str, text: str, model: str | None) -> None:
+    def send(self, chat: str, text: str, model: str | None, replacing: int | None = None) -> None:
         """Send now, or when the chat's turn has ended normally. On failure it is a draft again."""
-        if chat in self.working:
+        if chat in self.working and replacing is not None:
+            self._give_back(chat, text)  # Queued, an edit would become a new message.
+            self.failed.emit("Claude is still answering, so your edit is in the message box.")
+        elif chat in self.working:
             self._queued[chat] = Queued(_joined(self.queued(chat), text), model)
             self.queue_changed.emit()
         else:
-            command = SendMessage(chat, text, self._reader.chat(chat) is None, model)
+            is_new = self._reader.chat(chat) is None
+            command = SendMessage(chat, text, is_new, model, replacing=replacing)
             self._sending.append(command)
             self._set_working(chat, True)
-            self.sent.emit(chat, text)
+            if replacing is None:
+                self.sent.emit(chat, text)
             self._engine.send(
                 command,
                 lambda _: self._settle(command),
@@ -77,10 +82,6 @@ class Outbox(QObject):
                 owner=self,
             )
         self._record_unsent()
-
-    def resume(self, chat: str, model: str | None) -> None:
-        if chat not in self.working:
-            self._engine.send(ResumeTurn(chat, model))
 
     def stop(self, chat: str) -> None:
         if chat in self.working:

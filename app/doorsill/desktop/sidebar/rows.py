@@ -6,13 +6,14 @@ from PySide6.QtCore import (
     QAbstractListModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRect,
     QRectF,
     QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QCursor, QFont, QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from doorsill.desktop.theme import Theme
 from doorsill.desktop.widgets import tip
@@ -101,7 +102,8 @@ class RowList(QListView):
             for number, row in enumerate(self.rows):
                 if key and row.key == key:
                     self.setCurrentIndex(self.row_model.index(number))
-            self.viewport().update()
+            if self.isVisible():  # The first `viewport()` makes PySide6 load every widget class.
+                self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
@@ -121,7 +123,7 @@ class _RowPainter(QStyledItemDelegate):
         self._view = view
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, self._view.row_height)
+        return QSize(1, self._view.row_height)  # the arrow keys get lost in rows of no width
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row, colour = self._view.rows[index.row()], self._theme.colour
@@ -132,7 +134,7 @@ class _RowPainter(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if row.key:
-            self._paint_ground(painter, option, row)
+            self._paint_ground(painter, option.rect, index)
         if row.dot_token:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour(row.dot_token))
@@ -149,12 +151,14 @@ class _RowPainter(QStyledItemDelegate):
         painter.drawText(area if row.key else area.adjusted(0, 8, 0, 0), middle, text)
         painter.restore()
 
-    def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem, row: Row) -> None:
-        chosen = row.key == self._view.chosen
-        focused = option.state & QStyle.StateFlag.State_HasFocus
-        filled = chosen or option.state & QStyle.StateFlag.State_MouseOver
+    def _paint_ground(self, painter: QPainter, rect: QRect, index: Index) -> None:
+        # The style option knows these too, but loading QStyle's enums would delay the first paint.
+        view = self._view
+        chosen = view.rows[index.row()].key == view.chosen
+        focused = view.hasFocus() and view.currentIndex().row() == index.row()
+        filled = chosen or (view.underMouse() and rect.contains(view.mapFromGlobal(QCursor.pos())))
         if filled or focused:
             fill = self._theme.colour("selected" if chosen else "hover")
             painter.setPen(self._theme.colour("accent") if focused else Qt.PenStyle.NoPen)
             painter.setBrush(fill if filled else Qt.BrushStyle.NoBrush)
-            painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 1.5, -0.5, -0.5), 6, 6)
+            painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 1.5, -0.5, -0.5), 6, 6)

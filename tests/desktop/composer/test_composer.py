@@ -1,0 +1,155 @@
+import json
+import os
+import signal
+import sys
+import threading
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtWidgets import QApplication
+
+from doorsill.desktop.composer.editor import MOST_LINES, Editor
+from helpers.claude_api import Reply
+from helpers.window import OFFSCREEN, WindowDriver, wait_until
+
+pytestmark = OFFSCREEN
+
+
+def editor_with_submits(qtbot):
+    editor, submits = Editor(), []
+    qtbot.addWidget(editor)
+    editor.submitted.connect(lambda: submits.append(editor.text()))
+    editor.show()
+    return editor, submits
+
+
+def test_shift_enter_adds_lines_and_the_editor_grows_up_to_a_limit(qtbot):
+    editor, submits = editor_with_submits(qtbot)
+    heights = []
+    for _ in range(MOST_LINES + 2):
+        heights.append(editor.height())
+        qtbot.keyClick(editor, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    assert heights == sorted(heights)
+    assert len(set(heights)) == MOST_LINES
+    qtbot.keyClick(editor, Qt.Key.Key_Enter)
+    assert submits == ["\n" * (MOST_LINES + 2)]
+
+
+def test_enter_does_not_send_while_an_input_method_is_composing(qtbot):
+    editor, submits = editor_with_submits(qtbot)
+    QApplication.sendEvent(editor, QInputMethodEvent("にほん", []))
+    qtbot.keyClick(editor, Qt.Key.Key_Return)
+    assert submits == []
+    commit = QInputMethodEvent()
+    commit.setCommitString("日本")
+    QApplication.sendEvent(editor, commit)
+    qtbot.keyClick(editor, Qt.Key.Key_Return)
+    assert submits == ["日本"]
+
+
+def test_a_paste_is_plain_text_with_its_characters_kept(qtbot):
+    editor, _ = editor_with_submits(qtbot)
+    pasted = QMimeData()
+    pasted.setHtml("<b>rich</b>")
+    pasted.setText("<b>10\u00a0km</b>\r\n\tnext")
+    editor.insertFromMimeData(pasted)
+    assert editor.text() == "<b>10\u00a0km</b>\n\tnext"
+
+
+def test_the_key_that_allows_a_call_types_nothing(qtbot):
+    editor, _ = editor_with_submits(qtbot)
+    qtbot.keyClick(editor, "a", Qt.KeyboardModifier.AltModifier)
+    assert editor.text() == ("a" if sys.platform == "darwin" else "")
+
+
+def test_right_to_left_text_starts_at_the_right(qtbot):
+    editor, _ = editor_with_submits(qtbot)
+    editor.set_text("שלום")
+    assert editor.cursorRect().x() > editor.width() / 2
+
+
+def test_a_queued_message_follows_a_normal_end_and_comes_back_otherwise(qapp, home, api):
+    gates = [threading.Event() for _ in range(3)]
+    failing = Reply("Half", gate=gates[2], error_after=(4, "invalid_request_error"))
+    api.script(Reply("One", gate=gates[0]), Reply("Two", gate=gates[1]), failing)
+    with WindowDriver() as window:
+        window.open(ready=False).send("first")  # before there is an engine
+        window.send("second")
+        assert window.composer.queued.words.text() == "second"
+        gates[0].set()
+        wait_until(lambda: len(api.requests) == 2)
+        assert window.said() == [("user", "first"), ("assistant", "One"), ("user", "second")]
+        assert not window.composer.queued.isVisible()
+
+        window.send("third")
+        window.type("unfinished")
+        window.press(Qt.Key.Key_Escape)
+        window.wait_until_idle()
+        gates[1].set()
+        assert window.editor.text() == "third\n\nunfinished"
+
+        window.press(Qt.Key.Key_Return)
+        window.send("fourth")
+        gates[2].set()
+        window.wait_until_idle()
+        assert window.editor.text() == "fourth"
+        assert len(api.requests) == 3
+
+        first = window.context.reader.messages(window.main.chat.id, 0, 1)[0]
+        window.main.chat.load_transcript().edit_requested.emit(first.id, "edited")
+        window.wait_until_idle()
+        assert window.said() == [("user", "edited"), ("assistant", "Done.")]
+
+
+def test_chats_run_at_once_and_keep_their_own_drafts_and_models(qapp, home, api):
+    gate = threading.Event()
+    api.script(Reply("Slow", gate=gate), "Quick")
+    with WindowDriver() as window:
+        window.open().send("slow chat")
+        wait_until(lambda: api.requests)
+        slow, usual_model = window.main.chat.id, window.composer.models.model
+        window.type("draft of slow")
+        window.main.run("new_chat")
+        window.click("Model")
+        menu = wait_until(QApplication.activePopupWidget)
+        next(action for action in menu.actions() if "Haiku" in action.text()).trigger()
+        menu.close()
+        window.send("quick chat")
+        wait_until(lambda: window.main.chat.outbox.working == {slow})
+        assert "haiku" in api.requests[1]["model"]
+        assert api.requests[1]["model"] in (home / "settings.toml").read_text()
+        notes = {row.text: row.note for row in window.main.sidebar.chats.rows if row.key}
+        assert notes == {"slow chat": "Working", "quick chat": ""}
+
+        window.main.run("next_chat")
+        gate.set()
+        window.wait_until_idle()
+        window.reopen(ready=False)
+        assert window.main.chat.id == slow
+        assert window.editor.text() == "draft of slow"
+        assert window.composer.models.model == usual_model
+
+
+def test_a_prompt_outlives_an_engine_that_dies_before_storing_it(qapp, home, api):
+    def on_disk():
+        path = home / "window.json"
+        return list(json.loads(path.read_bytes())["unsent"].values()) if path.exists() else []
+
+    with WindowDriver() as window:
+        window.open()
+        os.kill(window.engine.pid, signal.SIGSTOP)
+        window.send("precious")
+        wait_until(lambda: on_disk() == ["precious"])
+        os.kill(window.engine.pid, signal.SIGKILL)
+        wait_until(lambda: window.editor.text() == "precious")
+        assert any("was restarted" in message for message in window.main.banner.messages)
+        window.press(Qt.Key.Key_Return)
+        window.wait_until_idle()
+        assert window.said() == [("user", "precious"), ("assistant", "Done.")]
+        assert window.main.banner.messages == []
+
+
+def test_a_prompt_outlives_a_window_that_closes_before_it_is_stored(qapp, home):
+    with WindowDriver() as window:
+        window.open(ready=False).send("precious")
+        assert window.reopen(ready=False).editor.text() == "precious"

@@ -1,0 +1,61 @@
+import json
+import os
+
+from PySide6.QtCore import Qt
+
+from doorsill.desktop.welcome.key_form import KeyForm
+from doorsill.desktop.welcome.server_offer import ServerOffer
+from helpers.window import OFFSCREEN, WindowDriver, wait_until
+
+pytestmark = OFFSCREEN
+
+
+def paste_key(window, form, key):
+    form.setFocus()
+    window.type(key)
+    window.press(Qt.Key.Key_Return)
+
+
+def test_a_key_a_server_and_a_chat_without_a_keyring(qapp, home, api):
+    del os.environ["ANTHROPIC_API_KEY"]
+    with WindowDriver() as window:
+        page = window.open().main.chat.welcome
+        form, offer = page.findChild(KeyForm), page.findChild(ServerOffer)
+        paste_key(window, form, "sk-ant-wrong")
+        wait_until(form.problem.isVisible)
+        assert page.key_step.isVisible()
+        paste_key(window, form, f" {api.key} ")
+        wait_until(page.key_step.isHidden)
+        assert page.key_note.isVisible()
+        assert "until you quit" in page.key_note.text()
+
+        window.click("Add notes")
+        wait_until(page.server_step.isHidden)
+        [folder] = json.loads((home / "servers.json").read_bytes())["mcpServers"]["notes"]["roots"]
+        assert folder in offer.words.text()
+        window.wait_until_ready()
+        assert window.main.focusWidget() is window.editor
+        window.send("Hello")
+        window.wait_until_idle()
+        assert any(tool["name"].startswith("notes") for tool in api.requests[0]["tools"])
+    assert not [path for path in home.iterdir() if path.is_file() and holds(path, api.key)]
+
+
+def holds(path, text):
+    return text.encode() in path.read_bytes()
+
+
+def test_a_returning_user_sees_no_steps_and_can_forget_the_key(qapp, home, api, real_keyring):
+    del os.environ["ANTHROPIC_API_KEY"]
+    with WindowDriver() as window:
+        page = window.open().main.chat.welcome
+        window.click("Not now")
+        paste_key(window, page.findChild(KeyForm), api.key)
+        wait_until(page.key_step.isHidden)
+
+        page = window.reopen().main.chat.welcome
+        assert not page.findChild(KeyForm), "the key step was shown for a moment"
+        assert not page.findChild(ServerOffer)
+        window.click("API key")
+        window.click("Forget key", window.dialog("API key"))
+        wait_until(page.key_step.isVisible)
