@@ -12,8 +12,8 @@ from doorsill.core.messages import JsonObject
 from doorsill.core.text import byte_size
 
 if TYPE_CHECKING:
-    from doorsill.engine.gate import Passage
     from doorsill.engine.host import Host
+    from doorsill.engine.runner import Passage
 
 
 @click.command()

@@ -20,12 +20,12 @@ def split_target(target: str, second: str = "TOOL") -> tuple[str, str]:
     return server, name
 
 
-def parse_arguments(text: str) -> JsonObject:
+def parse_arguments(text: str, source: str = "--args") -> JsonObject:
     try:
         return msgspec.json.decode(scrub(text), type=JsonObject)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ConfigError(
-            f'--args is not a JSON object ({error}). Write it as \'{{"name": "value"}}\'.'
+            f'{source} is not a JSON object ({error}). Write it as \'{{"name": "value"}}\'.'
         ) from None
 
 

@@ -11,13 +11,14 @@ from doorsill.cli.questions import Questions
 from doorsill.core.elicitation import FormAnswer, FormQuestion, LinkQuestion
 from doorsill.core.logs import LogGrew
 from doorsill.core.messages import Confirmation, Event, Question, R, Trouble, handlers_of, handles
-from doorsill.core.rules import Approval, Verdict
+from doorsill.core.rules import Approval, ResultReview, Verdict
 from doorsill.core.sampling import SamplingAnswer, SamplingRequest
 
 _UNATTENDED: dict[type[Any], Any] = {
     Approval: Verdict("unattended"),
     FormQuestion: FormAnswer("decline"),
     LinkQuestion: "decline",
+    ResultReview: None,
     SamplingRequest: None,
     SamplingAnswer: None,
     Confirmation: False,

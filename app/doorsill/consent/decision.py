@@ -1,28 +1,48 @@
-"""Which rule, if any, speaks for a call."""
+"""What the rules say of a call. Deny beats ask, and ask beats allow."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from doorsill.consent.matching import Subject, allows, name_matches, restricts
 from doorsill.core.rules import Rule
 
-_STRICTEST_FIRST = ("deny", "ask", "allow")
+
+class Ruling(NamedTuple):
+    deny: Rule | None = None
+    ask: Rule | None = None
+    review: Rule | None = None
+    allow: Rule | None = None
+    lapsed: Rule | None = None  # it would allow, had the tool or its server not changed
 
 
-def ruling(rules: Iterable[Rule], server: str, tool: str, chat: str | None) -> Rule | None:
-    """The strictest rule that covers the call. With none, the user is asked."""
-    covering = [
-        rule
-        for rule in rules
-        if (rule.server, rule.tool) == (server, tool) and rule.chat in (None, chat)
-    ]
-    return min(covering, key=lambda rule: _STRICTEST_FIRST.index(rule.effect), default=None)
+def ruling(
+    rules: Sequence[Rule], call: Subject, chat: str | None, pins: Mapping[int, str], digest: str
+) -> Ruling:
+    """`pins` holds, by rule, the digest that this tool had when the rule was made."""
+    found: dict[str, Rule] = {}
+    for rule in rules:
+        if not (
+            rule.effect not in found
+            and rule.chat in (None, chat)
+            and name_matches(rule.server, call.tool.server)
+            and name_matches(rule.tool, call.tool.name)
+        ):
+            continue
+        if rule.effect == "allow":
+            if rule.id in pins and allows(rule.conditions, call):
+                found["allow" if pins[rule.id] == digest else "lapsed"] = rule
+        elif rule.effect != "flow" and restricts(rule, call):
+            found[rule.effect] = rule
+    return Ruling(**found)
 
 
-def named_by(patterns: Iterable[tuple[str, str]], server: str, tool: str) -> bool:
-    """Whether a `SERVER/TOOL` pattern, in which only `*` is special, covers the tool."""
-    return any(_matches(left, server) and _matches(right, tool) for left, right in patterns)
+def flow_rule(rules: Sequence[Rule], source: str, server: str, chat: str | None) -> Rule | None:
+    for rule in rules:
+        ends_match = name_matches(rule.source, source) and name_matches(rule.server, server)
+        if rule.effect == "flow" and ends_match and rule.chat in (None, chat):
+            return rule
+    return None
 
 
-def _matches(pattern: str, name: str) -> bool:
-    from fnmatch import fnmatchcase
-
-    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
+def named_by(patterns: Sequence[tuple[str, str]], server: str, tool: str) -> bool:
+    return any(name_matches(left, server) and name_matches(right, tool) for left, right in patterns)

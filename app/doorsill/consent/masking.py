@@ -1,6 +1,8 @@
 """Keeping the secrets that Doorsill holds out of what it shows, stores and sends."""
 
+import json
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 T = TypeVar("T")
 
@@ -15,8 +17,13 @@ class Masker:
 
     def hold(self, secret: str) -> None:
         if len(secret) >= SHORTEST_SECRET and secret not in self._secrets:
+            # A result may quote it inside JSON or inside an address.
+            forms = {secret, json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace")}
             # Longest first, so that one secret inside another leaves no remainder.
-            self._secrets = sorted([*self._secrets, secret], key=len, reverse=True)
+            self._secrets = sorted(forms.union(self._secrets), key=len, reverse=True)
+
+    def finds_secret(self, value: object) -> bool:
+        return self.mask(value) != value
 
     def mask(self, value: T) -> T:
         """A JSON value with every held secret replaced."""

@@ -8,6 +8,8 @@ from doorsill.core.text import as_text, one_line, visible
 PREVIEW_BYTES = 4096
 # What `Call.server` holds for a search, fetch or code run that Anthropic carries out.
 ANTHROPIC = "Anthropic"
+# What it holds for a call that reaches no server at all.
+DOORSILL = "Doorsill"
 
 CallState = Literal["waiting", "running", "done", "failed", "denied", "stopped", "unknown"]
 STATE_LABELS: dict[CallState, str] = {

@@ -51,6 +51,15 @@ class Settings(Value, frozen=True):
     max_tool_rounds: Annotated[
         int, _about("Tool rounds per turn", "Rounds of tool calls before asking to go on.", ge=1)
     ] = 50
+    calls_per_minute: Annotated[
+        int, _about("Calls a minute", "For each server, without a dialog, before asking.", ge=1)
+    ] = 300
+    samplings_per_minute: Annotated[
+        int, _about("Sampling requests a minute", "For each server, before asking.", ge=1)
+    ] = 10
+    questions_per_minute: Annotated[
+        int, _about("Forms and links a minute", "For each server, before asking.", ge=1)
+    ] = 20
     max_continuations: Annotated[
         int, _about("Continuations", "How often a paused turn goes on by itself.", ge=0)
     ] = 10

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from doorsill.claude import results
+from doorsill.consent.masking import Masker
 from doorsill.core.calls import Call, CallChanged, CallState
 from doorsill.core.content import Content, text_content
 from doorsill.core.messages import FrontEnd, JsonObject
@@ -14,6 +15,7 @@ from doorsill.storage.calls import CallStore
 from doorsill.storage.database import Database
 
 NOT_RUN = "This call was not run, because the turn ended first."
+WITHHELD = "The call ran, and the user withheld its result."
 UNKNOWN = (
     "The outcome is unknown: the call was sent and no result came back, so it may or may not "
     "have taken effect. It was not repeated. Check before trying it again."
@@ -21,11 +23,12 @@ UNKNOWN = (
 
 
 class CallLedger:
-    def __init__(self, database: Database, front: FrontEnd) -> None:
+    def __init__(self, database: Database, masker: Masker, front: FrontEnd) -> None:
         self._db = database
         self._front = front
         self._audit = AuditLog(database)
-        self.store = CallStore(database)
+        self.transaction = database.transaction
+        self.store = CallStore(database, masker.mask)
 
     def begin(self, call: Call) -> Call:
         return self._save(replace(call, state="running"))
@@ -37,12 +40,32 @@ class CallLedger:
         )
 
     def finish(self, call: Call, contents: Sequence[Content], *, failed: bool) -> Call:
-        """End a call that gave a result."""
+        """End a call that gave a result. Claude gets none of it until `release`."""
         with self._db.transaction():
             pieces = self.store.store(call.chat, contents)
             call = replace(call, state="failed" if failed else "done", pieces=pieces)
-            stored = zip((piece.id for piece in pieces), contents, strict=True)
-            return self._save(call, results.answer(stored, failed=failed))
+            return self._save(call, results.refusal(WITHHELD))
+
+    def release(self, call: Call, contents: Sequence[Content], notes: Sequence[str]) -> None:
+        """Make the answer for Claude from the last pieces of a call, which hold `contents`."""
+        ids = [piece.id for piece in call.pieces[len(call.pieces) - len(contents) :]]
+        stored = list(zip(ids, contents, strict=True))
+        answer = results.answer(stored, failed=call.state == "failed")
+        answer["content"][:0] = map(results.text_block, notes)
+        texts = (n for n, item in stored if item.for_claude and item.kind not in ("image", "file"))
+        with self._db.transaction():
+            self.store.let_claude_read(texts, call.server)
+            self.store.save(call, answer)
+
+    def release_instead(self, call: Call, text: str, notes: Sequence[str]) -> Call:
+        """Claude gets the user's cut of a result, which is kept beside the original."""
+        trimmed = [text_content(text, "As passed on to Claude")]
+        with self._db.transaction():
+            call = self._save(
+                replace(call, pieces=call.pieces + self.store.store(call.chat, trimmed))
+            )
+            self.release(call, trimmed, [*notes, "[The user reviewed and cut this result.]"])
+        return call
 
     def finish_theirs(self, call: Call, contents: Sequence[Content], error: str) -> None:
         """End a call that Anthropic ran. Claude has its result already."""

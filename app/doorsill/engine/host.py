@@ -9,6 +9,8 @@ from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.messages import Command, FrontEnd, R, Trouble, handlers_of
 from doorsill.core.paths import Home
 from doorsill.engine.accounts import Accounts
+from doorsill.engine.assessor import Assessor
+from doorsill.engine.audit_desk import AuditDesk
 from doorsill.engine.call_ledger import CallLedger
 from doorsill.engine.catalog_desk import CatalogDesk
 from doorsill.engine.conversations import Conversations
@@ -17,7 +19,11 @@ from doorsill.engine.journal import Journal
 from doorsill.engine.permissions import Permissions
 from doorsill.engine.preferences import Preferences
 from doorsill.engine.prompting import Prompting
+from doorsill.engine.rate_limits import RateLimits
+from doorsill.engine.review import Reviewer
+from doorsill.engine.runner import Runner
 from doorsill.engine.sampler import Sampler
+from doorsill.engine.seen_text import SeenText
 from doorsill.engine.server_desk import ServerDesk
 from doorsill.engine.server_owner import ServerOwner
 from doorsill.engine.spending import Spending
@@ -48,6 +54,7 @@ class Host:
         self.accounts = accounts = Accounts(preferences, secrets, database, masker, front)
         spending = Spending(database, preferences, front)
         self.journal = journal = Journal(masker, front)
+        limits = RateLimits(preferences, front)
         owner = ServerOwner(
             front=front,
             database=database,
@@ -55,6 +62,7 @@ class Host:
             masker=masker,
             journal=journal,
             sampler=Sampler(front, accounts, preferences, spending, audit, masker),
+            limits=limits,
             status_changed=lambda: self.servers.announce(),
         )
         self.hub = hub = Hub(owner, home.data)
@@ -67,9 +75,19 @@ class Host:
             masker=masker,
             front=front,
         )
-        self._ledger = ledger = CallLedger(database, front)
-        permissions = Permissions(rules, chats, front, allowances)
-        self.gate = gate = Gate(hub, permissions, ledger, audit, masker)
+        self._ledger = ledger = CallLedger(database, masker, front)
+        permissions = Permissions(rules, hub, masker, front)
+        self._runner = Runner(ledger, Reviewer(ledger, audit, front), masker)
+        self.gate = gate = Gate(
+            hub=hub,
+            assessor=Assessor(home, rules, chats, SeenText(ledger.store), masker, allowances),
+            permissions=permissions,
+            limits=limits,
+            runner=self._runner,
+            ledger=ledger,
+            audit=audit,
+            masker=masker,
+        )
         toolbox = Toolbox(hub, masker)
         self.catalogs = CatalogDesk(hub, toolbox, ledger.store, audit, masker)
         shop = Workshop(
@@ -95,6 +113,8 @@ class Host:
             self.catalogs,
             permissions,
             gate,
+            self._runner,
+            AuditDesk(audit),
             prompting,
             self._conversations,
         )
@@ -121,7 +141,7 @@ class Host:
         return reply
 
     async def close(self) -> None:
-        self.gate.closing = True
+        self._runner.closing = True
         # Servers first: a task that one is running then goes on, and can be picked up again.
         await asyncio.gather(self.hub.close(), self._conversations.close())
         await self.accounts.close()

@@ -1,101 +1,128 @@
-"""Deciding whether a call may run: by a rule, or by asking."""
+"""Asking the user about a call, and the commands that keep rules."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
-from doorsill.consent.decision import named_by, ruling
-from doorsill.core.calls import Call
+from doorsill.consent.drafting import checked
+from doorsill.consent.masking import Masker
+from doorsill.consent.matching import name_matches
+from doorsill.consent.pins import Pin
+from doorsill.core.errors import ConfigError
 from doorsill.core.messages import FrontEnd, handles
-from doorsill.core.rules import Approval, ListRules, RemoveRule, Rule, RulesChanged, Verdict
-from doorsill.core.servers import Tool
+from doorsill.core.rules import (
+    Approval,
+    ListRules,
+    RemoveRule,
+    Rule,
+    RulesChanged,
+    SaveRule,
+    Verdict,
+)
+from doorsill.engine.resource_tools import callable_tools
+from doorsill.engine.whereabouts import Whereabouts, local_disk
+from doorsill.servers.hub import Hub
 from doorsill.servers.server import Server
-from doorsill.storage.chats import ChatStore
 from doorsill.storage.rules import RuleStore
 
 
-class Decision(NamedTuple):
-    allowed: bool
-    by: str
-    why_not: str = ""
-
-
 class Permissions:
-    def __init__(
-        self,
-        rules: RuleStore,
-        chats: ChatStore,
-        front: FrontEnd,
-        allowances: Sequence[tuple[str, str]],
-    ) -> None:
+    def __init__(self, rules: RuleStore, hub: Hub, masker: Masker, front: FrontEnd) -> None:
         self._rules = rules
-        self._chats = chats
+        self._hub = hub
+        self._masker = masker
         self._front = front
-        self._allowances = allowances
-        self._waiting: set[asyncio.Future[None]] = set()
+        self._waiting: set[asyncio.Future[Verdict | None]] = set()
 
-    async def decide(self, call: Call, server: Server, tool: Tool) -> Decision:
-        """A call without a chat is the user's own. Cancelling withdraws the question."""
-        if decision := self._by_rule(call):
-            return decision
-        assert call.chat
-        title = self._chats.get(call.chat).title
-        approval = Approval(tool, call.arguments, call.chat, title, server.status.host)
-        asking = asyncio.ensure_future(self._front.request(approval))
+    async def ask(self, approval: Approval, settled: Callable[[], bool]) -> Verdict | None:
+        """None if a change of rules `settled` the call first, which withdraws the question."""
+        asking: asyncio.Future[Verdict | None] = asyncio.ensure_future(
+            self._front.request(approval)
+        )
         try:
-            while not asking.done():
-                if decision := await self._covered_meanwhile(call, asking):
-                    return decision
+            while True:
+                changed: asyncio.Future[Verdict | None] = asyncio.Future()
+                self._waiting.add(changed)
+                try:
+                    await asyncio.wait([asking, changed], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    self._waiting.discard(changed)
+                if asking.done():
+                    return asking.result()
+                if settled():
+                    return None
         finally:
             asking.cancel()
-        return self._by_verdict(call, asking.result())
+
+    def grant(
+        self, approval: Approval, verdict: Verdict, where: Whereabouts, server: Server
+    ) -> None:
+        """Store what the user chose beyond this one call, tied to what the dialog showed."""
+        if verdict.choice not in ("chat", "always") or not approval.grants:
+            return
+        chat = approval.chat if verdict.choice == "chat" else None
+        grant, shown = approval.grants[verdict.grant], approval.tool
+        tools = {tool.name: tool for tool in server.catalog.tools} | {shown.name: shown}
+        pins = [where.pin(tools[name], self._masker) for name in grant.tools if name in tools]
+        rules = self._rules.about(shown.server, shown.name)
+        earlier = next((rule for rule in rules if rule.id == grant.renews), None)
+        if earlier and earlier.chat == chat:
+            self._rules.pin(earlier.id, pins)
+        else:
+            name = "*" if len(pins) > 1 else shown.name
+            self._rules.save(
+                Rule(0, "allow", shown.server, name, grant.conditions, chat=chat), pins
+            )
+        for crossing in approval.crossings if verdict.allow_flow else ():
+            self._rules.save(Rule(0, "flow", shown.server, source=crossing.source, chat=chat))
+        self._changed()
+
+    def mark_used(self, *rules: Rule | None) -> None:
+        for rule in filter(None, rules):
+            self._rules.mark_used(rule.id)
 
     @handles(ListRules)
     async def list_rules(self, _: ListRules) -> list[Rule]:
         return self._rules.all()
+
+    @handles(SaveRule)
+    async def save_rule(self, command: SaveRule) -> Rule:
+        named = self._hub.servers.get(command.rule.server)
+        rule = checked(command.rule, Whereabouts(named).disk if named else local_disk())
+        saved = self._rules.save(rule, await self._pins(rule) if rule.effect == "allow" else ())
+        self._changed()
+        return saved
 
     @handles(RemoveRule)
     async def remove_rule(self, command: RemoveRule) -> None:
         self._rules.remove(command.id)
         self._changed()
 
-    async def _covered_meanwhile(
-        self, call: Call, asking: asyncio.Future[Verdict]
-    ) -> Decision | None:
-        changed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._waiting.add(changed)
-        try:
-            await asyncio.wait([asking, changed], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-        finally:
-            self._waiting.discard(changed)
-        return None if asking.done() else self._by_rule(call)
-
-    def _by_rule(self, call: Call) -> Decision | None:
-        rule = ruling(self._rules.all(), call.server, call.tool, call.chat)
-        if rule and rule.effect == "deny":
-            self._rules.mark_used(rule.id)
-            return Decision(False, f"rule {rule.id}", "One of the user's rules denies this call.")
-        if call.chat is None:
-            return Decision(True, "user")
-        if rule and rule.effect == "allow":
-            self._rules.mark_used(rule.id)
-            return Decision(True, f"rule {rule.id}")
-        if not rule and named_by(self._allowances, call.server, call.tool):
-            return Decision(True, "--allow")
-        return None
-
-    def _by_verdict(self, call: Call, verdict: Verdict) -> Decision:
-        if verdict.choice in ("chat", "always"):
-            chat = call.chat if verdict.choice == "chat" else None
-            self._rules.add("allow", call.server, call.tool, chat)
-            self._changed()
-        if verdict.choice in ("once", "chat", "always"):
-            return Decision(True, "user")
-        if verdict.choice == "unattended":
-            why = "This call was denied: no rule covers it, and the user could not be asked."
-            return Decision(False, "nobody to ask", why)
-        reason = f" Their reason: {verdict.reason.strip()}" if verdict.reason.strip() else ""
-        return Decision(False, "user", f"The user denied this call.{reason}")
+    async def _pins(self, rule: Rule) -> list[Pin]:
+        before = self._rules.get(rule.id) if rule.id else None
+        if before and (before.effect, before.server, before.tool) == (
+            "allow",
+            rule.server,
+            rule.tool,
+        ):
+            # Editing its conditions must not take in tools that have changed or appeared since.
+            return [Pin(*row) for row in self._rules.pinned(rule.id)]
+        if "*" in rule.server:
+            await self._hub.settle()
+        else:
+            await self._hub.get(rule.server).ready()
+        pins = [
+            Whereabouts(server).pin(tool, self._masker)
+            for server in self._hub.servers.values()
+            if name_matches(rule.server, server.name)
+            for tool in callable_tools(server.name, server.catalog).values()
+            if name_matches(rule.tool, tool.name)
+        ]
+        if not pins:
+            raise ConfigError(
+                f"No tool matches {rule.server}/{rule.tool}, and an allow rule covers only tools "
+                "that exist now. `doorsill tools` lists them."
+            )
+        return pins
 
     def _changed(self) -> None:
         self._front.emit(RulesChanged())

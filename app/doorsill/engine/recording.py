@@ -9,7 +9,7 @@ from doorsill.claude import replies
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.server_tools import outcome_of
 from doorsill.claude.stream import Reply
-from doorsill.core.calls import ANTHROPIC, Call
+from doorsill.core.calls import ANTHROPIC, DOORSILL, Call
 from doorsill.core.chats import Notice, Part, Text, Usage
 from doorsill.core.content import binary_content, text_content
 from doorsill.core.history import Facts
@@ -19,7 +19,6 @@ from doorsill.engine.exchange import Exchange
 from doorsill.engine.read_more import answer_locally
 from doorsill.engine.workshop import Workshop
 
-DOORSILL = "Doorsill"  # the "server" of calls that reach no server
 MAX_FILE_BYTES = 100_000_000
 RETOLD = Notice(
     "The API refused this chat's history, so Claude now gets it retold as text, without its "

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from doorsill.consent.masking import Masker
 from doorsill.core.elicitation import Action, FormAnswer, FormQuestion, LinkQuestion
 from doorsill.core.entries import describe
+from doorsill.core.errors import DoorsillError
 from doorsill.core.logs import LogLine
-from doorsill.core.messages import FrontEnd, JsonObject
+from doorsill.core.messages import FrontEnd, JsonObject, Question, R
 from doorsill.core.offerings import ResourceUpdated
 from doorsill.core.servers import CatalogChanged, ServerEntry
 from doorsill.engine.journal import Journal
+from doorsill.engine.rate_limits import RateLimits
 from doorsill.engine.sampler import Sampler
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database, StorageError
@@ -37,6 +39,7 @@ class ServerOwner:
         masker: Masker,
         journal: Journal,
         sampler: Sampler,
+        limits: RateLimits,
         status_changed: Callable[[], None],
     ) -> None:
         self._front = front
@@ -46,21 +49,27 @@ class ServerOwner:
         self._masker = masker
         self._journal = journal
         self._sampler = sampler
+        self._limits = limits
         self._status_changed = status_changed
 
     async def ask_form(self, question: FormQuestion) -> FormAnswer:
-        answer = await self._front.request(replace(question, chat=calling_chat.get()))
+        answer = await self._ask(question.server, replace(question, chat=calling_chat.get()))
+        answer = answer or FormAnswer("decline")
         self._record_answer(question.server, {"message": question.message}, answer.action)
         return answer
 
     async def ask_link(self, question: LinkQuestion) -> Action:
-        action = await self._front.request(replace(question, chat=calling_chat.get()))
+        answer = await self._ask(question.server, replace(question, chat=calling_chat.get()))
+        action = answer or "decline"
         # The query of a sign-in address holds one-time secrets.
         asked = {"message": question.message, "url": question.url.partition("?")[0]}
         self._record_answer(question.server, asked, action)
         return action
 
     async def sample(self, server: str, params: JsonObject) -> JsonObject:
+        if not await self._limits.admit(server, "samplings", calling_chat.get()):
+            self._audit.record("sampling", server, decided_by="rate limit", allowed=False)
+            raise DoorsillError("There are too many sampling requests. Try again in a minute.")
         return await self._sampler.sample(server, params, calling_chat.get())
 
     async def launching(self, server: str, entry: ServerEntry) -> None:
@@ -99,6 +108,10 @@ class ServerOwner:
 
     def resource_updated(self, server: str, uri: str) -> None:
         self._front.emit(ResourceUpdated(server, uri))
+
+    async def _ask(self, server: str, question: Question[R]) -> R | None:
+        admitted = await self._limits.admit(server, "questions", calling_chat.get())
+        return await self._front.request(question) if admitted else None
 
     def _record_answer(self, server: str, asked: JsonObject, action: Action) -> None:
         """Before the server gets the answer. What the user typed is not recorded."""

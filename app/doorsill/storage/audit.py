@@ -1,9 +1,24 @@
 """The audit log. A record is written before its action, and gets its outcome afterwards."""
 
+import re
 import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
 
+from msgspec.json import decode
+from msgspec.structs import asdict
+
+from doorsill.core.audit import AuditRecord
 from doorsill.core.messages import JsonObject
 from doorsill.storage.database import Database, as_json
+
+PAGE = 1000
+MOST_WORDS = 20
+_COLUMNS = "id, time, kind, chat, server, tool, decision, decided_by, outcome, arguments"
+_SEARCHED = (
+    "kind || ' ' || server || '/' || tool || ' ' || decision || ' ' || decided_by || ' ' "
+    "|| outcome || ' ' || arguments"
+)
 
 
 class AuditLog:
@@ -43,3 +58,24 @@ class AuditLog:
 
     def conclude(self, record: int, outcome: str) -> None:
         self._db.update("audit", record, outcome=outcome)
+
+    def pages(
+        self, words: str = "", *, newest_first: bool = False, before: int | None = None
+    ) -> Iterator[list[AuditRecord]]:
+        """The records that hold every word. A page may be empty: each takes a bounded time."""
+        last = self._db.rows("SELECT coalesce(max(id), 0) FROM audit")[0][0]
+        last = min(last, before - 1) if before else last
+        patterns = [re.sub(r"([\\%_])", r"\\\1", word) for word in words.split()[:MOST_WORDS]]
+        tests = f" AND {_SEARCHED} LIKE '%' || ? || '%' ESCAPE '\\'" * len(patterns)
+        order = "DESC" if newest_first else "ASC"
+        query = f"SELECT {_COLUMNS} FROM audit WHERE id > ? AND id <= ? {tests} ORDER BY id {order}"
+        ends = range(last, 0, -PAGE)
+        for end in ends if newest_first else reversed(ends):
+            rows = self._db.rows(query, end - PAGE, end, *patterns)
+            yield [AuditRecord(*row[:-1], arguments=decode(row[-1])) for row in rows]  # type: ignore[misc]
+
+
+def as_line(record: AuditRecord) -> JsonObject:
+    """A record as it is exported."""
+    moment = datetime.fromtimestamp(record.time, UTC).isoformat(timespec="milliseconds")
+    return asdict(record) | {"time": moment}

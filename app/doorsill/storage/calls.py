@@ -1,6 +1,6 @@
 """Writing tool calls and the pieces of their results."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec.json import decode
 
@@ -11,8 +11,11 @@ from doorsill.storage.database import Database, as_json
 
 
 class CallStore:
-    def __init__(self, database: Database) -> None:
+    """`mask` keeps held secrets out of the arguments that are stored."""
+
+    def __init__(self, database: Database, mask: Callable[[JsonObject], JsonObject]) -> None:
         self._db = database
+        self._mask = mask
 
     def create(
         self, chat: str | None, use_id: str | None, server: str, tool: str, arguments: JsonObject
@@ -24,7 +27,7 @@ class CallStore:
             server=server,
             tool=tool,
             state="waiting",
-            arguments=as_json(arguments),
+            arguments=as_json(self._mask(arguments)),
         )
         return Call(number, server, tool, arguments, "waiting", chat)
 
@@ -33,11 +36,12 @@ class CallStore:
         self._db.update(
             "calls",
             call.id,
+            server=call.server,
             state=call.state,
             detail=call.detail,
             seconds=call.seconds,
             pieces=as_json(call.pieces),
-            arguments=as_json(call.arguments),
+            arguments=as_json(self._mask(call.arguments)),
             answer=None if answer is None else as_json(answer),
         )
 
@@ -56,10 +60,9 @@ class CallStore:
     def store(self, chat: str | None, contents: Iterable[Content]) -> tuple[Piece, ...]:
         pieces = []
         with self._db.transaction():
-            for kind, data, mime, title, uri, for_claude in contents:
+            for kind, data, mime, title, uri, _ in contents:
                 is_text = kind not in ("image", "file")
-                readable = is_text and for_claude
-                number = self._db.insert("pieces", chat=chat, readable=readable, data=data)
+                number = self._db.insert("pieces", chat=chat, data=data)
                 preview = data[:PREVIEW_BYTES].decode(errors="ignore") if is_text else ""
                 pieces.append(Piece(number, kind, len(data), preview, mime, title, uri))
         return tuple(pieces)
@@ -83,7 +86,21 @@ class CallStore:
     def page(self, piece: int, offset: int, length: int) -> bytes:
         return self._db.reader.piece_bytes(piece, offset, length)
 
-    def readable_size(self, chat: str | None, piece: int) -> int | None:
-        """None unless the piece is text that was meant for Claude in this chat."""
-        query = "SELECT length(data) FROM pieces WHERE id = ? AND chat = ? AND readable"
-        return next((row[0] for row in self._db.rows(query, piece, chat)), None)
+    def readable(self, chat: str | None, piece: int) -> tuple[str, int] | None:
+        """Its server and size, if the piece is text that was meant for Claude in this chat."""
+        query = "SELECT server, length(data) FROM pieces WHERE id = ? AND chat = ? AND server != ''"
+        return next(iter(self._db.rows(query, piece, chat)), None)
+
+    def let_claude_read(self, pieces: Iterable[int], server: str) -> None:
+        for piece in pieces:
+            self._db.update("pieces", piece, server=server)
+
+    def answers_in(self, chat: str, leaving_out: Iterable[int]) -> list[tuple[int, str, str]]:
+        """The id, server and result for Claude of each call that gave one, on any branch."""
+        return self._db.rows(
+            """SELECT id, server, answer FROM calls
+               WHERE chat = ? AND id NOT IN (SELECT value FROM json_each(?))
+                 AND state IN ('done', 'failed') AND answer IS NOT NULL""",
+            chat,
+            as_json(list(leaving_out)),
+        )

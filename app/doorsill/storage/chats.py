@@ -91,6 +91,15 @@ class ChatStore:
         stored = self._db.rows("SELECT parts FROM messages WHERE id = ?", message)[0][0]
         return decode(stored, type=tuple[Part, ...])
 
+    def typed(self, chat: str) -> str:
+        """All that the user wrote in a chat, on any branch."""
+        rows = self._db.rows(
+            """SELECT json_extract(value, '$.text') FROM messages, json_each(parts)
+               WHERE chat = ? AND role = 'user' AND json_extract(value, '$.type') = 'text'""",
+            chat,
+        )
+        return "\0".join(text for (text,) in rows)
+
     def switch_to(self, chat: str, message: int) -> None:
         """Take the branch through another version of a message, then always the newest child."""
         found = self._db.rows(

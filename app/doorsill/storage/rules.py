@@ -1,34 +1,123 @@
 """Stored rules. They are read at each decision, so every engine sees a withdrawal at once."""
 
 import time
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from doorsill.core.errors import ConfigError
-from doorsill.core.rules import Effect, Rule
-from doorsill.storage.database import Database
+from doorsill.core.rule_words import rule_words
+from doorsill.core.rules import Condition, Rule
+from doorsill.storage.audit import AuditLog
+from doorsill.storage.database import Database, as_json
+
+_CONDITIONS = Decoder(tuple[Condition, ...])
+_COLUMNS = "r.id, effect, r.server, r.tool, conditions, source, chat"
+
+# The server, the tool, the digest and what it is of.
+PinRow = tuple[str, str, str, str]
 
 
 class RuleStore:
+    """Every change goes to the audit log in the same transaction."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
-
-    def add(self, effect: Effect, server: str, tool: str, chat: str | None) -> int:
-        return self._db.insert(
-            "rules", effect=effect, server=server, tool=tool, chat=chat, created=time.time()
-        )
+        self._audit = AuditLog(database)
 
     def all(self) -> list[Rule]:
         rows = self._db.rows(
-            """SELECT r.id, effect, server, tool, chat, coalesce(title, ''), r.created, last_used
-               FROM rules r LEFT JOIN chats ON chats.id = r.chat ORDER BY r.id"""
+            f"""SELECT {_COLUMNS}, coalesce(title, ''), r.created, last_used
+                FROM rules r LEFT JOIN chats ON chats.id = r.chat ORDER BY r.id"""
         )
-        return [Rule(*row) for row in rows]
+        return [self._with_tools(_rule(row)) for row in rows]
 
-    def mark_used(self, rule: int) -> None:
-        self._db.update("rules", rule, last_used=time.time())
+    def get(self, number: int) -> Rule:
+        for row in self._db.rows(f"SELECT {_COLUMNS} FROM rules r WHERE id = ?", number):
+            return self._with_tools(_rule(row))
+        raise ConfigError(f"There is no rule {number}. `doorsill rules list` shows the ids.")
 
-    def remove(self, rule: int) -> None:
-        if not self._db.write("DELETE FROM rules WHERE id = ?", rule).rowcount:
-            raise ConfigError(f"There is no rule {rule}. `doorsill rules list` shows the ids.")
+    def about(self, server: str, tool: str) -> list[Rule]:
+        """The rules that may concern a tool."""
+        rows = self._db.rows(
+            f"""SELECT {_COLUMNS} FROM rules r
+                WHERE (server = ? OR instr(server, '*')) AND (tool = ? OR instr(tool, '*'))""",
+            server,
+            tool,
+        )
+        return list(map(_rule, rows))
+
+    def digests(self, server: str, tool: str) -> dict[int, str]:
+        query = "SELECT rule, digest FROM pins WHERE server = ? AND tool = ?"
+        return dict(self._db.rows(query, server, tool))
+
+    def pinned(self, rule: int) -> list[PinRow]:
+        return self._db.rows("SELECT server, tool, digest, shown FROM pins WHERE rule = ?", rule)
+
+    def save(self, rule: Rule, pins: Iterable[PinRow] = ()) -> Rule:
+        """Add a rule, or replace the one with its id. An equal rule is not stored twice."""
+        columns = {"effect": rule.effect, "server": rule.server, "tool": rule.tool}
+        columns |= {"conditions": as_json(rule.conditions), "source": rule.source}
+        same = " AND ".join(f"{column} IS ?" for column in (*columns, "chat"))
+        with self._db.transaction():
+            twins = self._db.rows(
+                f"SELECT id FROM rules WHERE {same}", *columns.values(), rule.chat
+            )
+            if number := rule.id:
+                self._record(self.get(number), "replaced")
+                self._db.write("DELETE FROM pins WHERE rule = ?", number)
+                self._db.update("rules", number, chat=rule.chat, **columns)
+            elif twins:
+                number = twins[0][0]
+            else:
+                number = self._db.insert("rules", chat=rule.chat, created=time.time(), **columns)
+            return self.pin(number, pins, "added")
+
+    def pin(self, number: int, pins: Iterable[PinRow], outcome: str = "renewed") -> Rule:
+        with self._db.transaction():
+            rule = self.get(number)
+            for pin in pins:
+                self._db.write("INSERT OR REPLACE INTO pins VALUES (?, ?, ?, ?, ?)", number, *pin)
+            rule = self._with_tools(rule)
+            self._record(rule, outcome)
+        return rule
+
+    def mark_used(self, number: int) -> None:
+        self._db.update("rules", number, last_used=time.time())
+
+    def remove(self, number: int) -> None:
+        with self._db.transaction():
+            self._record(self.get(number), "withdrawn")
+            self._db.write("DELETE FROM rules WHERE id = ?", number)
 
     def remove_grants(self, server: str) -> None:
-        self._db.write("DELETE FROM rules WHERE server = ? AND effect = 'allow'", server)
+        """What was allowed for a server goes with it. What was forbidden stays."""
+        query = "SELECT id FROM rules WHERE effect IN ('allow', 'flow') AND ? IN (server, source)"
+        with self._db.transaction():
+            for (number,) in self._db.rows(query, server):
+                self.remove(number)
+            self._db.write("DELETE FROM pins WHERE server = ?", server)
+
+    def _with_tools(self, rule: Rule) -> Rule:
+        if rule.effect != "allow" or "*" not in rule.tool:
+            return rule
+        query = "SELECT DISTINCT tool FROM pins WHERE rule = ? ORDER BY tool"
+        return replace(rule, tools=tuple(tool for (tool,) in self._db.rows(query, rule.id)))
+
+    def _record(self, rule: Rule, outcome: str) -> None:
+        about = {"id": rule.id, "rule": rule_words(rule)}
+        self._audit.record(
+            "rule",
+            rule.server,
+            rule.tool,
+            about,
+            decided_by="user",
+            chat=rule.chat,
+            outcome=outcome,
+        )
+
+
+def _rule(row: Any) -> Rule:
+    return Rule(*row[:4], _CONDITIONS.decode(row[4]), *row[5:])  # type: ignore[call-arg, arg-type]

@@ -62,7 +62,7 @@ MIGRATIONS = (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         chat TEXT REFERENCES chats ON DELETE CASCADE,
         created REAL NOT NULL DEFAULT (strftime('%s')),
-        readable INTEGER NOT NULL DEFAULT 0,
+        server TEXT NOT NULL DEFAULT '',  -- set once Claude may read it: whose result it is
         data BLOB NOT NULL
     );
     CREATE INDEX pieces_by_chat ON pieces (chat);
@@ -72,10 +72,23 @@ MIGRATIONS = (
         effect TEXT NOT NULL,
         server TEXT NOT NULL,
         tool TEXT NOT NULL,
+        conditions TEXT NOT NULL,
+        source TEXT NOT NULL,
         chat TEXT REFERENCES chats ON DELETE CASCADE,
         created REAL NOT NULL,
         last_used REAL
     );
+
+    -- The tools that an allow rule covers, as they were when it was made.
+    CREATE TABLE pins (
+        rule INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE,
+        server TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        shown TEXT NOT NULL,
+        PRIMARY KEY (rule, server, tool)
+    );
+    CREATE INDEX pins_by_tool ON pins (server, tool, rule, digest);
 
     CREATE TABLE audit (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

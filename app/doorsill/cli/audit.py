@@ -1,0 +1,36 @@
+"""`doorsill audit`: what ran, what did not, and who decided."""
+
+import time
+
+import click
+
+from doorsill.cli import options
+from doorsill.cli.output import print_json_lines, say
+from doorsill.cli.stored import open_database
+from doorsill.core.audit import AuditRecord
+from doorsill.core.text import as_text, one_line, scrub, visible
+from doorsill.storage.audit import AuditLog, as_line
+
+
+@click.command()
+@click.argument("words", nargs=-1)
+@options.as_json
+def audit(words: tuple[str, ...], as_json: bool) -> None:
+    """Print the audit log, oldest first, or the records that hold all WORDS.
+
+    --json prints one whole record a line, which is also the way to export it.
+    """
+    with open_database() as database:
+        for page in filter(None, AuditLog(database).pages(scrub(" ".join(words)))):
+            if as_json:
+                print_json_lines(list(map(as_line, page)))
+            else:
+                say(visible("\n".join(map(_line, page))))
+
+
+def _line(record: AuditRecord) -> str:
+    moment = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.time))
+    what = "/".join(filter(None, (record.server, record.tool)))
+    verdict = f"{record.decision} by {record.decided_by}, {record.outcome}"
+    details = one_line(f"{what}  ({verdict})  {as_text(record.arguments, indent=0)}", 200)
+    return f"{moment}  {record.kind:<11} {details}"

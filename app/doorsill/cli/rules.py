@@ -1,0 +1,124 @@
+"""`doorsill rules`: what runs without asking, what always asks, and what never runs."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+import msgspec
+
+from doorsill.cli import options
+from doorsill.cli.output import note, print_json, print_table, say
+from doorsill.cli.stored import open_database
+from doorsill.core.errors import ConfigError
+from doorsill.core.rule_words import rule_words
+from doorsill.core.rules import Condition, Effect, Rule, SaveRule
+from doorsill.core.text import scrub
+
+_CONDITIONS = {
+    "under": ("ARG=FOLDER", "Only paths in this folder. * as ARG: every path in the call."),
+    "host": ("ARG=DOMAIN", "Only addresses at this host. *.DOMAIN takes in subdomains."),
+    "equals": ("ARG=VALUE", "Only this value."),
+    "prefix": ("ARG=URI", "Only URIs that start so, as for SERVER/doorsill_read_resource."),
+}
+
+
+def condition_options(command: Callable[..., None]) -> Callable[..., None]:
+    for kind, (form, about) in reversed(_CONDITIONS.items()):
+        command = click.option(f"--{kind}", multiple=True, metavar=form, help=about)(command)
+    return command
+
+
+@click.group()
+def rules() -> None:
+    """Manage stored rules. Deny beats ask, and ask beats allow."""
+
+
+@rules.command()
+@click.argument("effect", type=click.Choice(["allow", "ask", "deny", "review", "flow"]))
+@click.argument("targets", nargs=-1, required=True, metavar="SERVER/TOOL | FROM TO")
+@condition_options
+def add(effect: Effect, targets: tuple[str, ...], **conditions: tuple[str, ...]) -> None:
+    """Add a rule for SERVER/TOOL, which takes *.
+
+    "review" shows you a result before Claude gets it. "flow FROM TO" lets text from one
+    server's results go to another.
+    """
+    if len(targets) != (2 if effect == "flow" else 1):
+        raise ConfigError("Give one SERVER/TOOL (quote a *), or for a flow two servers: FROM TO.")
+    if effect == "flow":
+        _save(Rule(0, effect, scrub(targets[1]), "*", _conditions(conditions), scrub(targets[0])))
+    else:
+        _save(Rule(0, effect, *options.split_target(targets[0]), _conditions(conditions)))
+
+
+@rules.command()
+@click.argument("number", metavar="ID", type=click.IntRange(1, 2**53))
+@click.option("--effect", type=click.Choice(["allow", "ask", "deny", "review"]))
+@condition_options
+def edit(number: int, effect: Effect | None, **conditions: tuple[str, ...]) -> None:
+    """Change a rule's effect, or replace all its conditions."""
+    from doorsill.storage.rules import RuleStore
+
+    with open_database() as database:
+        rule = RuleStore(database).get(number)
+    changed = _conditions(conditions) or rule.conditions
+    _save(msgspec.structs.replace(rule, effect=effect or rule.effect, conditions=changed))
+
+
+@rules.command("list")
+@options.as_json
+def list_rules(as_json: bool) -> None:
+    """List the rules, and when each was last used."""
+    from doorsill.storage.rules import RuleStore
+
+    with open_database() as database:
+        stored = RuleStore(database).all()
+    if as_json:
+        print_json([msgspec.structs.asdict(r) | {"words": rule_words(r)} for r in stored], indent=2)
+    elif stored:
+        print_table(
+            (
+                str(rule.id),
+                f"chat {rule.chat}" if rule.chat else "always",
+                time.strftime("used %Y-%m-%d %H:%M", time.localtime(rule.last_used))
+                if rule.last_used
+                else "not used yet",
+                rule_words(rule),
+            )
+            for rule in stored
+        )
+    else:
+        note("There are no rules, so every call asks. `doorsill rules add --help` says more.")
+
+
+@rules.command()
+@click.argument("number", metavar="ID", type=click.IntRange(1, 2**53))
+def remove(number: int) -> None:
+    """Withdraw a rule. It stops counting at once, in an open window too."""
+    from doorsill.storage.rules import RuleStore
+
+    with open_database() as database:
+        RuleStore(database).remove(number)
+    say(f"Withdrew rule {number}.")
+
+
+def _conditions(given: dict[Any, tuple[str, ...]]) -> tuple[Condition, ...]:
+    conditions = []
+    for kind, pairs in given.items():
+        for pair in pairs:
+            ((argument, value),) = options.parse_pairs(f"--{kind}", (pair,)).items()
+            if kind == "under" and value and value[0] not in "/~" and value[1:2] != ":":
+                value = os.path.abspath(value)  # noqa: PTH100
+            conditions.append(Condition(kind, argument, value))
+    return tuple(conditions)
+
+
+def _save(rule: Rule) -> None:
+    from doorsill.cli.running import with_engine
+
+    # Only an allow rule is tied to live tools. The others also cover servers added later.
+    needed = [] if rule.effect != "allow" else None if "*" in rule.server else [rule.server]
+    saved = with_engine(lambda host: host.run(SaveRule(rule)), servers=needed)
+    say(f"Rule {saved.id}: {rule_words(saved)}")

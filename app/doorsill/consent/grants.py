@@ -1,0 +1,158 @@
+"""The narrow grants that the dialog offers for a call, and what each would and would not cover."""
+
+import ntpath
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from doorsill.consent.matching import Subject, allows, file_path
+from doorsill.consent.places import contains, host_of
+from doorsill.consent.values import words_of
+from doorsill.core.offerings import READ_RESOURCE
+from doorsill.core.rule_words import condition_words, short_path, tool_words
+from doorsill.core.rules import EVERY_PATH, Condition, Grant, Rule
+from doorsill.core.servers import Tool
+
+_ACTIONS = frozenset("action operation op method mode verb subcommand command cmd".split())
+_ANCHORS = frozenset("repo repository cwd workdir project workspace".split())
+Conditions = tuple[Condition, ...]
+
+
+class Surroundings(NamedTuple):
+    tools: Sequence[Tool]  # all of the server's
+    folders: Sequence[str]  # its roots, and those on its command line
+    is_folder: Callable[[str], bool]
+
+
+def grants_for(call: Subject, around: Surroundings, lapsed: Rule | None) -> tuple[Grant, ...]:
+    """Narrowest first. Each is checked to cover the call, and the last takes any arguments."""
+    name = call.tool.name
+    readers = [tool.name for tool in around.tools if "only reads" in tool.claims]
+    readers = [name, *(other for other in readers if other != name)] if name in readers else []
+    exact = _actions(call)
+    places = list(dict.fromkeys(_places(call, around)))
+    choices: list[tuple[Sequence[str], Conditions]] = [([name], place + exact) for place in places]
+    choices += [([name], exact)] if exact else []
+    for place in places:
+        folders = {
+            Condition("under", EVERY_PATH, c.value, c.resolved) for c in place if c.kind == "under"
+        }
+        if len(folders) == 1 and len(readers) > 1:
+            choices.append((readers, tuple(folders)))
+    choices.append(([name], ()))
+    grants = [_grant(call, tools, place) for tools, place in choices if allows(place, call)]
+    if lapsed:
+        earlier = _grant(call, [name], lapsed.conditions)
+        grants = [grant for grant in grants if grant != earlier]
+        grants.insert(0, replace(earlier, words=f"{earlier.words}, as before", renews=lapsed.id))
+    return tuple(dict.fromkeys(grants))
+
+
+def _actions(call: Subject) -> Conditions:
+    """Arguments that pick what the tool does, such as `action`, held to their present value."""
+    return tuple(
+        Condition("equals", key, value)
+        for key, value in call.arguments.items()
+        if isinstance(value, str) and len(value) <= 80 and _ACTIONS.intersection(words_of(key)[-1:])
+    )
+
+
+def _places(call: Subject, around: Surroundings) -> Iterator[Conditions]:
+    """The call's own folder and hosts, then the same with the project's folder."""
+    if call.tool.name == READ_RESOURCE:
+        yield from _prefixes(call)
+        return
+    hosts = tuple(
+        dict.fromkeys(
+            Condition("host", leaf.argument, host)
+            for leaf in call.addresses
+            if (host := host_of(leaf.text))
+        )
+    )
+    absolute = [(leaf.argument, place) for leaf in call.paths if (place := call.place(leaf.text))]
+    if not absolute:
+        yield from [hosts] if hosts else []
+        return
+    arguments = list(dict.fromkeys(argument for argument, _ in absolute))
+    anchor = next((name for name in arguments if _ANCHORS.intersection(words_of(name))), None)
+    relative = tuple(
+        dict.fromkeys(
+            Condition("inside", leaf.argument, anchor)
+            for leaf in call.paths
+            if anchor and leaf.argument not in arguments
+        )
+    )
+    for folder in _folders([place.real[0] for _, place in absolute], call, around):
+        under = (Condition("under", argument, folder, folder) for argument in arguments)
+        yield (*under, *relative, *hosts)
+
+
+def _folders(paths: list[str], call: Subject, around: Surroundings) -> list[str]:
+    style = posixpath if paths[0].startswith("/") else ntpath
+    try:
+        shared = style.commonpath(paths)
+    except ValueError:  # They are on different drives.
+        return []
+    one_file = set(paths) == {shared} and not around.is_folder(shared)
+    own = style.dirname(shared) if one_file else shared
+    ancestors = [own]
+    while (parent := style.dirname(ancestors[-1])) != ancestors[-1]:
+        ancestors.append(parent)
+    given = {place.real[0] for folder in around.folders if (place := call.place(folder))}
+    projects = [path for path in ancestors if path in given or around.is_folder(f"{path}/.git")]
+    home = call.place("~")
+    # A folder that holds the whole home is no narrow grant.
+    folders = [
+        folder
+        for folder in (own, *projects[:2])
+        if folder != ancestors[-1] and not (home and contains(folder, home.real[0]))
+    ]
+    return folders or ([shared] if one_file else [])
+
+
+def _prefixes(call: Subject) -> Iterator[Conditions]:
+    uri = call.arguments["uri"]
+    parent = re.match(r"[^?#]*[/:](?=[^/])", uri)
+    for prefix in filter(None, (uri, parent and parent[0])):
+        place = call.place(file_path(prefix)) if prefix[:5].lower() == "file:" else None
+        yield (Condition("prefix", "uri", prefix, place.real[0] if place else ""),)
+
+
+def _grant(call: Subject, tools: Sequence[str], conditions: Conditions) -> Grant:
+    names = tool_words(tools)
+    words = f"{names} {condition_words(conditions) or 'with any arguments'}"
+    covers, excludes = [], []
+    if len(tools) > 1:
+        covers.append(f"The tools that {call.tool.server} claims only read: {', '.join(tools)}")
+    for condition in conditions:
+        kind, argument, value = condition.kind, condition.argument, condition.value
+        if kind == "under":
+            folder = short_path(value)
+            covers.append(f"{folder}, and everything in it at any depth")
+            excludes.append(f"{folder}-old, {folder}/../other, or a relative path")
+            excludes.append(
+                "A link in it that leads out"
+                if call.disk.follow_links
+                else "Paths are compared as text: links on a remote server cannot be seen"
+            )
+            excludes.append("A call that names a second path outside it")
+        elif kind == "host":
+            covers.append(f"Any page at http://{value} or https://{value}")
+            excludes.append(f"other.{value}, {value}.example.net or {value}@example.net")
+        elif kind == "prefix":
+            covers.append(f"{value}, and the resources below it")
+            excludes.append("Any other resource, or one with “..” in its address")
+        elif kind == "inside":
+            covers.append(f"Any {argument} that stays inside {value}")
+        else:
+            covers.append(f"Calls in which {argument} is exactly {value}")
+            excludes.append(f"Any other {argument}, or none")
+    covers.append("Any values for the other arguments" if conditions else f"Every call of {names}")
+    excludes.append("Other tools, or this one once its definition or its server's entry changes")
+    excludes.append("Doorsill's own folders, a secret that it holds, or data from another server")
+    return Grant(
+        words, tuple(tools), conditions, *(tuple(dict.fromkeys(x)) for x in (covers, excludes))
+    )

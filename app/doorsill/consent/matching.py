@@ -1,0 +1,170 @@
+"""Whether a rule covers a call. Doubt counts against an allow rule, and for any other."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from doorsill.consent.places import Disk, Place, contains, is_at, is_under, place_of, starts_with
+from doorsill.consent.values import Leaf, is_address, is_path, leaves
+from doorsill.core.messages import JsonObject
+from doorsill.core.rules import EVERY_PATH, Condition, Rule
+from doorsill.core.servers import Tool
+from doorsill.core.text import as_text
+
+
+def name_matches(pattern: str, name: str) -> bool:
+    """Only "*" is special."""
+    if "*" not in pattern:
+        return pattern == name
+    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+class Subject:
+    """A call at one moment. Each path is looked up once, however many rules there are."""
+
+    def __init__(self, tool: Tool, arguments: JsonObject, disk: Disk) -> None:
+        self.tool = tool
+        self.arguments = arguments
+        self.disk = disk
+        self._places: dict[str, Place | None] = {}
+
+    @cached_property
+    def leaves(self) -> list[Leaf]:
+        return list(leaves(self.arguments))
+
+    @cached_property
+    def paths(self) -> list[Leaf]:
+        return [leaf for leaf in self.leaves if is_path(leaf)]
+
+    @cached_property
+    def addresses(self) -> list[Leaf]:
+        return [leaf for leaf in self.leaves if is_address(leaf)]
+
+    def place(self, path: str) -> Place | None:
+        if path not in self._places:
+            self._places[path] = place_of(path, self.disk)
+        return self._places[path]
+
+    def items(self, argument: str) -> list[Any]:
+        """What a condition on this argument tests; nothing if it is missing."""
+        if argument == EVERY_PATH:
+            return [leaf.text for leaf in self.paths]
+        if argument not in self.arguments:
+            return []
+        value = self.arguments[argument]
+        return value if isinstance(value, list) else [value]
+
+
+def allows(conditions: Iterable[Condition], call: Subject) -> bool:
+    groups = _by_argument(conditions)
+    for argument, group in groups.items():
+        items = call.items(argument)
+        if not items or not all(_any_holds(group, item, call) for item in items):
+            return False
+    located = [item for group in groups.values() for item in group if item.kind != "equals"]
+    if not located:
+        return True
+    # A rule about one place says nothing for a second one, such as a move's destination.
+    folders = [item for item in located if item.kind == "under"]
+    hosts = [item for item in located if item.kind == "host"]
+    return all(
+        leaf.argument in groups or _any_holds(alternatives, leaf.text, call)
+        for alternatives, found in ((folders, call.paths), (hosts, call.addresses))
+        for leaf in found
+    )
+
+
+def restricts(rule: Rule, call: Subject) -> bool:
+    """For a deny, ask or review rule."""
+    for argument, group in _by_argument(rule.conditions).items():
+        items = call.items(argument)
+        if not items and not _has_none(rule, argument, call):
+            continue
+        # A tool with no such argument may take the same thing under another name.
+        tests = [(item, value) for item in group for value in items or _like(item, call)]
+        if all(_holds(condition, value, call) is False for condition, value in tests):
+            return False
+    return True
+
+
+def _has_none(rule: Rule, argument: str, call: Subject) -> bool:
+    """Whether a wildcard has met a tool that has no such argument, rather than left it out."""
+    declared = call.tool.schema.get("properties")
+    return "*" in rule.tool and isinstance(declared, dict) and argument not in declared
+
+
+def _like(condition: Condition, call: Subject) -> list[str]:
+    found = {"under": call.paths, "host": call.addresses, "prefix": call.addresses + call.paths}
+    return [leaf.text for leaf in found.get(condition.kind, ())]
+
+
+def _by_argument(conditions: Iterable[Condition]) -> dict[str, list[Condition]]:
+    groups: dict[str, list[Condition]] = {}
+    for condition in conditions:
+        groups.setdefault(condition.argument, []).append(condition)
+    return groups
+
+
+def _any_holds(conditions: list[Condition], value: Any, call: Subject) -> bool:
+    return any(_holds(condition, value, call) for condition in conditions)
+
+
+def _holds(condition: Condition, value: Any, call: Subject) -> bool | None:
+    if condition.kind == "equals":
+        return _equals(value, condition.value)
+    if not isinstance(value, str):
+        return None
+    if condition.kind == "under":
+        return _under(call, value, condition.value, condition.resolved)
+    if condition.kind == "host":
+        return is_at(value, condition.value)
+    if condition.kind == "inside":
+        return _inside(call, value, call.arguments.get(condition.value))
+    verdict = starts_with(value, condition.value)
+    if condition.resolved and value[:5].lower() == "file:":  # Its links must hold too.
+        on_disk = is_under(call.place(file_path(value)), condition.resolved, condition.resolved)
+        return verdict if verdict == on_disk else None
+    return verdict
+
+
+def file_path(uri: str) -> str:
+    """The path in a file: URI; for one with a host, something that is not a path."""
+    return unquote(
+        re.sub(r"(?i)^file:(//(localhost)?(?=/))?(/(?=[a-z]:))?", "", uri).replace("//", "\0", 1)
+    )
+
+
+def _under(call: Subject, path: str, folder: str, resolved: str) -> bool | None:
+    if call.disk.follow_links:
+        return is_under(call.place(path), folder, resolved or folder)
+    as_text_only = call.place(folder)
+    return as_text_only and is_under(call.place(path), as_text_only.written, as_text_only.written)
+
+
+def _inside(call: Subject, path: str, folder: Any) -> bool | None:
+    base = call.place(folder) if isinstance(folder, str) else None
+    if base is None or re.match(r"[\s\"'~:-]|file:", path):
+        return None
+    rooted = re.match(r"[/\\]|[a-zA-Z]:", path)
+    place = call.place(path if rooted else f"{folder}/{path}")
+    return place and all(contains(root, real) for root in base.real for real in place.real)
+
+
+def _equals(value: Any, wanted: str) -> bool | None:
+    written = as_text(value, indent=-1)
+    if written == wanted:
+        return True
+    if value is None or isinstance(value, dict | list):
+        return None
+    # A server may well take " Delete" for "delete", or 1.0 for 1.
+    if written.strip().casefold() == wanted.strip().casefold():
+        return None
+    try:
+        return None if msgspec.json.decode(written) == msgspec.json.decode(wanted) else False
+    except (msgspec.DecodeError, RecursionError):
+        return False

@@ -1,0 +1,59 @@
+"""Finding the paths, addresses and text in a call's arguments, however deep they lie."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+_PATH_WORDS = frozenset(
+    "path paths file files filename filenames filepath dir dirs directory directories folder "
+    "folders cwd workdir root repo source sources src destination dest dst target to from "
+    "output out input location".split()
+)
+# Arguments that hold a document's words: "/* x */" or an address in one goes nowhere.
+_PROSE_WORDS = frozenset(
+    "content contents text body message description title summary comment query".split()
+)
+_ROOTED = re.compile(r"\s*[\"']?([/\\~]|[a-zA-Z]:[/\\]|file:)|(.*[/\\])?\.\.([/\\]|$)")
+_ADDRESS = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9+.-]*://|https?:|www\.)", re.IGNORECASE)
+
+
+class Leaf(NamedTuple):
+    argument: str  # the top-level argument that it lies in
+    key: str  # the nearest name
+    text: str
+
+
+def leaves(arguments: dict[str, Any]) -> Iterator[Leaf]:
+    """Every string, with the keys of nested objects, which can be paths too."""
+    stack = [(name, name, value) for name, value in reversed(arguments.items())]
+    while stack:
+        argument, key, value = stack.pop()
+        if isinstance(value, str):
+            yield Leaf(argument, key, value)
+        elif isinstance(value, list):
+            stack += [(argument, key, item) for item in reversed(value)]
+        elif isinstance(value, dict):
+            stack += [(argument, name, item) for name, item in reversed(value.items())]
+            stack += [(argument, "", name) for name in value]
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_path(leaf: Leaf) -> bool:
+    """By its name or by its look. Wrongly saying yes only costs a question."""
+    words = words_of(leaf.key)
+    if not leaf.text or (words and words[-1] in _PROSE_WORDS) or is_address(leaf):
+        return False
+    named = bool(words) and words[-1] in _PATH_WORDS
+    named |= len(words) > 1 and words[-1] == "name" and words[-2] in _PATH_WORDS
+    return named or bool(_ROOTED.match(leaf.text[:4096]))
+
+
+def is_address(leaf: Leaf) -> bool:
+    words = words_of(leaf.key)
+    if (words and words[-1] in _PROSE_WORDS) or leaf.text[:5].lower() == "file:":
+        return False
+    named = bool(leaf.text and words) and words[-1] in ("url", "urls", "uri", "uris", "endpoint")
+    return named or bool(_ADDRESS.match(leaf.text))

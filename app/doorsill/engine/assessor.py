@@ -1,0 +1,142 @@
+"""Everything that consent knows of a call at one moment. Nothing here waits or asks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from doorsill.consent.decision import Ruling, flow_rule, named_by, ruling
+from doorsill.consent.flow import crossings
+from doorsill.consent.grants import grants_for
+from doorsill.consent.masking import MASK, Masker
+from doorsill.consent.matching import Subject
+from doorsill.consent.own_folders import touches_own_folders
+from doorsill.consent.pins import difference
+from doorsill.core.calls import DOORSILL, Call
+from doorsill.core.paths import Home
+from doorsill.core.rule_words import rule_words
+from doorsill.core.rules import Approval, Crossing, Rule
+from doorsill.core.servers import Tool
+from doorsill.core.text import as_text
+from doorsill.engine.seen_text import SeenText
+from doorsill.engine.whereabouts import Whereabouts
+from doorsill.servers.server import Server
+from doorsill.storage.chats import ChatStore
+from doorsill.storage.rules import RuleStore
+
+MOST_LINKS_SHOWN = 5
+
+
+class Assessment(NamedTuple):
+    subject: Subject
+    where: Whereabouts
+    ruling: Ruling
+    allowed_by: str = ""  # empty: the user must be asked, unless a rule denies it
+    rules_used: tuple[Rule, ...] = ()
+    crossings: tuple[Crossing, ...] = ()
+    always_ask: tuple[str, ...] = ()  # why no grant can cover it
+
+    def fingerprint(self) -> object:
+        """What a yes was given for, beyond the arguments."""
+        places = [self.subject.place(leaf.text) for leaf in self.subject.paths]
+        return self.where.digest(self.subject.tool), places
+
+
+class Assessor:
+    def __init__(
+        self,
+        home: Home,
+        rules: RuleStore,
+        chats: ChatStore,
+        seen: SeenText,
+        masker: Masker,
+        allowances: Sequence[tuple[str, str]],
+    ) -> None:
+        self._own_folders = list(dict.fromkeys((str(home.config), str(home.data))))
+        self._rules = rules
+        self._chats = chats
+        self._seen = seen
+        self._masker = masker
+        self._allowances = allowances
+
+    def assess(self, call: Call, server: Server, tool: Tool) -> Assessment:
+        where = Whereabouts(server)
+        subject = Subject(tool, call.arguments, where.disk)
+        rules, pins = (
+            self._rules.about(call.server, call.tool),
+            self._rules.digests(call.server, call.tool),
+        )
+        found = ruling(rules, subject, call.chat, pins, where.digest(tool))
+        if found.deny:
+            return Assessment(subject, where, found)
+        if call.chat is None:
+            return Assessment(subject, where, found, "user")
+        for_this_run = named_by(self._allowances, call.server, call.tool)
+        always_ask = self._reasons_to_ask(subject, found)
+        if not for_this_run and touches_own_folders(subject, self._own_folders, where.bases()):
+            always_ask.append("It may reach Doorsill's own folders, which no grant covers.")
+        flows, crossed = self._flows(call.chat, subject, where, rules)
+        assessment = Assessment(subject, where, found, "", (), crossed, tuple(always_ask))
+        if always_ask or crossed or not (found.allow or for_this_run):
+            return assessment
+        if found.allow:
+            by, flows = f"rule {found.allow.id}", [found.allow, *flows]
+        else:
+            by = "--allow"
+        return assessment._replace(allowed_by=by, rules_used=tuple(flows))
+
+    def approval(self, call: Call, assessment: Assessment, problem: str = "") -> Approval:
+        subject, where, found = assessment.subject, assessment.where, assessment.ruling
+        assert call.chat
+        lapsed, change = None if found.allow else found.lapsed, ""
+        if lapsed:
+            pinned = {(s, t): shown for s, t, _, shown in self._rules.pinned(lapsed.id)}
+            now = where.pin(subject.tool, self._masker).shown
+            change = difference(pinned.get((call.server, call.tool), ""), now)
+        cautions = [problem] if problem else []
+        cautions += [*assessment.always_ask, *_links(subject)[:MOST_LINKS_SHOWN]]
+        return Approval(
+            subject.tool,
+            call.arguments,
+            call.chat,
+            self._chats.get(call.chat).title,
+            where.host,
+            () if assessment.always_ask else grants_for(subject, where.surroundings(), lapsed),
+            assessment.crossings,
+            tuple(cautions),
+            change,
+        )
+
+    def _reasons_to_ask(self, subject: Subject, found: Ruling) -> list[str]:
+        reasons = [f"Your rule: {rule_words(found.ask)}."] if found.ask else []
+        if self._masker.finds_secret(subject.arguments):
+            reasons.append("It carries a secret that Doorsill holds.")
+        if any(MASK in leaf.text for leaf in subject.leaves):
+            reasons.append(f"It carries {MASK}, which could overwrite the real value.")
+        return reasons
+
+    def _flows(
+        self, chat: str, subject: Subject, where: Whereabouts, rules: Sequence[Rule]
+    ) -> tuple[list[Rule], tuple[Crossing, ...]]:
+        """The flow rules that this call leans on, and the crossings that none allows."""
+        server, seen = subject.tool.server, self._seen.by_server(chat)
+        others = {name: text for name, text in seen.items() if name not in (server, DOORSILL)}
+
+        def known() -> list[str]:
+            own = as_text([subject.tool.definition, where.folders()], indent=0)
+            return [self._chats.typed(chat), own, seen.get(server, "")]
+
+        texts = [leaf.text for leaf in subject.leaves] + list(subject.arguments)
+        found = {
+            item: flow_rule(rules, item.source, server, chat)
+            for item in crossings(texts, others, known)
+        }
+        return list(filter(None, found.values())), tuple(item for item in found if not found[item])
+
+
+def _links(subject: Subject) -> list[str]:
+    places = ((leaf.text, subject.place(leaf.text)) for leaf in subject.paths)
+    return [
+        f"{written} leads to {' or '.join(place.real)}."
+        for written, place in places
+        if place
+        and (place.real != (place.written,) or ".." in written.replace("\\", "/").split("/"))
+    ]

@@ -1,0 +1,42 @@
+"""The commands that read the audit log, a page at a time so that turns go on meanwhile."""
+
+import asyncio
+from pathlib import Path
+
+from msgspec.json import Encoder
+
+from doorsill.core.audit import AuditRecord, ExportAudit, SearchAudit
+from doorsill.core.errors import ConfigError
+from doorsill.core.files import replacing
+from doorsill.core.messages import handles
+from doorsill.storage.audit import AuditLog, as_line
+
+
+class AuditDesk:
+    def __init__(self, audit: AuditLog) -> None:
+        self._audit = audit
+
+    @handles(SearchAudit)
+    async def search(self, command: SearchAudit) -> list[AuditRecord]:
+        found: list[AuditRecord] = []
+        for page in self._audit.pages(command.words, newest_first=True, before=command.before):
+            found += page
+            if len(found) >= command.limit:
+                break
+            await asyncio.sleep(0)
+        return found[: command.limit]
+
+    @handles(ExportAudit)
+    async def export(self, command: ExportAudit) -> int:
+        count, encoder = 0, Encoder()
+        try:
+            with replacing(Path(command.path)) as file:
+                for page in self._audit.pages(command.words):
+                    count += len(page)
+                    file.write(encoder.encode_lines(list(map(as_line, page))))
+                    await asyncio.sleep(0)
+        except OSError as error:
+            raise ConfigError(
+                f"{command.path} cannot be written: {error.strerror}. Choose another place."
+            ) from error
+        return count

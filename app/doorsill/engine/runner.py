@@ -1,0 +1,141 @@
+"""Carrying out a call that the gate has allowed. Nothing else in Doorsill reaches `tools/call`."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from doorsill.consent.masking import Masker
+from doorsill.core.calls import Call, StopCall
+from doorsill.core.content import Content, contents_of
+from doorsill.core.errors import DoorsillError, OutcomeUnknown
+from doorsill.core.messages import JsonObject, handles
+from doorsill.core.offerings import LIST_RESOURCES, READ_RESOURCE
+from doorsill.engine.call_ledger import UNKNOWN, CallLedger
+from doorsill.engine.clovis import read_clovis
+from doorsill.engine.resource_tools import list_resources, read_resource
+from doorsill.engine.review import Reviewer
+from doorsill.engine.server_owner import calling_chat
+from doorsill.servers.server import Server
+
+log = logging.getLogger(__name__)
+
+STOPPED = "The user stopped this call while it ran. It may or may not have taken effect."
+PROGRESS_SECONDS = 0.05
+
+
+class Passage(NamedTuple):
+    call: Call  # ended
+    result: JsonObject | None = None  # in MCP's own spelling
+    misuse: bool = False  # no such tool, or arguments that do not fit it
+
+
+class Runner:
+    def __init__(self, ledger: CallLedger, reviewer: Reviewer, masker: Masker) -> None:
+        self._ledger = ledger
+        self._reviewer = reviewer
+        self._masker = masker
+        self._running: dict[int, asyncio.Future[JsonObject]] = {}
+        self.closing = False
+
+    async def run(
+        self, server: Server, call: Call, notes: Sequence[str], *, review: bool
+    ) -> Passage:
+        """`notes` are for Claude, ahead of the result."""
+        return await self._carry_out(call, partial(self._send, server, call), notes, review)
+
+    async def resume(self, server: Server, call: Call, task: str, *, review: bool) -> Passage:
+        async def rejoin() -> JsonObject:
+            try:
+                return await server.resume_task(task, on_progress=self._reporter(call))
+            except DoorsillError as error:
+                raise OutcomeUnknown(str(error)) from error
+
+        return await self._carry_out(call, rejoin, (), review)
+
+    @handles(StopCall)
+    async def stop_call(self, command: StopCall) -> None:
+        if command.id in self._running:
+            self._running[command.id].cancel()
+
+    async def _send(self, server: Server, call: Call) -> JsonObject:
+        calling_chat.set(call.chat)
+        if call.tool == READ_RESOURCE:
+            return await read_resource(server, call.arguments)
+        if call.tool == LIST_RESOURCES:
+            return list_resources(server, call.arguments)
+        return await server.call_tool(
+            call.tool,
+            call.arguments,
+            on_progress=self._reporter(call),
+            on_task=partial(self._ledger.store.set_task, call.id),
+        )
+
+    def _reporter(self, call: Call) -> Callable[[float | None, str], None]:
+        latest: list[tuple[float | None, str]] = []
+
+        def show() -> None:
+            if call.id in self._running:
+                self._ledger.report(call, *latest.pop())
+
+        def note(progress: float | None, message: str) -> None:
+            if not latest:
+                asyncio.get_running_loop().call_later(PROGRESS_SECONDS, show)
+            latest[:] = [(progress, self._masker.mask(message))]
+
+        return note
+
+    async def _carry_out(
+        self,
+        call: Call,
+        work: Callable[[], Awaitable[JsonObject]],
+        notes: Sequence[str],
+        review: bool,
+    ) -> Passage:
+        began, result = time.monotonic(), None
+        contents: list[Content] = []
+        self._running[call.id] = running = asyncio.ensure_future(work())
+        try:
+            await asyncio.wait([running])
+        finally:
+            # Also when the turn is stopped: a result that has come is kept.
+            del self._running[call.id]
+            running.cancel()
+            call = replace(call, seconds=time.monotonic() - began)
+            ended = running.done() and not running.cancelled()
+            if ended and not running.exception():
+                result = self._masker.mask(running.result())
+                contents, failed = read_clovis(call.tool, contents_of(result))
+                with self._ledger.transaction():
+                    call = self._ledger.finish(
+                        call, contents, failed=failed or bool(result.get("isError"))
+                    )
+                    if not review:
+                        self._ledger.release(call, contents, notes)
+            elif not self.closing:  # Else the next engine resumes it, or calls it unknown.
+                call = self._end(call, running.exception() if ended else None, notes, review)
+        if review and result is not None:
+            call = await self._reviewer.review(call, contents, notes)
+        return Passage(call, result)
+
+    def _end(
+        self, call: Call, error: BaseException | None, notes: Sequence[str], review: bool
+    ) -> Call:
+        if error is None:
+            return self._ledger.end(
+                call, "stopped", STOPPED, for_claude="\n".join((*notes, STOPPED))
+            )
+        if not isinstance(error, DoorsillError):
+            log.error("A call failed", exc_info=error)
+            error = OutcomeUnknown("Doorsill could not read the server's answer.")
+        said, unknown = self._masker.mask(str(error)), isinstance(error, OutcomeUnknown)
+        # An error quotes the server, whose words the user has not reviewed.
+        words = [*notes, "The call gave no result. The user has the details." if review else said]
+        words += [UNKNOWN] if unknown else []
+        return self._ledger.end(
+            call, "unknown" if unknown else "failed", said, for_claude="\n".join(words)
+        )

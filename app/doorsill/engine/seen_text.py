@@ -1,0 +1,39 @@
+"""What Claude has seen of each server's results in a chat."""
+
+import json
+import re
+
+from msgspec.json import decode
+
+from doorsill.core.text import scrub
+from doorsill.storage.calls import CallStore
+
+CHATS_KEPT = 4
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]')
+
+
+class SeenText:
+    def __init__(self, calls: CallStore) -> None:
+        self._calls = calls
+        self._chats: dict[str, tuple[set[int], dict[str, str]]] = {}
+
+    def by_server(self, chat: str) -> dict[str, str]:
+        """Only results that are new since the last time are read."""
+        read, texts = self._chats[chat] = self._chats.pop(chat, (set(), {}))
+        if len(self._chats) > CHATS_KEPT:
+            del self._chats[next(iter(self._chats))]
+        fresh: dict[str, list[str]] = {}
+        for number, server, answer in self._calls.answers_in(chat, read):
+            read.add(number)
+            blocks = decode(answer)["content"]
+            fresh.setdefault(server, []).extend(_plain(b["text"]) for b in blocks if "text" in b)
+        for server, added in fresh.items():
+            texts[server] = "\0".join([texts.get(server, ""), *added])
+        return texts
+
+
+def _plain(text: str) -> str:
+    """Claude reads through JSON's escapes, and quotes what they stand for."""
+    if "\\" not in text or not text.lstrip().startswith(("{", "[", "Resource <")):
+        return text
+    return _ESCAPES.sub(lambda found: scrub(json.loads(f'"{found[0]}"')), text)
