@@ -10,7 +10,7 @@ from doorsill.servers.failures import Unanswered
 class Clock:
     def __init__(self, timeout: asyncio.Timeout, silence: float, ceiling: float) -> None:
         self._timeout = timeout
-        self._silence = silence
+        self.silence = silence
         self._time = asyncio.get_running_loop().time
         self.left = ceiling
         self._running_since: float | None = None
@@ -23,7 +23,7 @@ class Clock:
 
     def start(self) -> None:
         self._running_since = self._time()
-        self._set(self._running_since + min(self._silence, self.left))
+        self._set(self._running_since + min(self.silence, self.left))
 
     def stop(self) -> None:
         if self._running_since is not None:
@@ -44,8 +44,8 @@ class Clocks:
         self._pauses = 0
 
     @asynccontextmanager
-    async def limit(self, silence: float, ceiling: float) -> AsyncIterator[Clock]:
-        """Cancel the body and raise `Unanswered` when either time runs out."""
+    async def limit(self, silence: float, ceiling: float, late: str = "") -> AsyncIterator[Clock]:
+        """Cancel the body and raise `Unanswered` when time runs out, saying `late` if given."""
         try:
             async with asyncio.timeout(None) as timeout:
                 clock = Clock(timeout, silence, ceiling)
@@ -56,15 +56,15 @@ class Clocks:
                     yield clock
                 finally:
                     self._clocks.remove(clock)
-                    clock._running_since = None
+                    clock.stop()
         except TimeoutError:
             if not timeout.expired():
                 raise
-            if clock.left <= silence:
-                cause = f'The server did not finish in {ceiling:g} s. "maxSeconds" sets this limit.'
+            if clock.left <= 0.01:
+                cause = f'The server did not finish in {ceiling:g} s, which "maxSeconds" sets.'
             else:
-                cause = f'The server was silent for {silence:g} s. "timeoutSeconds" sets this limit.'
-            raise Unanswered(cause) from None
+                cause = f'The server was silent for {silence:g} s, which "timeoutSeconds" sets.'
+            raise Unanswered(late or cause) from None
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -29,6 +29,10 @@ class Unreachable(DoorsillError):
     """No connection could be made, so nothing was sent."""
 
 
+class NotConnected(DoorsillError):
+    """The server has failed, is disabled or waits for a sign-in."""
+
+
 class ConnectionGone(DoorsillError):
     """The connection or session had ended. The request was not run, and may go to the next one."""
 

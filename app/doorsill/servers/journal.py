@@ -2,10 +2,12 @@
 
 import time
 
-from doorsill.core.logs import LINE_LIMIT, LogLine, Source
-from doorsill.core.text import counted
+from doorsill.core.logs import LEVELS, LINE_LIMIT, LogLine, Source
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import as_text, counted
 from doorsill.servers import limits
 from doorsill.servers.owner import Owner
+from doorsill.servers.shapes import part
 
 _KEPT_MENDS = 50
 
@@ -30,6 +32,12 @@ class Journal:
         self._written += 1
         if self._written <= limits.LOG_LINES_PER_SECOND:
             self._log(source, text, level, seconds)
+
+    def message(self, params: JsonObject) -> None:
+        """Log the parameters of `notifications/message`."""
+        text, logger = as_text(params.get("data", ""), indent=0), part(params, "logger", str)
+        level = params["level"] if params.get("level") in LEVELS else "info"
+        self.write("log", f"{logger}: {text}" if logger else text, level)
 
     def state(self, text: str, level: str = "info") -> None:
         self._log("state", text, level, None)

@@ -59,12 +59,6 @@ async def expand(server: str, entry: ServerEntry, owner: Owner) -> ServerEntry:
     return expanded
 
 
-def root_folders(expanded: ServerEntry) -> list[Path]:
-    """The entry's roots that exist."""
-    paths = (Path.home() / root for root in expanded.roots)
-    return list(dict.fromkeys(path.resolve() for path in paths if os.path.exists(path)))  # noqa: PTH110
-
-
 def child_environment(ours: Mapping[str, str], entry_env: Mapping[str, str]) -> dict[str, str]:
     inherited = {name: value for name, value in ours.items() if _INHERITED.fullmatch(name)}
     return {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **inherited, **entry_env}

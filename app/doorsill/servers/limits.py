@@ -10,7 +10,7 @@ OPEN_QUESTIONS = 16
 SAMPLES_PER_MINUTE = 30
 
 # A first start may have to download the server.
-START_SECONDS = 180.0
+START_SECONDS = 120.0
 # How long `server/discover` may go unanswered before the handshake is tried as well.
 PROBE_SECONDS = 3.0
 # The pauses before each restart in a row. After the last one the server has failed.

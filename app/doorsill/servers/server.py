@@ -5,7 +5,7 @@ import hashlib
 import importlib
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
@@ -19,13 +19,13 @@ from doorsill.core.messages import JsonObject
 from doorsill.core.servers import Catalog, ServerEntry, ServerState, ServerStatus
 from doorsill.servers import launch, limits
 from doorsill.servers.chores import Chores
-from doorsill.servers.clock import Clocks
+from doorsill.servers.clock import Clock, Clocks
 from doorsill.servers.failures import (
     ConnectionGone,
     KeyRefused,
     NeedsSignIn,
+    NotConnected,
     ProbeFatal,
-    Refused,
     Unanswered,
     Unreachable,
     innermost,
@@ -34,13 +34,13 @@ from doorsill.servers.failures import (
 from doorsill.servers.journal import Journal
 from doorsill.servers.owner import Owner
 from doorsill.servers.process import Process
+from doorsill.servers.progress import Progress
 
 if TYPE_CHECKING:
     from doorsill.servers.oauth import Account
     from doorsill.servers.session import Session
 
 T = TypeVar("T")
-Progress = Callable[[float | None, str], None]
 # A connection that lasts this long, or completes a call, has recovered.
 _STABLE_SECONDS = 30
 
@@ -64,6 +64,7 @@ class Server:
         self._account: Account | None = None
         self._changed = asyncio.Event()
         self._setbacks = 0
+        self._was_ready = False
 
     def configure(self, entry: ServerEntry | ConfigError) -> None:
         """Take up a new entry, restarting only if the server has to."""
@@ -89,7 +90,7 @@ class Server:
         if self.entry is None:
             return
         self._stop()
-        self._setbacks = 0
+        self._setbacks, self._was_ready = 0, False
         if self.entry.disabled:
             self._set("disabled")
         else:
@@ -139,8 +140,10 @@ class Server:
 
         try:
             return await self._use(call)
-        except (ConnectionGone, Unreachable, NeedsSignIn, KeyRefused) as error:
-            raise (Unanswered(str(error)) if task else error) from None
+        except (ConnectionGone, Unreachable, NotConnected, NeedsSignIn, KeyRefused) as error:
+            if task:
+                raise Unanswered(str(error)) from None
+            raise
 
     async def resume_task(self, task: str, *, on_progress: Progress) -> JsonObject:
         return await self._use(lambda session: session.resume_task(task, on_progress))
@@ -177,9 +180,17 @@ class Server:
         self.owner.remember(self._key("catalog"), "")
         self.restart()
 
+    def timed(self) -> AbstractAsyncContextManager[Clock]:
+        """The entry's time limits, for one request."""
+        entry = self.entry or ServerEntry("stdio")
+        return self.clocks.limit(entry.timeout_seconds, entry.max_seconds)
+
     def publish(self, catalog: Catalog) -> None:
         """Take up what the live connection has listed."""
-        self.owner.remember(self._key("catalog"), msgspec.json.encode(catalog).decode())
+        if self._session is None:
+            return
+        if catalog != self._cached_catalog():
+            self.owner.remember(self._key("catalog"), msgspec.json.encode(catalog).decode())
         self._set("ready", catalog=catalog)
 
     async def _ready_session(self) -> "Session":
@@ -187,8 +198,8 @@ class Server:
             await self.settle()
             if (session := self._session) is None:
                 if self.status.state == "disabled":
-                    raise DoorsillError(f"{self.name} is disabled. Enable it first.")
-                raise DoorsillError(f"{self.name} is not connected. {self.status.error}")
+                    raise NotConnected(f"{self.name} is disabled. Enable it first.")
+                raise NotConnected(f"{self.name} is not connected. {self.status.error}")
             await session.changes.caught_up()
             if session is self._session and not self._going():
                 return session
@@ -201,7 +212,7 @@ class Server:
             try:
                 with session.questions.during_call():
                     result = await act(session)
-            except ConnectionGone:
+            except (ConnectionGone, Unreachable):
                 if renewed:
                     raise
                 renewed = True
@@ -242,73 +253,81 @@ class Server:
     async def _supervise(self, entry: ServerEntry) -> None:
         # The process before this one has to be gone: it may hold a port or a lock.
         async with self._turn:
-            ever_ready = False
             patience, longest = limits.RECONNECT_SECONDS
             while True:
-                began = time.monotonic()
-                was_ready, error = await self._run(self.entry or entry)
+                error = await self._run(self.entry or entry)
                 if asyncio.current_task() is not self._life:
                     return
-                if was_ready and time.monotonic() - began > _STABLE_SECONDS:
-                    self._setbacks = 0
-                ever_ready |= was_ready
+                curable = self._was_ready and not isinstance(error, ConfigError | KeyRefused)
                 if isinstance(error, NeedsSignIn):
-                    return self._set("needs-auth", str(error))
-                curable = not isinstance(error, ConfigError | KeyRefused)
-                if curable and ever_ready and self._setbacks < len(limits.RESTART_PAUSES):
+                    self._set("needs-auth", str(error))
+                    return
+                if curable and self._setbacks < len(limits.RESTART_PAUSES):
                     self._set("starting", reason(error))
                     self._setbacks += 1
                     await asyncio.sleep(limits.RESTART_PAUSES[self._setbacks - 1])
                     continue
                 self._set("failed", reason(error))
-                if not _may_come_back(error):
-                    return None
+                if not (entry.url and isinstance(error, Unreachable | Unanswered)):
+                    return
                 await asyncio.sleep(patience)
                 patience = min(patience * 2, longest)
 
-    async def _run(self, entry: ServerEntry) -> tuple[bool, BaseException]:
-        """One connection's life: whether it became ready, and what ended it."""
-        handshake_first = self.owner.recall(self._key("era")) == "handshake"
+    async def _run(self, entry: ServerEntry) -> BaseException:
+        """Live through one connection, and return what ended it."""
         try:
+            handshake_first = self.owner.recall(self._key("era")) == "handshake"
             await self.owner.launching(self.name, entry)
             expanded = await launch.expand(self.name, entry, self.owner)
             try:
-                return True, await self._connect(expanded, handshake_first)
+                return await self._connect(entry, expanded, handshake_first)
             except ProbeFatal:
                 self.journal.state("Ended on server/discover. Starting again without that.")
-                return True, await self._connect(expanded, True)
+                return await self._connect(entry, expanded, True)
         except Exception as error:
-            was_ready = self.status.state == "ready"
-            return was_ready, innermost(error)
+            return innermost(error)
 
-    async def _connect(self, expanded: ServerEntry, handshake_first: bool) -> DoorsillError:
+    async def _connect(
+        self, entry: ServerEntry, expanded: ServerEntry, handshake_first: bool
+    ) -> DoorsillError:
         process = None
         if expanded.transport == "stdio":
             process = await Process.start(launch.program_for(expanded), self.journal)
         try:
             # The SDK takes long to import, and the process can start up meanwhile.
             await asyncio.to_thread(importlib.import_module, "doorsill.servers.session")
-            from doorsill.servers.oauth import account_for
-            from doorsill.servers.session import connect
+            from doorsill.servers import oauth, session, web
 
-            if not process and not self._account:
-                self._account = account_for(self.name, expanded, self.owner, self._data_folder)
-            async with connect(self, expanded, process, self._account, handshake_first) as session:
-                if asyncio.current_task() is not self._life:
-                    raise asyncio.CancelledError
-                era = "stateless" if session.connection.knows_discovery else "handshake"
-                self.owner.remember(self._key("era"), era)
-                self._session = session
-                self.publish(session.changes.catalog())
-                try:
-                    return await session.until_lost()
-                finally:
-                    if self._session is session:
-                        self._set("starting", str(session.loss or ""))
-                        self._session = None
+            if not process:
+                web.check_safe(entry, expanded)
+                self._account = self._account or oauth.account_for(
+                    self.name, expanded, self.owner, self._data_folder
+                )
+            async with session.connect(
+                self, expanded, process, self._account, handshake_first
+            ) as live:
+                return await self._serve(live)
         finally:
             if process:
                 await process.stop()
+
+    async def _serve(self, session: "Session") -> DoorsillError:
+        if self._account:
+            await self._account.check()
+        if asyncio.current_task() is not self._life:
+            raise asyncio.CancelledError
+        era = "stateless" if session.connection.knows_discovery else "handshake"
+        self.owner.remember(self._key("era"), era)
+        self._session, self._was_ready, began = session, True, time.monotonic()
+        try:
+            self.publish(session.changes.catalog())
+            return await session.until_lost()
+        finally:
+            if self._session is session:
+                self._session = None
+                self._set("starting", str(session.loss or ""))
+                if time.monotonic() - began > _STABLE_SECONDS:
+                    self._setbacks = 0
 
     def _stop(self) -> None:
         if self._life:
@@ -373,10 +392,6 @@ class Server:
 def _launch_of(entry: ServerEntry) -> ServerEntry:
     """The entry without what can change while the server runs."""
     return replace(entry, roots=(), timeout_seconds=0, max_seconds=0)
-
-
-def _may_come_back(error: BaseException) -> bool:
-    return isinstance(error, Unreachable) or (isinstance(error, Refused) and error.status >= 500)
 
 
 def _host(url: str) -> str:

@@ -1,0 +1,202 @@
+"""The SDK's two HTTP transports, with our limits and with failures in plain words."""
+
+import logging
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp.client.oauth import Challenge, OAuthError
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
+from mcp.shared._per_request_error import PerRequestError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp_types import CONNECTION_CLOSED
+
+from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.servers import ServerEntry
+from doorsill.core.text import byte_size, one_line
+from doorsill.servers import limits
+from doorsill.servers.failures import (
+    ConnectionGone,
+    KeyRefused,
+    Refused,
+    Unanswered,
+    Unreachable,
+    innermost,
+)
+from doorsill.servers.oauth import Account
+from doorsill.servers.transport import DELIVERY, Delivery
+from doorsill.servers.web import web_client
+
+_NOTICE_SECONDS = 10.0
+_GOODBYE_SECONDS = 1.0
+# What the SDK says of an HTTP error whose body is not JSON-RPC.
+_BARE_ERRORS = ("Not Found", "Session terminated", "Server returned an error response")
+_NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.PoolTimeout)
+_TOO_LARGE = (
+    f"The server's answer is larger than {byte_size(limits.MESSAGE_BYTES)}. Ask for less at a time."
+)
+
+
+class Remote:
+    def __init__(
+        self, kind: str, expanded: ServerEntry, account: Account | None, hold: Callable[[str], None]
+    ) -> None:
+        self.kind = kind
+        self.on_doubt: Callable[[], None] = lambda: None
+        self._entry = expanded
+        self._account = account
+        self._hold = hold
+        self._token = ""
+        self._host = httpx2.URL(expanded.url).netloc.decode()
+        # The SDK logs, with tracebacks, the failures that are reported here in plain words.
+        logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
+        url, largest = self._entry.url, limits.MESSAGE_BYTES
+        async with AsyncExitStack() as stack:
+            if self.kind == "sse":
+                transport = sse_client(
+                    url, httpx_client_factory=self._client, max_sse_event_size=largest
+                )
+            else:
+                transport = streamable_http_client(
+                    url,
+                    http_client=await stack.enter_async_context(self._client()),
+                    max_sse_event_size=largest,
+                    keep_open_on_network_error=True,
+                )
+            try:
+                streams = await stack.enter_async_context(transport)
+            except Exception as error:
+                raise self._explain_opening(innermost(error)) from error
+            yield streams
+
+    def why_closed(self) -> str:
+        return f"The connection to {self._host} was lost."
+
+    def explain(self, error: BaseException, delivery: Delivery) -> DoorsillError | None:
+        if isinstance(error, OAuthError) and self._account:
+            return self._account.explain(error)
+        said = error.message if isinstance(error, MCPError) else ""
+        status = delivery.status
+        # The specification says 404; servers that follow the TypeScript examples say 400.
+        forgotten = status == 404 or (status == 400 and "session" in said.lower())
+        if isinstance(error, SessionNotFoundError) or (forgotten and delivery.in_session):
+            return ConnectionGone(f"The session with {self._host} has expired.")
+        if status >= 300:
+            return self._explain_status(status, error if isinstance(error, MCPError) else None)
+        if delivery.too_large or said.startswith("SSE stream failed"):
+            return Unanswered(_TOO_LARGE if delivery.too_large or "exceed" in said else said)
+        # Once a request has been accepted, only the attempt to resume it can fail to connect.
+        if isinstance(error.__cause__, _NOT_CONNECTED) and not status:
+            return self._unreachable(error.__cause__)
+        if said.startswith("Unexpected content type") or (status == 202 and self.kind == "http"):
+            return Unanswered(f"{self._host} does not answer as an MCP server. Check the address.")
+        cut = isinstance(error, ConnectionClosedError) and error.code == CONNECTION_CLOSED
+        if cut and said != "Connection closed":
+            self.on_doubt()
+            return Unanswered(f"The connection to {self._host} broke before the answer came.")
+        return None
+
+    def _explain_opening(self, error: BaseException) -> DoorsillError:
+        if isinstance(error, httpx2.HTTPStatusError):
+            return self._explain_status(error.response.status_code, None)
+        if isinstance(error, httpx2.TransportError) and not isinstance(error, httpx2.SSEError):
+            return self._unreachable(error)
+        return self.explain(error, Delivery()) or DoorsillError(
+            f"{self._host} does not answer as an HTTP+SSE server ({error}). Check the address."
+        )
+
+    def _explain_status(self, status: int, error: MCPError | None) -> DoorsillError:
+        said = "" if not error or error.message in _BARE_ERRORS else one_line(error.message, 2000)
+        what = f"{self._host} answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}"
+        what = f"{what.rstrip()}: {said.rstrip('.')}." if said else f"{what.rstrip()}."
+        if status in (401, 403) and not self._account:
+            # One tool can be forbidden to a key that is good for the rest.
+            kind = KeyRefused if status == 401 else DoorsillError
+            return kind(f"{what} It refused the key. Check the key and what it has access to.")
+        if status >= 500 and not said:
+            return Unanswered(f"{what} The fault lies with the server. Try again later.")
+        if status == 429:
+            what += " Wait a while, then try again."
+        elif not said:
+            what += " Check the address." if status != 403 else " Check that you have access."
+        code, data = (error.code, error.data) if error and said else (None, None)
+        return Refused(what, code, data, status)
+
+    def _unreachable(self, error: BaseException) -> DoorsillError:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+            cause = cause.__cause__ or cause.__context__
+        if cause:
+            return ConfigError(
+                f"The certificate of {self._host} cannot be trusted ({cause}). If it is your own, "
+                "add its authority to the system's certificates or name it in SSL_CERT_FILE."
+            )
+        return Unreachable(
+            f"{self._host} cannot be reached ({str(error) or 'it does not respond'}). "
+            "Check the address, the network and any proxy."
+        )
+
+    def _client(self, *_: object, **__: object) -> httpx2.AsyncClient:
+        return web_client(
+            headers=self._entry.headers,
+            auth=self._account.auth if self._account else None,
+            event_hooks={"request": [self._sending], "response": [self._received]},
+        )
+
+    async def _sending(self, request: httpx2.Request) -> None:
+        if self._account and (token := request.headers.get("authorization", "")) != self._token:
+            self._token = token
+            if token:
+                self._hold(token.split()[-1])
+        # Requests have their clocks. The SDK sends all else in turn, so none of it may hang.
+        if request.method == "DELETE" or (request.method == "POST" and not DELIVERY.get()):
+            seconds = _GOODBYE_SECONDS if request.method == "DELETE" else _NOTICE_SECONDS
+            request.extensions["timeout"] = httpx2.Timeout(seconds).as_dict()
+
+    async def _received(self, response: httpx2.Response) -> None:
+        request, delivery = response.request, DELIVERY.get()
+        streaming = response.headers.get("content-type", "").startswith("text/event-stream")
+        if not streaming:
+            response.stream = _Watched(response.stream, delivery, lambda: None)
+        elif request.method == "GET" and not delivery:
+            response.stream = _Watched(response.stream, None, lambda: self.on_doubt(), False)
+        if request.method != "POST":
+            return
+        if delivery:
+            delivery.status = response.status_code
+            delivery.in_session = self.kind == "sse" or MCP_SESSION_ID in request.headers
+        challenged = self._account and Challenge.from_response(response, self._entry.url)
+        if self.kind == "sse" and response.is_error and not challenged:
+            # Any other error would end the SDK's sending and leave the request waiting.
+            raise PerRequestError(f"HTTP {response.status_code}")
+
+
+class _Watched(httpx2.AsyncByteStream):
+    """A response's body, cut off when it is too large. The SDK bounds only event streams."""
+
+    def __init__(
+        self, body: Any, delivery: Delivery | None, ended: Callable[[], None], bounded: bool = True
+    ) -> None:
+        self._body = body
+        self._delivery = delivery
+        self._ended = ended
+        self._left = limits.MESSAGE_BYTES if bounded else float("inf")
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._body:
+            self._left -= len(chunk)
+            if self._left < 0:
+                if self._delivery:
+                    self._delivery.too_large = True
+                raise httpx2.ReadError(_TOO_LARGE)
+            yield chunk
+
+    async def aclose(self) -> None:
+        self._ended()
+        await self._body.aclose()

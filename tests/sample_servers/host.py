@@ -1,0 +1,104 @@
+"""The least that can own a hub: it records what it is told and answers from a script."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from doorsill.core.elicitation import FormAnswer
+from doorsill.core.entries import parse_entry
+from doorsill.servers.hub import Hub
+
+
+class Host:
+    """Replace `ask_form`, `ask_link` or `sample` to answer otherwise."""
+
+    def __init__(self, folder):
+        self.hub = Hub(self, folder)
+        self.answers = []
+        self.asked = []
+        self.launched = []
+        self.secrets = {}
+        self.held = set()
+        self.memory = {}
+        self.lines = []
+        self.updated = []
+        self.progress = []
+        self.tasks = []
+
+    async def start(self, entry, name="sample"):
+        """Run this one entry, and return its server once that has started or failed."""
+        self.hub.apply({name: parse_entry(entry)})
+        await self.hub.settle()
+        return self.hub.get(name)
+
+    async def call(self, tool, /, **arguments):
+        (server,) = self.hub.servers.values()
+        return await server.call_tool(
+            tool, arguments, on_progress=self.note_progress, on_task=self.tasks.append
+        )
+
+    async def text(self, tool, /, **arguments):
+        content = (await self.call(tool, **arguments))["content"]
+        return "\n".join(block.get("text", "") for block in content)
+
+    def logged(self, source):
+        return [line.text for line in self.lines if line.source == source]
+
+    def note_progress(self, fraction, message):
+        self.progress.append((fraction, message))
+
+    async def ask_form(self, question):
+        self.asked.append(question)
+        return self.answers.pop(0) if self.answers else FormAnswer("accept", {})
+
+    async def ask_link(self, question):
+        self.asked.append(question)
+        return self.answers.pop(0) if self.answers else "accept"
+
+    async def sample(self, server, params):
+        self.asked.append(params)
+        return {"role": "assistant", "model": "test", "content": {"type": "text", "text": "Paris"}}
+
+    async def launching(self, server, entry):
+        self.launched.append(server)
+
+    async def secret(self, server, name):
+        return self.secrets.get((server, name))
+
+    async def keep_secret(self, server, name, value):
+        self.secrets[server, name] = value
+
+    def hold(self, value):
+        self.held.add(value)
+
+    def recall(self, key):
+        return self.memory.get(key)
+
+    def remember(self, key, value):
+        self.memory[key] = value
+
+    def log(self, line):
+        self.lines.append(line)
+
+    def status_changed(self, server):
+        pass
+
+    def catalog_changed(self, server):
+        pass
+
+    def resource_updated(self, server, uri):
+        self.updated.append(uri)
+
+
+@asynccontextmanager
+async def hosting(folder):
+    host = Host(folder)
+    try:
+        yield host
+    finally:
+        await host.hub.close()
+
+
+async def until(condition, seconds=15):
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.005)
