@@ -50,6 +50,8 @@ def write(tmp_path, home):
         "Our suppliers, 2026\n;\n" + SEMICOLONS + ";\n\n",
         "Company name,\n\n" + CLEAN,
         CLEAN.replace("Nestlé", "Company Name,size\n  Nestlé "),
+        f"```csv\n{CLEAN}```\n",
+        '{"company name": "Acme, Inc."},\n// {"company name": "X"}\n{"company name": "Nestlé"}',
         "COMPANY_NAME\nAcme, Inc.\nNestlé",
         'Suppliers\nCompany Name\n"Acme, Inc."\nNestlé',
         '{"company name": "Acme, Inc."}\r\n\r\n{"Company Name": "Nestlé"}',
@@ -104,6 +106,11 @@ def test_rows_go_back_in_their_own_separator(read, write):
         '=1+1;Acme;"\'=A1;x";end_turn;\r\n'
         ";Nestlé;[incomplete] Vev;max_tokens;Cut.\r\n"
     )
+
+
+def test_an_answer_stays_one_cell_whichever_separator_a_spreadsheet_splits_at(read, write):
+    written = write(read("prompt\nx\n", None), Answer('a;=1+1\t"b"'))
+    assert written.endswith(b'x,"a;=1+1\t""b""",,\r\n')
 
 
 def test_a_sep_line_is_kept_in_an_encoding_that_excel_honours(read, write):

@@ -11,6 +11,7 @@ from doorsill.claude.batches import Batches, Recipe, Result
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.models import Traits
 from doorsill.core.chats import Usage
+from doorsill.core.errors import DoorsillError
 from doorsill.core.messages import FrontEnd
 from doorsill.core.text import byte_size, counted
 from doorsill.engine.batch_answers import advanced, audit_calls
@@ -55,9 +56,17 @@ async def run_batch(
         keys.append(recipe.key(prompt, repeats[prompt]))
     wanted = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if prompt}
     run = _Run(host, front, job, api, traits, recipe, wanted, tell)
-    if cancel:
-        await run.cancel()
-    await run.finish(poll)
+    try:
+        if cancel:
+            await run.cancel()
+        await run.finish(poll)
+    except ApiFailure as failure:
+        if not (job.answers or job.parcels):
+            raise
+        raise DoorsillError(
+            f"{failure} What was sent so far is kept: run the same command to resume, "
+            "or add --cancel to write the answers there are."
+        ) from failure
     answers = [run.answer(key) if key in wanted else _EMPTY for key in keys]
     return Summary(answers, sum(answer.cost for answer in answers) if traits.price else None)
 

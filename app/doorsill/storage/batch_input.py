@@ -25,7 +25,9 @@ TABLE_SUFFIXES = {".csv": ",", ".tsv": "\t"}
 # {{text}} is a literal {text}. Braces around quotes are JSON, and stay as they are.
 _BRACES = re.compile(r'\{\{([^{}]*)\}\}|\{(?!\s*\})([^{}"\n]+)\}')
 _SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
-_GAP = re.compile(r"[\s,\ufeff\x1a]*")
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?://|#)[^\n]*+)*+")  # also comments between rows
+# Only a fence around the whole file: a cell may hold one of its own.
+_FENCED = re.compile(r"(\s*+)```[^\r\n]*+(.*[\r\n])```\s*+", re.DOTALL)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -104,6 +106,8 @@ def read_sheet(path: Path, template_text: str | None) -> Sheet:
         if data.startswith(_WORKBOOKS):
             raise ConfigError('This is a workbook or an archive. Save it as "CSV UTF-8".')
         text, suffix = decode(data, MAX_BYTES).lstrip("\ufeff"), path.suffix.lower()
+        if fenced := _FENCED.fullmatch(text):
+            text = fenced[1] + fenced[2]
         if suffix in JSON_SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
             sheet = _json_sheet(text, template)
         else:
@@ -160,7 +164,7 @@ def _json_values(text: str) -> Iterator[tuple[int, Any]]:
             at = error.lineno if text[start] == "[" else line
             raise ConfigError(
                 f"line {at}: This is not valid JSON ({error.msg.removesuffix(' at')}). Write each "
-                'row as {"id": "a", "prompt": "..."}, with straight double quotes and no comments.'
+                'row as {"id": "a", "prompt": "..."}, with straight quotes and no comma before }.'
             ) from None
         except ConfigError as error:
             raise ConfigError(f"line {line}: {error}") from None

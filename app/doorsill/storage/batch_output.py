@@ -1,8 +1,6 @@
 """A batch's answers as JSON Lines, or as the input's rows with three more columns."""
 
-import csv
 import hashlib
-import io
 import json
 import re
 import shutil
@@ -15,7 +13,14 @@ from msgspec.structs import replace
 
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.files import write_atomically
-from doorsill.storage.batch_input import JSON_SUFFIXES, TABLE_SUFFIXES, Dialect, Sheet, folded
+from doorsill.storage.batch_input import (
+    JSON_SUFFIXES,
+    SEPARATORS,
+    TABLE_SUFFIXES,
+    Dialect,
+    Sheet,
+    folded,
+)
 from doorsill.storage.batch_job import Answer, Job
 
 # Excel's cells hold 32,767 UTF-16 units, and what overflows becomes cells outside the quotes.
@@ -100,17 +105,21 @@ class Output:
         return text.encode(errors="backslashreplace")  # An id may hold a lone surrogate.
 
     def _table(self, answers: Sequence[Answer], dialect: Dialect) -> bytes:
-        sheet, buffer = self._sheet, io.StringIO()
-        if dialect.announced:
-            buffer.write(f"sep={dialect.separator}\r\n")
-        writer = csv.writer(buffer, delimiter=dialect.separator)
-        writer.writerow([*sheet.columns, *_new_columns(sheet.columns)])
+        sheet, separator = self._sheet, dialect.separator
+        # Import dialogs often split at several separators at once, so each of them needs quotes.
+        special = re.compile(f'["\r\n{re.escape(SEPARATORS + separator)}]')
+
+        def line(*cells: str) -> str:
+            return separator.join(_in_quotes(c) if special.search(c) else c for c in cells)
+
+        lines = [f"sep={separator}"] if dialect.announced else []
+        lines.append(line(*sheet.columns, *_new_columns(sheet.columns)))
         for row, answer in zip(sheet.rows, answers, strict=True):
             text = INCOMPLETE + answer.text if answer.error and answer.text else answer.text
             # A table's own cells go back as they came, formulas too.
             own = row.cells if sheet.dialect else map(inert_cell, row.cells)
-            writer.writerow([*own, *map(inert_cell, (text, answer.stop_reason, answer.error))])
-        content = buffer.getvalue()
+            lines.append(line(*own, *map(inert_cell, (text, answer.stop_reason, answer.error))))
+        content = "\r\n".join(lines) + "\r\n"
         if content.isascii() or dialect.encoding == "utf-16":
             return content.encode(dialect.encoding)
         # Excel takes UTF-8 only with a byte-order mark, and overlooks that before a sep= line.
@@ -120,6 +129,10 @@ class Output:
 def inert_cell(text: str) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def _in_quotes(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def _new_columns(columns: Sequence[str]) -> list[str]:
