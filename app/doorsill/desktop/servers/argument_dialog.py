@@ -1,0 +1,51 @@
+"""Asking for the arguments of a prompt or a resource template."""
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import one_line
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Scroller, screen_room
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.servers.argument_form import ArgumentForm, address_of, title_of
+from doorsill.desktop.widgets import ElidedLabel, button, column, label, row
+
+WIDTH = 520
+
+
+class ArgumentDialog(QDialog):
+    """`item` is in MCP's own spelling. Show it with `open`; it deletes itself when it closes."""
+
+    filled = Signal(object)  # a prompt's arguments, or a template's expanded address
+
+    def __init__(self, context: Context, parent: QWidget, server: str, item: JsonObject) -> None:
+        super().__init__(parent)
+        title = spelled_name(one_line(title_of(item)))
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))
+        self.finished.connect(self.deleteLater)
+        self.form = ArgumentForm(context, server, item)
+        self.form.submitted.connect(self._finish)
+        self.go = button("Attach" if "uriTemplate" in item else "Use", self._finish, "primary")
+
+        content = column(spacing=16)
+        if about := str(item.get("description") or "").strip():
+            content.addWidget(TextBlock("Description", about, most_lines=6))
+        content.addWidget(self.form if self.form.rows else label("It takes no arguments.", "muted"))
+        content.addStretch(1)
+        body = Scroller("Arguments")
+        body.fill(content)
+        source = " · ".join(filter(None, (f"From {server}", one_line(address_of(item), 200))))
+        heading = column(
+            ElidedLabel(title, "title"), ElidedLabel(spelled_name(source), "muted"), spacing=2
+        )
+        buttons = row(None, button("Cancel", self.reject), self.go)
+        self.setLayout(column(heading, body, buttons, spacing=16, margin=24))
+        height = 320 + 72 * len(self.form.rows)  # with room for suggestions
+        self.resize(QSize(WIDTH, min(height, 620)).boundedTo(screen_room(self).size()))
+        (self.form if self.form.rows else self.go).setFocus()
+
+    def _finish(self) -> None:
+        if (value := self.form.value()) is not None:
+            self.accept()
+            self.filled.emit(value)
