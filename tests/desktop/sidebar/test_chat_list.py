@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 
 from benchmarks.stored_chats import store_chats
 from doorsill.desktop.sidebar.chats import PAGE, date_heading
-from helpers.window import WindowDriver
+from helpers.window import WindowDriver, wait_until
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def test_chats_are_read_as_they_are_scrolled_to_and_open_by_keyboard(qapp, home)
             chats.scrollToBottom()
         assert sum(bool(row.key) for row in chats.rows) == PAGE * 3
         chats.setFocus()
+        wait_until(chats.hasFocus)
         window.press(Qt.Key.Key_End)
         window.press(Qt.Key.Key_Return)
         assert window.main.chat.id == chats.rows[-1].key

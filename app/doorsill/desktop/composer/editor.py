@@ -4,7 +4,7 @@ import math
 import sys
 
 from PySide6.QtCore import QSizeF, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QKeyEvent, QTextCursor
+from PySide6.QtGui import QFontMetricsF, QGuiApplication, QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from doorsill.core.text import scrub
@@ -55,7 +55,7 @@ class Editor(QTextEdit):
         super().inputMethodEvent(event)
 
     def _fit(self, text: QSizeF) -> None:
-        line = self.fontMetrics().lineSpacing() + 1
+        line = math.ceil(QFontMetricsF(self.font()).height())
         margins = 2 * self.document().documentMargin()
         height = min(max(text.height(), line + margins), MOST_LINES * line + margins)
         self.setFixedHeight(math.ceil(height))

@@ -108,6 +108,9 @@ class RowList(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._pick(self.currentIndex())
+        elif event.key() == Qt.Key.Key_Home and self.rows and not self.rows[0].key:
+            self.setCurrentIndex(self.row_model.index(1))  # Qt would stop at the heading
+            self.scrollToTop()
         else:
             super().keyPressEvent(event)
 
