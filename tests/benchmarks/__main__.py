@@ -1,6 +1,7 @@
 """`python -m benchmarks [NAME...]`. A benchmark is a module here whose name starts with `bench_`.
 
 Its `run()` prints figures beside a baseline from the same run, and returns whether its limits hold.
+One that sets `ONLY_BY_NAME` takes many minutes, and is left out unless it is named.
 """
 
 import importlib
@@ -18,6 +19,8 @@ def main(names):
     held = []
     for name in names or known:
         module = importlib.import_module(f"benchmarks.bench_{name}")
+        if not names and getattr(module, "ONLY_BY_NAME", False):
+            continue
         print(f"\n{name}: {module.__doc__.splitlines()[0]}", flush=True)
         held.append(module.run())
     return 0 if all(held) else 1

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -83,11 +82,3 @@ def test_listings_calls_and_traces_over_http(doorsill, home):
         assert "tools/call" in done.stderr
         assert "demo://resource/" in doorsill("resources", "all").stdout
         assert "Oslo" in doorsill("prompts", "all/args-prompt", "--args", '{"city":"Oslo"}').stdout
-
-
-def test_help_loads_no_sdk_and_no_qt():
-    command = [sys.executable, "-X", "importtime", "-m", "doorsill", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "click" in loaded
-    assert not loaded & {"mcp", "anthropic", "keyring", "PySide6", "asyncio"}

@@ -22,7 +22,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.messages import Confirmation
 from doorsill.core.rules import Approval
 from doorsill.engine import sender
-from doorsill.storage.locks import ChatBusy
+from doorsill.storage.locks import Busy
 from helpers.claude_api import Failure, Reply, recording, text, thinking, tool_use
 from helpers.engine import calls_received, connect, results_in, running_engine, scripted, words_of
 from helpers.servers import write_servers
@@ -262,7 +262,7 @@ async def test_a_chat_has_one_writer(engine, api):
     api.script(Reply([text("Slowly " * 20)], gate=hold))
     await engine.send("Q")
     async with running_engine() as other:
-        with pytest.raises(ChatBusy):
+        with pytest.raises(Busy):
             await other.run(SendMessage(engine.chat, "Me too"))
         hold.set()
         await engine.ended()

@@ -7,9 +7,10 @@ import pytest
 
 from doorsill.core.chats import Text
 from doorsill.storage.chats import ChatStore
-from doorsill.storage.database import Database, StorageError
+from doorsill.storage.database import Database
 from doorsill.storage.reader import Reader
 from doorsill.storage.schema import MIGRATIONS
+from doorsill.storage.trouble import StorageError
 
 NEXT = (*MIGRATIONS, "ALTER TABLE chats ADD COLUMN colour TEXT")
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from doorsill.core.chats import CallRef, Notice, Part, Text, Thinking
 from doorsill.core.messages import JsonObject
-from doorsill.core.text import one_line
+from doorsill.core.text import markdown_literal, one_line
 
 THINKING = ("thinking", "redacted_thinking")
 SERVER_USES = ("server_tool_use", "mcp_tool_use")
@@ -106,4 +106,4 @@ def _cited(block: JsonObject, sources: dict[tuple[str, str], int]) -> str:
 
 
 def _escaped(title: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>&|~])", r"\\\1", one_line(title, 150))
+    return markdown_literal(one_line(title, 150))

@@ -11,7 +11,18 @@ from doorsill.cli.output import complain
 from doorsill.core.errors import ConfigError, DoorsillError
 
 # Each is a module here that defines a command of its own name.
-COMMANDS = ("ask", "call", "tools", "resources", "prompts", "servers", "rules", "audit", "batch")
+COMMANDS = (
+    "ask",
+    "call",
+    "tools",
+    "resources",
+    "prompts",
+    "chats",
+    "servers",
+    "rules",
+    "audit",
+    "batch",
+)
 
 
 class Commands(click.Group):

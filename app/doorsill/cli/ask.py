@@ -68,6 +68,7 @@ def ask(
     async def turn(host: "Host") -> TurnEnded:
         if (await host.accounts.announce()).key_source == "none":
             raise NoKey
+        await host.secrets.gather()
         chosen = host.chats.options(host.chats.get(chat).id) if chat else ChatOptions()
         chosen = replace(
             chosen, server_tools=chosen.server_tools | dict.fromkeys(switched_on, True)

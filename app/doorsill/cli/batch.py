@@ -74,19 +74,16 @@ def batch(
     output = Output(out, file, sheet)
 
     from doorsill.cli.running import with_engine
-    from doorsill.cli.terminal import Terminal
     from doorsill.engine.batch import run_batch
 
-    terminal, prompts = Terminal(), [row.prompt for row in sheet.rows]
+    prompts = [row.prompt for row in sheet.rows]
 
     async def work(host: "Host") -> "Summary":
-        return await run_batch(
-            host, terminal, job, prompts, model=model, poll=poll, cancel=cancel, tell=note
-        )
+        return await run_batch(host, job, prompts, model=model, poll=poll, cancel=cancel, tell=note)
 
     with open_job(Home.locate(), file) as job:
         try:
-            summary = with_engine(work, servers=[], terminal=terminal)
+            summary = with_engine(work, servers=[])
             answers = [output.fitted(answer) for answer in summary.answers]
             backup = output.write(answers, job)
         except KeyboardInterrupt:

@@ -34,6 +34,7 @@ def run_by_hand(server: str, tool: str, arguments: JsonObject, as_json: bool, tr
     from doorsill.cli.running import with_engine
 
     async def run(host: "Host") -> "Passage":
+        await host.secrets.gather()
         return await host.gate.by_hand(server, tool, arguments)
 
     ended, result, misuse = with_engine(run, servers=[server], trace=trace)

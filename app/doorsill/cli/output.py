@@ -34,14 +34,14 @@ def complain(message: str) -> None:
 
 
 def print_json(value: object, *, indent: int = -1) -> None:
-    _print_encoded(msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n")
+    print_encoded(msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n")
 
 
 def print_json_lines(values: Sequence[object]) -> None:
-    _print_encoded(msgspec.json.Encoder().encode_lines(values))
+    print_encoded(msgspec.json.Encoder().encode_lines(values))
 
 
-def _print_encoded(data: bytes) -> None:
+def print_encoded(data: bytes) -> None:
     # JSON escapes the first block of control characters, and leaves this one.
     text = re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", data.decode())
     print(text, end="", flush=True)

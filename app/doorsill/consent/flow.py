@@ -70,7 +70,7 @@ def _is_telling(text: str) -> bool:
 
 def _is_identifier(token: str) -> bool:
     digits = sum(map(str.isdigit, token))
-    return ("@" in token or digits >= 4) and len(set(token)) > 3 and not _DATE.match(token)
+    return ("@" in token or digits >= 4) and len(set(token)) > 1 and not _DATE.match(token)
 
 
 def _shared_tokens(text: str, source: str) -> list[str]:

@@ -1,12 +1,14 @@
 """Chats as the user sees them, and the messages about turns."""
 
 import os
+import time
 from typing import Literal
 
 from msgspec import field
+from msgspec.structs import asdict
 
 from doorsill.core.calls import Call, Piece
-from doorsill.core.messages import Command, Event, Value
+from doorsill.core.messages import Command, Event, JsonObject, Value
 
 
 def new_chat_id() -> str:
@@ -19,6 +21,12 @@ class Chat(Value, frozen=True):
     model: str
     updated: float
     pinned: bool = False
+
+
+def chat_data(chat: Chat) -> JsonObject:
+    """A chat's own fields, as they are listed and exported."""
+    updated = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(chat.updated))
+    return asdict(chat) | {"updated": updated}
 
 
 class Text(Value, frozen=True, tag="text"):

@@ -44,6 +44,11 @@ def as_text(value: Any, indent: int = 2) -> str:
     return msgspec.json.format(msgspec.json.encode(value), indent=indent).decode()
 
 
+def markdown_literal(line: str) -> str:
+    """One line that Markdown shows as it is written."""
+    return line.translate({ord(char): f"\\{char}" for char in "\\`*_[]<>&|~"})
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

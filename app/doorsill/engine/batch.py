@@ -10,16 +10,13 @@ from doorsill.claude import batches
 from doorsill.claude.batches import Batches, Recipe, Result
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.models import Traits
+from doorsill.claude.server_tools import live_container
 from doorsill.core.chats import Usage
 from doorsill.core.errors import DoorsillError
-from doorsill.core.messages import FrontEnd
 from doorsill.core.text import byte_size, counted
 from doorsill.engine.batch_answers import advanced, audit_calls
 from doorsill.engine.batch_courier import ATTEMPTS, Courier
-from doorsill.engine.exchange import _live_id
 from doorsill.engine.host import Host
-from doorsill.engine.spending import Spending
-from doorsill.storage.audit import AuditLog
 from doorsill.storage.batch_job import Answer, Job
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 60
@@ -35,7 +32,6 @@ class Summary(NamedTuple):
 
 async def run_batch(
     host: Host,
-    front: FrontEnd,
     job: Job,
     prompts: Sequence[str],
     *,
@@ -55,7 +51,7 @@ async def run_batch(
         repeats[prompt] += 1
         keys.append(recipe.key(prompt, repeats[prompt]))
     wanted = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if prompt}
-    run = _Run(host, front, job, api, traits, recipe, wanted, tell)
+    run = _Run(host, job, api, traits, recipe, wanted, tell)
     try:
         if cancel:
             await run.cancel()
@@ -75,7 +71,6 @@ class _Run:
     def __init__(
         self,
         host: Host,
-        front: FrontEnd,
         job: Job,
         api: Batches,
         traits: Traits,
@@ -86,8 +81,7 @@ class _Run:
         self._host, self._job, self._api, self._tell = host, job, api, tell
         self._traits, self._recipe, self._prompts = traits, recipe, prompts
         self._courier = Courier(api, job, self._receive, tell)
-        self._audit = AuditLog(host.database)
-        self._spending = Spending(host.database, host.preferences, front)
+        self._audit, self._spending = host.shop.audit, host.shop.spending
         self._max_bytes = batches.MAX_BYTES
         self._given_up: dict[str, Answer] = {}  # for this run; the next one tries them again
         self._halted = ""  # why nothing more is sent
@@ -166,7 +160,7 @@ class _Run:
     def _requests(self, due: list[str]) -> Iterator[tuple[str, bytes]]:
         for key in due:
             answer = self._job.answers.get(key, _UNSENT)
-            container = _live_id(answer.container)
+            container = live_container(answer.container)
             params = self._recipe.params(self._prompts[key], answer.paused, container)
             if len(params) > batches.MAX_REQUEST_BYTES:
                 self._too_large(key, params)

@@ -34,7 +34,7 @@ from doorsill.engine.endings import Ending
 from doorsill.engine.prompting import Prompting
 from doorsill.engine.turn import Turn
 from doorsill.engine.workshop import Workshop
-from doorsill.storage.locks import ChatBusy, lock_chat
+from doorsill.storage.locks import Busy, take_lock
 
 TITLE_LENGTH = 60
 
@@ -68,6 +68,7 @@ class Conversations:
                     title = one_line(text, TITLE_LENGTH) or pieces[0].title or "Attachment"
                     shop.chats.create(chat, title, model)
                 shop.chats.set_options(chat, options)
+                shop.ledger.store.drop_loose(pieces)
                 branch = self._branch(chat, None if command.replacing is None else position)
                 parts: list[Part] = [
                     *map(Attachment, shop.ledger.store.store(chat, prompt.contents))
@@ -118,7 +119,7 @@ class Conversations:
     def recover(self) -> None:
         """End, or pick up, the turns that an engine left behind when it went."""
         for chat in self._shop.chats.in_turn():
-            with suppress(ChatBusy), self._holding(chat) as lock:
+            with suppress(Busy), self._holding(chat) as lock:
                 if chat in self._shop.chats.in_turn():
                     self._start(Branch(self._shop, chat), lock, picking_up=True)
 
@@ -159,7 +160,7 @@ class Conversations:
     def _holding(self, chat: str) -> Iterator[ExitStack]:
         """Hold the chat's lock to the end of the block, unless `_start` takes it over."""
         with ExitStack() as lock:
-            lock.callback(lock_chat(self._home, chat).release)
+            lock.callback(take_lock(self._home, chat).release)
             yield lock
 
     def _start(self, branch: Branch, lock: ExitStack, *, picking_up: bool = False) -> None:

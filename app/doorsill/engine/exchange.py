@@ -1,6 +1,6 @@
 """Getting the next reply for a branch, and mending a history that the API refuses."""
 
-from datetime import UTC, date, datetime
+from datetime import date
 
 from msgspec import Raw
 from msgspec.json import decode, encode
@@ -20,7 +20,7 @@ from doorsill.claude.request import (
 )
 from doorsill.claude.results import text_block
 from doorsill.claude.retelling import retell
-from doorsill.claude.server_tools import check_retention
+from doorsill.claude.server_tools import check_retention, live_container
 from doorsill.claude.stream import Reply
 from doorsill.claude.tools import Offer
 from doorsill.core.history import Facts, Step
@@ -58,7 +58,7 @@ class Exchange:
         traits = await self._shop.accounts.traits(self._model)
         summarised = False
         while True:
-            request = self._request(traits)
+            request = self.request(traits)
             try:
                 return await self._sender.send(request.body, request.betas, traits)
             except ApiFailure as failure:
@@ -68,7 +68,7 @@ class Exchange:
                 elif failure.cause != "refused" or not self._mend(failure.said, request, traits):
                     raise
 
-    def _request(self, traits: Traits) -> Request:
+    def request(self, traits: Traits) -> Request:
         shop = self._shop
         settings, options = shop.preferences.current(), shop.chats.options(self._branch.chat)
         check_retention(settings, traits)
@@ -84,7 +84,7 @@ class Exchange:
             standing.apply(setup)
         previous = last_reply(sent)
         before = previous.facts if previous else Facts()
-        container = _live_id(before.container) if "code_execution" in standing.tools else None
+        container = live_container(before.container) if "code_execution" in standing.tools else None
         request = build(sent, setup, traits, self._quirks, settings.effort, container)
         self.facts = Facts(
             setup=setup,
@@ -141,13 +141,3 @@ class Exchange:
         if sent[-1].facts.prompt:
             return sent[:-1], decode(sent[-1].blocks)
         return sent, [text_block(_GO_ON)]
-
-
-def _live_id(container: JsonObject | None) -> str | None:
-    match container:
-        case {"id": str(name), "expires_at": str(moment)}:
-            try:
-                return name if datetime.fromisoformat(moment) > datetime.now(UTC) else None
-            except (ValueError, TypeError):
-                return name
-    return None

@@ -24,7 +24,7 @@ from doorsill.engine.runner import Passage, Runner
 from doorsill.servers.hub import Hub
 from doorsill.servers.server import Server
 from doorsill.storage.audit import AuditLog
-from doorsill.storage.database import StorageError
+from doorsill.storage.trouble import StorageError
 
 log = logging.getLogger(__name__)
 

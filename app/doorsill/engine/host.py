@@ -15,7 +15,9 @@ from doorsill.engine.call_ledger import CallLedger
 from doorsill.engine.catalog_desk import CatalogDesk
 from doorsill.engine.conversations import Conversations
 from doorsill.engine.gate import Gate
+from doorsill.engine.held_secrets import HeldSecrets
 from doorsill.engine.journal import Journal
+from doorsill.engine.librarian import Librarian
 from doorsill.engine.permissions import Permissions
 from doorsill.engine.preferences import Preferences
 from doorsill.engine.prompting import Prompting
@@ -90,7 +92,7 @@ class Host:
         )
         toolbox = Toolbox(hub, masker)
         self.catalogs = CatalogDesk(hub, toolbox, ledger.store, audit, masker)
-        shop = Workshop(
+        self.shop = shop = Workshop(
             front,
             database,
             chats,
@@ -105,7 +107,10 @@ class Host:
         )
         prompting = Prompting(shop)
         self._conversations = Conversations(home, shop, prompting)
+        self.secrets = HeldSecrets(ServersFile(home.servers), owner, accounts)
+        self.librarian = Librarian(home, shop, self._conversations, self.secrets, masker)
         self.handlers = handlers_of(
+            self.librarian,
             preferences,
             accounts,
             journal,
@@ -132,7 +137,7 @@ class Host:
         try:
             self._conversations.recover()
             self._ledger.store.drop_old_loose_ends()
-            await self.accounts.announce()
+            await self.secrets.gather()
         except DoorsillError as error:
             self._front.emit(Trouble(str(error)))
 

@@ -18,7 +18,8 @@ from doorsill.engine.journal import Journal
 from doorsill.engine.rate_limits import RateLimits
 from doorsill.engine.sampler import Sampler
 from doorsill.storage.audit import AuditLog
-from doorsill.storage.database import Database, StorageError
+from doorsill.storage.database import Database
+from doorsill.storage.trouble import StorageError
 from doorsill.storage.secrets import Secrets
 
 # The chat whose call is running, where a server's question can be tied to one.

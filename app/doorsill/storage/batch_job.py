@@ -13,7 +13,7 @@ from doorsill.core.errors import DoorsillError
 from doorsill.core.messages import JsonObject, Value
 from doorsill.core.paths import Home
 from doorsill.storage.database import Database, as_json
-from doorsill.storage.locks import ChatBusy, lock_chat
+from doorsill.storage.locks import Busy, take_lock
 
 KEPT_SECONDS = 31 * 24 * 3600  # from the last run; the API keeps results for 29 days
 
@@ -106,8 +106,8 @@ def open_job(home: Home, source: Path) -> Iterator[Job]:
     path = home.data / f"batch-{name}.db"
     _drop_old_jobs(home)
     try:
-        lock = lock_chat(home, path.name)
-    except ChatBusy:
+        lock = take_lock(home, path.name)
+    except Busy:
         raise DoorsillError(
             f"Another Doorsill is running a batch from {source}. Wait for it, or stop it first."
         ) from None
@@ -123,9 +123,9 @@ def open_job(home: Home, source: Path) -> Iterator[Job]:
 
 def _drop_old_jobs(home: Home) -> None:
     for path in home.data.glob("batch-*.db"):
-        with suppress(ChatBusy, OSError):
+        with suppress(Busy, OSError):
             if time.time() - path.stat().st_mtime > KEPT_SECONDS:
-                lock = lock_chat(home, path.name)
+                lock = take_lock(home, path.name)
                 try:
                     for ending in ("-wal", "-shm", ".lock", ""):
                         Path(f"{path}{ending}").unlink(missing_ok=True)

@@ -67,6 +67,11 @@ class CallStore:
                 pieces.append(Piece(number, kind, len(data), preview, mime, title, uri))
         return tuple(pieces)
 
+    def drop_loose(self, pieces: Iterable[Piece]) -> None:
+        """A sent attachment belongs to its chat, and leaves no copy behind."""
+        for piece in pieces:
+            self._db.write("DELETE FROM pieces WHERE id = ? AND chat IS NULL", piece.id)
+
     def load(self, piece: Piece) -> Content | None:
         for (data,) in self._db.rows("SELECT data FROM pieces WHERE id = ?", piece.id):
             return Content(piece.kind, data, piece.mime, piece.title, piece.uri)

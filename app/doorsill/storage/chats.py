@@ -11,6 +11,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.history import Facts, Step
 from doorsill.core.messages import JsonObject
 from doorsill.storage.database import Database, as_json
+from doorsill.storage.search import indexed, searchable
 
 _NO_FACTS = Facts()
 
@@ -21,7 +22,29 @@ class ChatStore:
 
     def create(self, chat: str, title: str, model: str) -> None:
         now = time.time()
-        self._db.insert("chats", id=chat, title=title, model=model, created=now, updated=now)
+        with self._db.transaction():
+            self._db.insert("chats", id=chat, title=title, model=model, created=now, updated=now)
+            self._db.insert("title_search", words=indexed(title), chat=chat)
+
+    def rename(self, chat: str, title: str) -> None:
+        with self._db.transaction():
+            self.change(chat, title=title)
+            self._db.write("UPDATE title_search SET words = ? WHERE chat = ?", indexed(title), chat)
+
+    def delete(self, chat: str) -> None:
+        """Its audit records stay, without their arguments."""
+        with self._db.transaction():
+            for statement in (
+                "DELETE FROM message_search "
+                "WHERE rowid IN (SELECT id FROM messages WHERE chat = ?)",
+                "DELETE FROM title_search WHERE chat = ?",
+                "UPDATE audit SET arguments = '{}' WHERE chat = ?",
+                "DELETE FROM chats WHERE id = ?",
+            ):
+                self._db.write(statement, chat)
+            # An index only marks what is deleted, until it is written anew.
+            for index in ("message_search", "title_search"):
+                self._db.write(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
 
     def get(self, chat: str) -> Chat:
         if found := self._db.reader.chat(chat):
@@ -32,8 +55,7 @@ class ChatStore:
         self._db.update("chats", chat, **columns)
 
     def options(self, chat: str) -> ChatOptions:
-        stored = self._db.rows("SELECT options FROM chats WHERE id = ?", chat)[0][0]
-        return decode(stored, type=ChatOptions)
+        return self._db.reader.options(chat)
 
     def set_options(self, chat: str, options: ChatOptions) -> None:
         self.change(chat, options=as_json(options))
@@ -72,6 +94,10 @@ class ChatStore:
             )
             self._db.insert("branch", chat=chat, position=position, message=number)
             self.change(chat, updated=time.time())
+            if words := indexed(searchable(parts)):
+                self._db.insert("message_search", rowid=number, words=words)
+            if turn_usage:
+                self.change(chat, usage=as_json(self._db.reader.usage(chat) + turn_usage))
             return self._db.reader.messages(chat, position, 1)[0]
 
     def steps(self, chat: str) -> list[Step]:

@@ -10,25 +10,11 @@ from typing import Any
 import msgspec
 from filelock import FileLock
 
-from doorsill.core.errors import DoorsillError
 from doorsill.storage.reader import Reader
 from doorsill.storage.schema import MIGRATIONS
+from doorsill.storage.trouble import StorageError, explained
 
 BUSY_SECONDS = 5
-
-_ADVICE = {
-    "SQLITE_FULL": "the disk is full. Free some space, then try again",
-    "SQLITE_BUSY": "another program has it locked. Close that program, then try again",
-    "SQLITE_READONLY": "it or its folder is read-only. Make them writable, then try again",
-    "SQLITE_CANTOPEN": "it cannot be opened. Check that its folder is writable, then try again",
-    "SQLITE_IOERR": "the disk reported an error. Check its free space and health, then try again",
-    "SQLITE_CORRUPT": "it is damaged. Restore it from a backup, or move it away to start afresh",
-    "SQLITE_NOTADB": "it is damaged. Restore it from a backup, or move it away to start afresh",
-}
-
-
-class StorageError(DoorsillError):
-    """The database cannot be used. Its files are left as they are."""
 
 
 def as_json(value: object) -> str:
@@ -39,7 +25,7 @@ class Database:
     def __init__(self, path: Path, migrations: tuple[str, ...] = MIGRATIONS) -> None:
         self.path = path
         self._on_commit: list[Callable[[], None]] = []
-        with self._explained():
+        with explained(self.path):
             if not path.exists():
                 # SQLite gives its journal files the permissions of this one.
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -62,7 +48,7 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
-        with self._explained():
+        with explained(self.path):
             self._connection.execute("BEGIN IMMEDIATE")
             try:
                 with self._connection:
@@ -80,7 +66,7 @@ class Database:
             action()
 
     def write(self, statement: str, *values: object) -> sqlite3.Cursor:
-        with self._explained():
+        with explained(self.path):
             return self._connection.execute(statement, values)
 
     def insert(self, table: str, **values: object) -> int:
@@ -93,7 +79,7 @@ class Database:
         self.write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), key)
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._explained():
+        with explained(self.path):
             return self._connection.execute(query, values).fetchall()
 
     def recall(self, key: str) -> str | None:
@@ -103,6 +89,17 @@ class Database:
 
     def remember(self, key: str, value: str) -> None:
         self.write("INSERT OR REPLACE INTO cache VALUES (?, ?)", key, value)
+
+    def erase_leftovers(self) -> None:
+        """Remove the old copies of deleted rows: the write-ahead log and migration backups."""
+        with explained(self.path):
+            for backup in self.path.parent.glob(f"{self.path.name}.format-*"):
+                backup.unlink()
+        if self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise StorageError(
+                f"That is deleted, but another program is reading {self.path}, so its text stays "
+                "in the write-ahead log until that program and Doorsill have closed."
+            )
 
     def close(self) -> None:
         self._connection.close()
@@ -130,18 +127,3 @@ class Database:
             self._connection.executescript(
                 f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(migrations)}; COMMIT;"
             )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            if code not in _ADVICE:
-                raise
-            raise StorageError(f"Doorsill cannot use {self.path}: {_ADVICE[code]}.") from error
-        except OSError as error:
-            raise StorageError(
-                f"Doorsill cannot use {self.path}: {error.strerror}. "
-                "Check that its folder is writable and has space, then try again."
-            ) from error

@@ -1,4 +1,4 @@
-"""One writer for each chat, across processes. The system frees the lock if its holder dies."""
+"""One writer for each chat or batch job. The system frees the lock if its holder dies."""
 
 import hashlib
 
@@ -8,7 +8,7 @@ from doorsill.core.errors import DoorsillError
 from doorsill.core.paths import Home
 
 
-class ChatBusy(DoorsillError):
+class Busy(DoorsillError):
     def __init__(self) -> None:
         super().__init__(
             "This chat is in the middle of a turn, here or in another Doorsill. "
@@ -16,14 +16,14 @@ class ChatBusy(DoorsillError):
         )
 
 
-def lock_chat(home: Home, chat: str) -> BaseFileLock:
-    """Take the lock at once or raise `ChatBusy`. The caller releases it."""
-    name = hashlib.sha256(chat.encode()).hexdigest()[:24]
+def take_lock(home: Home, what: str) -> BaseFileLock:
+    """Take the lock at once or raise `Busy`. The caller releases it."""
+    name = hashlib.sha256(what.encode(errors="replace")).hexdigest()[:24]
     lock = FileLock(home.locks / name, blocking=False, mode=0o600, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
-        raise ChatBusy from None
+        raise Busy from None
     except OSError as error:
         raise DoorsillError(
             f"Doorsill cannot write in {home.locks}: {error.strerror}. "

@@ -1,14 +1,16 @@
 """The reading side of the database, which the window uses directly."""
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from msgspec.json import decode
 
 from doorsill.core.calls import Call, Piece
-from doorsill.core.chats import CallRef, Chat, Message, Part, Usage
+from doorsill.core.chats import CallRef, Chat, ChatOptions, Message, Part, Usage
 from doorsill.storage.schema import VERSION
+from doorsill.storage.trouble import StorageError, explained
 
 _CHAT = "SELECT id, title, model, updated, pinned FROM chats"
 
@@ -19,6 +21,8 @@ class Reader:
     def __init__(self, path: Path, connection: sqlite3.Connection | None = None) -> None:
         self._path = path
         self._connection = connection
+        # If set, it is told of a failure, and the read finds nothing instead of raising.
+        self.on_trouble: Callable[[str], object] | None = None
 
     def chats(self, limit: int = -1, offset: int = 0) -> list[Chat]:
         """Pinned chats first, then the most recently used."""
@@ -27,6 +31,15 @@ class Reader:
 
     def chat(self, chat: str) -> Chat | None:
         return next((_chat(*row) for row in self.rows(f"{_CHAT} WHERE id = ?", chat)), None)
+
+    def options(self, chat: str) -> ChatOptions:
+        rows = self.rows("SELECT options FROM chats WHERE id = ?", chat)
+        return decode(rows[0][0], type=ChatOptions) if rows else ChatOptions()
+
+    def usage(self, chat: str) -> Usage:
+        """Of all its turns, on any branch. The context is as the latest turn left it."""
+        rows = self.rows("SELECT usage FROM chats WHERE id = ?", chat)
+        return decode(rows[0][0], type=Usage) if rows else Usage()
 
     def length(self, chat: str) -> int:
         """How many messages the current branch has."""
@@ -88,7 +101,16 @@ class Reader:
 
     def rows(self, query: str, *values: object) -> list[Any]:
         self._connection = self._connection or self._open()
-        return self._connection.execute(query, values).fetchall() if self._connection else []
+        try:
+            with explained(self._path):
+                return (
+                    self._connection.execute(query, values).fetchall() if self._connection else []
+                )
+        except StorageError as error:
+            if not self.on_trouble:
+                raise
+            self.on_trouble(str(error))
+            return []
 
     def close(self) -> None:
         if self._connection:

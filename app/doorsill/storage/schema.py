@@ -13,7 +13,8 @@ MIGRATIONS = (
         updated REAL NOT NULL,
         pinned INTEGER NOT NULL DEFAULT 0,
         in_turn INTEGER NOT NULL DEFAULT 0,
-        options TEXT NOT NULL DEFAULT '{}'
+        options TEXT NOT NULL DEFAULT '{}',
+        usage TEXT NOT NULL DEFAULT '{}'
     );
     CREATE INDEX chats_in_turn ON chats (id) WHERE in_turn;
     CREATE INDEX chats_by_recency ON chats (pinned DESC, updated DESC);
@@ -40,6 +41,15 @@ MIGRATIONS = (
         message INTEGER NOT NULL,
         PRIMARY KEY (chat, position)
     ) WITHOUT ROWID;
+    CREATE INDEX branch_by_message ON branch (message);
+
+    -- These hold text as `search.indexed` gives it. A message's row has the message's id.
+    CREATE VIRTUAL TABLE message_search USING fts5 (
+        words, prefix = '1 2 3', columnsize = 0, tokenize = "unicode61 categories 'L* N* M* So'"
+    );
+    CREATE VIRTUAL TABLE title_search USING fts5 (
+        words, chat UNINDEXED, columnsize = 0, tokenize = "unicode61 categories 'L* N* M* So'"
+    );
 
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

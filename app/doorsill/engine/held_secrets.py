@@ -1,0 +1,27 @@
+"""Learning every secret that Doorsill holds, also those of servers that are not running."""
+
+from contextlib import suppress
+
+from doorsill.core.errors import DoorsillError
+from doorsill.core.servers import ServerEntry
+from doorsill.engine.accounts import Accounts
+from doorsill.servers import launch
+from doorsill.servers.owner import Owner
+from doorsill.storage.servers_file import ServersFile
+
+
+class HeldSecrets:
+    def __init__(self, file: ServersFile, owner: Owner, accounts: Accounts) -> None:
+        self._file = file
+        self._owner = owner
+        self._accounts = accounts
+
+    async def gather(self) -> None:
+        """Looking a secret up is what tells the masker of it. Nothing is started."""
+        with suppress(DoorsillError):
+            await self._accounts.announce()
+        with suppress(DoorsillError):
+            for name, entry in self._file.read().items():
+                if isinstance(entry, ServerEntry):
+                    with suppress(DoorsillError):
+                        await launch.expand(name, entry, self._owner)

@@ -1,0 +1,82 @@
+"""The commands that rename, pin, delete and export chats."""
+
+from pathlib import Path
+
+from doorsill.consent.masking import Masker
+from doorsill.core.chats import ChatChanged, StopTurn
+from doorsill.core.errors import ConfigError
+from doorsill.core.files import write_atomically
+from doorsill.core.library import ChatDeleted, DeleteChat, ExportChat, PinChat, RenameChat
+from doorsill.core.messages import handles
+from doorsill.core.paths import Home
+from doorsill.core.rules import RulesChanged
+from doorsill.core.text import as_text, one_line, scrub
+from doorsill.engine import exporting
+from doorsill.engine.conversations import Conversations
+from doorsill.engine.held_secrets import HeldSecrets
+from doorsill.engine.workshop import Workshop
+from doorsill.storage.locks import take_lock
+
+LONGEST_TITLE = 200
+
+
+class Librarian:
+    def __init__(
+        self,
+        home: Home,
+        shop: Workshop,
+        conversations: Conversations,
+        held: HeldSecrets,
+        masker: Masker,
+    ) -> None:
+        self._home = home
+        self._shop = shop
+        self._conversations = conversations
+        self._held = held
+        self._masker = masker
+
+    @handles(RenameChat)
+    async def rename(self, command: RenameChat) -> None:
+        if not (title := one_line(scrub(command.title), LONGEST_TITLE)):
+            raise ConfigError("A chat's title cannot be empty. Type one.")
+        self._shop.chats.rename(self._shop.chats.get(command.chat).id, title)
+        self._announce(command.chat)
+
+    @handles(PinChat)
+    async def pin(self, command: PinChat) -> None:
+        self._shop.chats.change(command.chat, pinned=command.pinned)
+        self._announce(command.chat)
+
+    @handles(DeleteChat)
+    async def delete(self, command: DeleteChat) -> None:
+        shop = self._shop
+        shop.chats.get(command.chat)
+        await self._conversations.stop(StopTurn(command.chat))
+        lock = take_lock(self._home, command.chat)
+        try:
+            shop.chats.delete(command.chat)
+        finally:
+            lock.release()
+        shop.front.emit(ChatDeleted(command.chat))
+        shop.front.emit(RulesChanged())
+        shop.database.erase_leftovers()
+
+    @handles(ExportChat)
+    async def export(self, command: ExportChat) -> None:
+        text = await self.exported(command.chat, as_json=command.form == "json")
+        try:
+            write_atomically(Path(command.path), text.encode())
+        except OSError as error:
+            raise ConfigError(
+                f"{command.path} cannot be written: {error.strerror}. Choose another place."
+            ) from error
+
+    async def exported(self, chat: str, *, as_json: bool) -> str:
+        reader, found = self._shop.database.reader, self._shop.chats.get(chat)
+        await self._held.gather()
+        if as_json:
+            return as_text(exporting.as_data(reader, found, self._masker)) + "\n"
+        return exporting.as_markdown(reader, found, self._masker)
+
+    def _announce(self, chat: str) -> None:
+        self._shop.front.emit(ChatChanged(self._shop.chats.get(chat)))
