@@ -41,6 +41,10 @@ class ServerStatus(Value, frozen=True):
     resources: int = 0
     prompts: int = 0
     signed_in: bool = False
+    sandbox: str = "off"
+    developing: bool = False  # it restarts when its files change, and has no timeouts
+    unapproved: bool = False  # it was changed outside Doorsill, and is off until the user agrees
+    mended: tuple[str, ...] = ()  # what had to be worked around, up to the last change of state
 
 
 class Tool(Value, frozen=True):

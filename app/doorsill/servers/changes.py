@@ -128,7 +128,9 @@ class Changes:
                 for name, kind in KINDS.items():
                     if kind.capability == capability and self._connection.version:
                         self.refetch(name)
-            case ["resources", "updated"] if self._server.followed and part(params, "uri", str):
+            case ["resources", "updated"] if (
+                part(params, "uri", str) != "" and self._server.followed
+            ):
                 # It may name a part of the resource that is followed.
                 self._server.owner.resource_updated(self._server.name, params["uri"])
             case ["subscriptions", "acknowledged"]:

@@ -40,7 +40,7 @@ TASKS_EXTENSION = "io.modelcontextprotocol/tasks"
 _CLIENT = {"name": "doorsill", "title": "Doorsill", "version": __version__}
 _ABILITIES: JsonObject = {"elicitation": {"form": {}, "url": {}}, "sampling": {"tools": {}}}
 _HANDSHAKE_ABILITIES = _ABILITIES | {"roots": {"listChanged": True}}
-_STATELESS_ABILITIES = _ABILITIES | {"roots": {}, "extensions": {TASKS_EXTENSION: {}}}
+_STATELESS_ABILITIES: JsonObject = _ABILITIES | {"roots": {}, "extensions": {TASKS_EXTENSION: {}}}
 _NAMED_BY = {
     **inbound.NAME_BEARING_METHODS,
     **dict.fromkeys(("tasks/get", "tasks/update", "tasks/cancel"), "taskId"),
@@ -100,7 +100,7 @@ class Connection:
 
         async with self.transport.open() as streams:
             wire = Wire(*streams, self._journal)
-            self._dispatcher = JSONRPCDispatcher(wire, wire)  # type: ignore[arg-type]
+            self._dispatcher = JSONRPCDispatcher(wire, wire)
             dispatching = Chores(self._journal)
             dispatching.start(dispatch(), "Reading from the server failed")
             try:

@@ -21,7 +21,9 @@ class Hub:
         """Start new servers, restart changed ones and stop removed ones, all in the background."""
         before = self.servers
         self.servers = {
-            name: before.pop(name, None) or Server(name, self._owner, self._data_folder)
+            name: before.pop(name)
+            if name in before
+            else Server(name, self._owner, self._data_folder)
             for name in entries
         }
         for removed in before.values():

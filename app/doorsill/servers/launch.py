@@ -25,7 +25,12 @@ _INHERITED = re.compile(
     |SYSTEMDRIVE|SYSTEMROOT|PROGRAMDATA|PROGRAMFILES(\(X86\))?|PROCESSOR_ARCHITECTURE""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CREDENTIAL = re.compile(r"(?i)(key|token|secret|password|passwd|authorization|cookie|\bpat)$")
+_CREDENTIAL = re.compile(
+    r"(key|token|secret|password)$|\b(auth|pat|pass|passwd|authorization|cookie)$"
+    r"|\b(token|secret|password)\b(?!.*\b(file|path|dir|url|limit|name|type)$)",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _CMD_SPECIAL = re.compile(r'([()\][%!^"`<>&|;, *?])')
 
 
@@ -56,6 +61,9 @@ async def expand(server: str, entry: ServerEntry, owner: Owner) -> ServerEntry:
         if value.strip() and is_credential(name):
             # The scheme in "Bearer TOKEN" is no secret, and a server may echo the token alone.
             owner.hold(value.split()[-1] if name in expanded.headers else value)
+    for text in (expanded.url, *expanded.args, *expanded.env.values()):
+        for password in _URL_PASSWORD.findall(text):
+            owner.hold(password)
     return expanded
 
 
@@ -106,7 +114,10 @@ def windows_command(command: list[str], env: Mapping[str, str]) -> list[str]:
     def escape(text: str) -> str:
         return _CMD_SPECIAL.sub(r"^\1", text)
 
+    def quote(text: str) -> str:
+        return '"' + re.sub(r'(\\*)("|\Z)', lambda m: m[1] * 2 + (m[2] and '\\"'), text) + '"'
+
     # cmd.exe reads each argument twice: on this line, and where the script passes on %*.
-    words = [escape(program), *(escape(escape(subprocess.list2cmdline([a]))) for a in arguments)]
+    words = [escape(program), *(escape(escape(quote(argument))) for argument in arguments)]
     shell = env.get("COMSPEC", r"C:\Windows\System32\cmd.exe")
     return [shell, f'"{shell}" /d /s /c "{" ".join(words)}"']

@@ -92,12 +92,20 @@ class Process(asyncio.SubprocessProtocol):
             # A session of its own keeps the terminal's Ctrl+C and prompts away from the server.
             options: dict[str, object] = {"pass_fds": [theirs], "start_new_session": True}
         command = [*python, str(theirs), *program.command]
+        starting = asyncio.ensure_future(
+            start(lambda: process, *command, env=program.env, cwd=program.cwd, **options)  # type: ignore[arg-type]
+        )
         try:
-            await start(lambda: process, *command, env=program.env, cwd=program.cwd, **options)  # type: ignore[arg-type]
-        except BaseException as error:
+            # If cancelled, asyncio would kill the keeper and leave the server running.
+            await asyncio.shield(starting)
+        except (OSError, ValueError) as error:
             process._cut_lifeline()
-            if isinstance(error, OSError | ValueError):
-                raise ConfigError(f"The command cannot be run: {error}. Check its entry.") from None
+            raise ConfigError(f"The command cannot be run: {error}. Check its entry.") from None
+        except asyncio.CancelledError:
+            await asyncio.wait([starting])
+            process._cut_lifeline()
+            if not starting.exception():
+                await process.stop()
             raise
         finally:
             if sys.platform != "win32":

@@ -21,7 +21,7 @@ class Reporter:
         self._clock = clock
         self._context = contextvars.copy_context()
         self._latest: tuple[float | None, str] = (None, "")
-        self._reported = self._latest
+        self._reported: tuple[float | None, str] = self._latest
         self._quiet: asyncio.TimerHandle | None = None
         self._ended = False
 

@@ -65,6 +65,7 @@ class Server:
         self._changed = asyncio.Event()
         self._setbacks = 0
         self._was_ready = False
+        self._host = ""
 
     def configure(self, entry: ServerEntry | ConfigError) -> None:
         """Take up a new entry, restarting only if the server has to."""
@@ -77,7 +78,8 @@ class Server:
         if before is None or _launch_of(before) != _launch_of(entry):
             what = (entry.command, entry.args, entry.env, entry.cwd, entry.url, entry.builtin)
             self.identity = hashlib.sha256(msgspec.json.encode(what, order="sorted")).hexdigest()
-            self._account = None
+            self._account, self._host = None, _host(entry.url)
+            self.journal.mended.clear()
             self.restart()
         elif before.roots != entry.roots:
             if self._session:
@@ -279,6 +281,7 @@ class Server:
             handshake_first = self.owner.recall(self._key("era")) == "handshake"
             await self.owner.launching(self.name, entry)
             expanded = await launch.expand(self.name, entry, self.owner)
+            self._host = _host(expanded.url)
             try:
                 return await self._connect(entry, expanded, handshake_first)
             except ProbeFatal:
@@ -349,13 +352,14 @@ class Server:
             self.name,
             state,
             target=describe(entry) if entry else "",
-            host=_host(entry.url) if entry else "",
+            host=self._host if entry else "",
             error=error,
             roots=entry.roots if entry else (),
             protocol=live.connection.version if live else "",
             tools=len(catalog.tools),
             resources=len(catalog.resources) + len(catalog.templates),
             prompts=len(catalog.prompts),
+            mended=tuple(self.journal.mended),
             signed_in=bool(state != "needs-auth" and self._account and self._account.signed_in),
         )
         catalog_changed, self.catalog = catalog != self.catalog, catalog

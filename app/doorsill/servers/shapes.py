@@ -14,7 +14,7 @@ def part(value: Any, key: str, kind: type[T]) -> T:
 
 
 def number(value: Any, key: str) -> float | None:
-    found = value.get(key) if isinstance(value, dict) else None
+    found: Any = value.get(key) if isinstance(value, dict) else None
     return found if type(found) in (int, float) and abs(found) < 1e300 else None
 
 

@@ -1,0 +1,75 @@
+"""The client that the conformance suite runs: Doorsill's own hub, with a scripted user."""
+
+import asyncio
+import json
+import os
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from doorsill.core.errors import DoorsillError
+from doorsill.servers.failures import NotConnected
+from sample_servers.guarded import browse
+from sample_servers.host import hosting
+
+SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
+CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
+EXAMPLES = {"number": 2, "integer": 2, "string": "text", "boolean": True, "object": {}, "array": []}
+
+
+def entry_for(url):
+    if SCENARIO == "auth/basic-cimd":
+        # A client that publishes a metadata document has its address for an id.
+        oauth = {"clientId": "https://conformance-test.local/client-metadata.json"}
+    else:
+        oauth = {"clientId": CONTEXT.get("client_id"), "clientSecret": CONTEXT.get("client_secret")}
+    return {"url": url, "oauth": oauth, "timeoutSeconds": 60}
+
+
+async def open_link(question):
+    await browse(question.url)
+    return "accept"
+
+
+async def use_everything(host, server):
+    calls = [(call["name"], call["arguments"]) for call in CONTEXT.get("toolCalls", [])]
+    for tool in () if calls else server.catalog.tools:
+        properties = tool.schema.get("properties", {})
+        required = tool.schema.get("required", [])
+        calls.append((tool.name, {n: EXAMPLES.get(properties[n].get("type")) for n in required}))
+    for name, arguments in calls:
+        print(await host.call(name, **arguments))
+    for resource in server.catalog.resources:
+        print(await server.read_resource(resource["uri"]))
+    for prompt in server.catalog.prompts:
+        print(await server.get_prompt(prompt["name"], {}))
+
+
+async def main(url, folder):
+    async with hosting(folder) as host:
+        host.ask_link = open_link
+        try:
+            server = await host.start(entry_for(url))
+            # The user presses "Sign in", and once more if the server asks again.
+            for _ in range(2):
+                if server.status.state == "needs-auth":
+                    with suppress(NotConnected):
+                        await server.sign_in()
+            await server.ready()
+            # That scenario's server lists a tool, but answers no call.
+            if SCENARIO != "json-schema-ref-no-deref":
+                await use_everything(host, server)
+        finally:
+            for line in host.lines:
+                print(line.source, line.text, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as data:
+        try:
+            asyncio.run(main(sys.argv[-1], Path(data)))
+        except DoorsillError as error:
+            print("Refused:", *str(error).split())
+            sys.exit(1)
+    print("Finished")

@@ -1,0 +1,180 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from doorsill.core.entries import parse_entry
+from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
+from doorsill.servers import launch, limits
+from helpers import servers
+from helpers.programs import announcement, running
+from sample_servers.entries import unruly
+from sample_servers.host import until
+
+
+async def about(host):
+    return json.loads(await host.text("about"))
+
+
+def gone(pids):
+    try:
+        return all(not psutil.pid_exists(p) or psutil.Process(p).status() == "zombie" for p in pids)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_the_hub_imports_without_the_sdk():
+    code = "import sys, doorsill.servers.hub; sys.exit('mcp' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_broken_and_slow_servers_spoil_nothing_else(host):
+    entries = {
+        "good": unruly(),
+        "mute": unruly("mute"),
+        "missing": {"command": "no-such-program"},
+        "exits": {"command": sys.executable, "args": ["-c", "raise SystemExit('no config')"]},
+        "unset": unruly(env={"TOKEN": "${NOT_SET}"}),
+        "off": unruly(disabled=True),
+    }
+    host.hub.apply({n: parse_entry(e) for n, e in entries.items()} | {"bad": ConfigError("Typo.")})
+    await host.hub.get("good").ready()
+    for name, words in {
+        "missing": "no-such-program was not found.*looked in",
+        "exits": "exit code 1.*\nno config",
+        "unset": "NOT_SET is not set",
+        "off": "disabled",
+        "bad": "Typo",
+    }.items():
+        with pytest.raises(DoorsillError, match=words):
+            await host.hub.get(name).ready()
+    assert host.hub.get("mute").status.state == "starting"
+    with pytest.raises(ConfigError, match="good, mute"):
+        host.hub.get("other")
+
+
+async def test_a_server_that_is_removed_while_it_is_spawned_leaves_no_process(host):
+    for turns in range(1, 8):
+        host.hub.apply({"sample": parse_entry(unruly())})
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        host.hub.apply({})
+    await host.hub.close()
+    assert not [child for child in psutil.Process().children() if "unruly" in str(child.cmdline())]
+
+
+async def test_a_start_has_a_time_limit(host, monkeypatch):
+    monkeypatch.setattr(limits, "START_SECONDS", 0.1)
+    assert "not ready after" in (await host.start(unruly("mute"))).status.error
+
+
+async def test_a_child_gets_its_own_variables_and_none_of_our_secrets(host):
+    os.environ.update(ANTHROPIC_API_KEY="ours", https_proxy="http://127.0.0.1:9", PLACE="/tmp")
+    host.secrets["sample", "KEPT"] = "from the keyring"
+    await host.start(unruly(env={"A": "${KEPT}", "B": "${PLACE}", "API_KEY": "literal"}))
+    env = (await about(host))["env"]
+    assert (env["A"], env["B"], env["PYTHONUTF8"]) == ("from the keyring", "/tmp", "1")
+    assert "https_proxy" in env
+    assert "ours" not in env.values()
+    assert host.held == {"from the keyring", "literal"}
+
+
+@pytest.mark.parametrize("quirk", ["ignore-probe", "die-on-probe"])
+async def test_the_probe_is_survived_and_then_spared(host, monkeypatch, quirk):
+    if quirk == "ignore-probe":
+        monkeypatch.setattr(limits, "PROBE_SECONDS", 0.05)
+    server = await host.start(unruly(quirk))
+    assert server.status.protocol == "2025-11-25"
+    server.restart()
+    assert server.status.state == "starting"
+    assert server.catalog.tools, "the cached catalog stands in"
+    assert (await about(host))["received"][0] == "initialize"
+
+
+async def test_only_a_change_to_the_launch_restarts(host):
+    await host.start(unruly())
+    first = (await about(host))["pids"]
+    await host.start(unruly(timeoutSeconds=5, roots=["~"]))
+    assert (await about(host))["pids"] == first
+    await host.start(unruly(env={"A": "1"}))
+    second = (await about(host))["pids"]
+    assert gone(first)
+    host.hub.apply({})
+    await until(lambda: gone(second))
+
+
+async def test_a_death_fails_the_call_at_once_and_it_is_not_sent_again(host):
+    await host.start(unruly("stubborn"))
+    pids = (await about(host))["pids"]
+    with pytest.raises(OutcomeUnknown, match=r"exit code 7.*\nout of cheese"):
+        await host.call("crash")
+    await until(lambda: gone(pids))
+    await host.start(unruly())
+    with pytest.raises(OutcomeUnknown):
+        await host.call("crash")
+    assert "crash" not in (await about(host))["received"]
+
+
+async def test_a_server_that_keeps_dying_while_idle_ends_as_failed(host, monkeypatch):
+    monkeypatch.setattr(limits, "RESTART_PAUSES", (0.01,))
+    server = await host.start(unruly())
+    for launches in (1, 2):
+        await until(lambda n=launches: len(host.launched) == n and server.status.state == "ready")
+        (keeper,) = [c for c in psutil.Process().children() if "unruly.py" in str(c.cmdline())]
+        keeper.children()[0].kill()
+    await until(lambda: server.status.state == "failed")
+    assert "SIGKILL" in server.status.error
+    assert not server.catalog.tools
+
+
+async def test_nothing_outlives_an_engine_that_is_killed(home):
+    code = f"""if True:
+        import asyncio, pathlib
+        from sample_servers.host import Host
+        async def main():
+            host = Host(pathlib.Path({str(home)!r}))
+            await host.start({unruly("stubborn")!r})
+            print(await host.text("about"), flush=True)
+            await asyncio.sleep(60)
+        asyncio.run(main())"""
+    tests = Path(__file__).parents[1]
+    with running([sys.executable, "-c", code], cwd=tests, stdout=subprocess.PIPE) as engine:
+        pids = json.loads(announcement(engine))["pids"]
+        engine.kill()
+    assert len(pids) == 2
+    await until(lambda: gone(pids))
+
+
+async def test_roots_replace_the_filesystem_servers_folders_only_while_there_are_any(
+    host, tmp_path
+):
+    given, root = tmp_path / "given", tmp_path / "root"
+    given.mkdir()
+    root.mkdir()
+
+    async def allows_only(folder):
+        async with asyncio.timeout(10):
+            while (await host.text("list_allowed_directories")).split("\n")[1:] != [str(folder)]:
+                pass
+
+    await host.start(servers.filesystem(given))
+    await allows_only(given)
+    await host.start(servers.filesystem(given, roots=[str(root)]))
+    await allows_only(root)
+    assert len(host.launched) == 1
+    await host.start(servers.filesystem(given))
+    assert str(root) not in await host.text("list_allowed_directories")
+    await allows_only(given)
+
+
+def test_a_windows_script_gets_its_arguments_escaped_for_both_readings():
+    command = [r"C:\Program Files\npx.cmd", "a b", "x&y"]
+    assert launch.windows_command(command, {"COMSPEC": "cmd"}) == [
+        "cmd",
+        r'"cmd" /d /s /c "C:\Program^ Files\npx.cmd ^^^"a^^^ b^^^" ^^^"x^^^&y^^^""',
+    ]
