@@ -179,6 +179,8 @@ def _parse_relaxed(text: str, hooks: dict[str, Any]) -> Any:
 
     document, problem, position = json5.parse(text, **hooks)
     if problem:
+        if text[position - 1] in "“”‘’#":
+            position -= 1  # the parser stops just after a character that cannot start a key
         raise _at(text, position, _cause(text, position))
     return document
 
@@ -197,7 +199,8 @@ def _cause(text: str, position: int) -> str:
     if before.count("{") == before.count("}") > 0:
         return "There is more text after the last closing brace. Keep everything inside one { }."
     if found in "\"'{[" and last not in "{[,:":
-        is_key = before[-2:-1] in (["{"], [","]) and before.count("[") == before.count("]")
+        in_object = before.count("[") == before.count("]")
+        is_key = in_object and last[0] in "\"'" and before[-2:-1] in (["{"], [","])
         return f"A {'colon' if is_key else 'comma'} is missing before this."
     return f"{quoted(found)} was not expected. Check the commas, quotes and brackets here."
 

@@ -114,7 +114,8 @@ def _settings(
         if setting.sensitive and not values.get(key) and _are_references(kept):
             settings[key] = _listed(kept)
             continue
-        settings[key] = setting.texts(key, values.get(key, kept or setting.initial()))
+        unchanged = setting.initial() if kept is None else kept
+        settings[key] = setting.texts(key, values.get(key, unchanged))
         for index, secret in enumerate(settings[key] if setting.sensitive else ()):
             name = secret_name(key)
             secrets[name], settings[key][index] = secret, f"${{{name}}}"

@@ -81,7 +81,9 @@ def _argument(before: str, argument: str, store: Store) -> str:
         return str(_named(before, argument, store))
     if pair := re.fullmatch(r"(?s)([\w.-]+)(=|:(?!//) *)(.+)", argument):
         is_header = before in ("-H", "--header", "--headers") or pair[2] == ": "
-        if pair[2] == "=" or is_header:
+        # With spaces, NAME=value may be the start of a shell script, which must stay readable.
+        is_variable = pair[2] == "=" and (" " not in argument or before in ("-e", "--env"))
+        if is_variable or is_header:
             return f"{pair[1]}{pair[2]}{_named(pair[1], pair[3], store)}"
     return _inside("argument", argument, store)
 

@@ -64,8 +64,12 @@ class ServersFile:
             if new_name != name:
                 document.check_free(new_name)
             parse_entry(entry)
-            old = document.raw(name)
-            text = document.with_keys(name, dict.fromkeys(old) | entry)
+            if isinstance(old := document.servers[name], Repeated):
+                parse_entry(old)  # raises: which of the two is meant?
+            if _is_good(old):
+                text = document.with_keys(name, dict.fromkeys(old) | entry)
+            else:
+                text = set_member(document.text, path, entry)
             return rename_member(text, path, new_name)
 
         self._save(edit, scrub)
@@ -153,7 +157,7 @@ class _Document:
         return text
 
 
-def _is_good(entry: JsonObject) -> bool:
+def _is_good(entry: object) -> bool:
     try:
         parse_entry(entry)
     except ConfigError:
