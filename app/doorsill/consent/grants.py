@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from doorsill.consent.matching import Subject, allows, file_path
 from doorsill.consent.places import contains, host_of
-from doorsill.consent.values import words_of
+from doorsill.consent.values import Leaf, is_path, words_of
+from doorsill.core.forms import fields_of
 from doorsill.core.offerings import READ_RESOURCE
 from doorsill.core.rule_words import condition_words, short_path, tool_words
 from doorsill.core.rules import EVERY_PATH, Condition, Grant, Rule
@@ -18,6 +19,7 @@ from doorsill.core.servers import Tool
 
 _ACTIONS = frozenset("action operation op method mode verb subcommand command cmd".split())
 _ANCHORS = frozenset("repo repository cwd workdir project workspace".split())
+_OPEN_ENDED = _ACTIONS | frozenset("args argv script code shell sql url".split())
 Conditions = tuple[Condition, ...]
 
 
@@ -30,8 +32,7 @@ class Surroundings(NamedTuple):
 def grants_for(call: Subject, around: Surroundings, lapsed: Rule | None) -> tuple[Grant, ...]:
     """Narrowest first. Each is checked to cover the call, and the last takes any arguments."""
     name = call.tool.name
-    readers = [tool.name for tool in around.tools if "only reads" in tool.claims]
-    readers = [name, *(other for other in readers if other != name)] if name in readers else []
+    kin = _kin(call.tool, around.tools)
     exact = _actions(call)
     places = list(dict.fromkeys(_places(call, around)))
     choices: list[tuple[Sequence[str], Conditions]] = [([name], place + exact) for place in places]
@@ -40,8 +41,8 @@ def grants_for(call: Subject, around: Surroundings, lapsed: Rule | None) -> tupl
         folders = {
             Condition("under", EVERY_PATH, c.value, c.resolved) for c in place if c.kind == "under"
         }
-        if len(folders) == 1 and len(readers) > 1:
-            choices.append((readers, tuple(folders)))
+        if len(folders) == 1 and len(kin) > 1 and not exact:
+            choices.append((kin, tuple(folders)))
     choices.append(([name], ()))
     grants = [_grant(call, tools, place) for tools, place in choices if allows(place, call)]
     if lapsed:
@@ -49,6 +50,28 @@ def grants_for(call: Subject, around: Surroundings, lapsed: Rule | None) -> tupl
         grants = [grant for grant in grants if grant != earlier]
         grants.insert(0, replace(earlier, words=f"{earlier.words}, as before", renews=lapsed.id))
     return tuple(dict.fromkeys(grants))
+
+
+def _kin(called: Tool, tools: Sequence[Tool]) -> list[str]:
+    """The tools to offer together for one folder. A call that reads never offers a writer."""
+    reads = "only reads" in called.claims
+    names = [
+        tool.name
+        for tool in sorted(tools, key=lambda tool: tool.name != called.name)
+        if ("only reads" in tool.claims or not reads) and _keeps_to_its_paths(tool)
+    ]
+    return names if called.name in names else []
+
+
+def _keeps_to_its_paths(tool: Tool) -> bool:
+    """As far as its definition tells: a folder is no limit for a command, or for the network."""
+    arguments = [field.name for field in fields_of(tool.schema)]
+    return (
+        bool(tool.claims)
+        and "reaches outside systems" not in tool.claims
+        and any(is_path(Leaf(name, name, "x")) for name in arguments)
+        and not any(_OPEN_ENDED.intersection(words_of(name)) for name in arguments)
+    )
 
 
 def _actions(call: Subject) -> Conditions:
@@ -122,11 +145,14 @@ def _prefixes(call: Subject) -> Iterator[Conditions]:
 
 
 def _grant(call: Subject, tools: Sequence[str], conditions: Conditions) -> Grant:
-    names = tool_words(tools)
+    names, reads = tool_words(tools), "only reads" in call.tool.claims
+    if len(tools) > 3:
+        names = f"{len(tools)} tools that {'read' if reads else 'read or write'}"
     words = f"{names} {condition_words(conditions) or 'with any arguments'}"
     covers, excludes = [], []
     if len(tools) > 1:
-        covers.append(f"The tools that {call.tool.server} claims only read: {', '.join(tools)}")
+        which = f"The tools that {call.tool.server} claims only read" if reads else "These tools"
+        covers.append(f"{which}: {', '.join(tools)}")
     for condition in conditions:
         kind, argument, value = condition.kind, condition.argument, condition.value
         if kind == "under":

@@ -8,18 +8,17 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from doorsill.core.messages import Confirmation
-from doorsill.core.rules import Approval, Verdict
+from doorsill.core.rules import Approval, Grant, Verdict
 from doorsill.core.servers import Tool
 from doorsill.desktop.dialogs.consent import ALLOW_KEYS
 from doorsill.desktop.forms.text import FoldedText
-
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
 
 
 def approval(name="write_file", chat="one", host="", **definition):
     schema = {"properties": {"path": {"type": "string"}, "mode": {"default": "overwrite"}}}
     tool = Tool("files", name, {"inputSchema": schema, **definition})
-    return Approval(tool, {"path": "/notes/a.md"}, chat, "Plan the trip", host)
+    grants = (Grant(f"{name} under /notes", (name,)),)
+    return Approval(tool, {"path": "/notes/a.md"}, chat, "Plan the trip", host, grants)
 
 
 def press_allow(asker):

@@ -5,8 +5,6 @@ from PySide6.QtWidgets import QApplication
 
 from doorsill.core.elicitation import FormAnswer, FormQuestion, LinkQuestion
 
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
-
 PROPERTIES = {"name": {"type": "string"}, "guests": {"type": "integer", "default": 2}}
 FORM = FormQuestion(
     "hotel", "See <a href='x'>terms</a>", {"properties": PROPERTIES, "required": ["name"]}

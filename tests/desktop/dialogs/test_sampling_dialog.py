@@ -1,9 +1,6 @@
-import pytest
 from PySide6.QtCore import Qt
 
 from doorsill.core.sampling import Passage, SamplingAnswer, SamplingRequest
-
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
 
 PASSAGES = (
     Passage("system", "Be\r\nbrief.\n\u200b"),

@@ -20,10 +20,7 @@ SCHEMA = {
     },
 }
 
-pytestmark = [
-    pytest.mark.usefixtures("qapp"),
-    pytest.mark.qt_log_ignore("propagateSizeHints", extend=True),  # offscreen only
-]
+pytestmark = pytest.mark.usefixtures("qapp")
 
 
 def control(form, name):

@@ -1,12 +1,19 @@
-import pytest
-from PySide6.QtCore import Qt
+import json
+from contextlib import closing
+from pathlib import Path
 
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPlainTextEdit
+
+from doorsill.core.rules import Condition, ListRules
+from doorsill.desktop.permissions.audit_tab import PAGE
+from doorsill.storage.audit import AuditLog
+from doorsill.storage.database import Database
 from helpers.claude_api import tool_use
+from helpers.engine import scripted
 from helpers.pages import unnamed_controls
 from helpers.servers import filesystem, write_servers
 from helpers.window import wait_until
-
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
 
 
 def test_a_grant_from_the_dialog_is_listed_and_can_be_withdrawn(qtbot, home, tmp_path, api, window):
@@ -21,7 +28,7 @@ def test_a_grant_from_the_dialog_is_listed_and_can_be_withdrawn(qtbot, home, tmp
     write_servers(home, files=filesystem(tmp_path))
     api.script([make("one"), make("two")], make("three"), "Made.", make("four"), "Left.")
     main = window.open().main
-    page = main.show_permissions()
+    page = main.show_permissions().rules
     wait_until(lambda: "Nothing is allowed" in page.empty.heading.text())
 
     dialog = say("Make folders")
@@ -37,8 +44,8 @@ def test_a_grant_from_the_dialog_is_listed_and_can_be_withdrawn(qtbot, home, tmp
     main.show_permissions()
     wait_until(lambda: page.list.rows)
     (row,) = page.list.rows
-    assert row.title == "Allow create_directory from files"
-    assert (row.detail, row.note) == ("Only in “Make folders”", "Used just now")
+    assert row.title == f"Allow create_directory from files under {tmp_path}"
+    assert (row.detail, row.note) == ("Only in “Make folders” · rule 1", "Used just now")
     assert unnamed_controls(page) == []
     assert not page.withdraw.isEnabled()
     page.list.select(row.key)
@@ -53,3 +60,72 @@ def test_a_grant_from_the_dialog_is_listed_and_can_be_withdrawn(qtbot, home, tmp
     assert "Three is enough" in str(api.requests[-1]["messages"][-1])
     assert not (tmp_path / "four").exists()
     wait_until(window.editor.hasFocus)
+
+
+def test_rules_are_written_and_edited_and_the_audit_log_tells_of_it(home, tmp_path, window):
+    with closing(Database(home / "doorsill.db")) as database, database.transaction():
+        for number in range(PAGE * 2 + 50):
+            arguments = {"path": f"/old/{number}.md", "content": "<b>long</b> " * 30 + "END"}
+            AuditLog(database).record("call", "box", "echo", arguments, decided_by="user")
+    schema = {"type": "object", "properties": {"path": {"type": "string"}}}
+    write_servers(home, box=scripted(tmp_path / "box", [{"name": "echo", "inputSchema": schema}]))
+    page = window.open(size=(800, 600)).main.show_permissions()
+    rules = page.rules
+
+    window.click("Add a rule", rules)
+    editor = window.dialog("Add a rule")
+    assert not editor.save.isEnabled()
+    editor.server.setCurrentIndex(editor.server.findText("box"))
+    wait_until(lambda: editor.tool.findText("echo") >= 0)
+    editor.tool.setEditText("echo")
+    window.click("Add a condition", editor)
+    (condition,) = editor.conditions
+    condition.argument.setCurrentIndex(condition.argument.findText("path"))
+    condition.value.setText("notes")
+    editor.save.click()
+    wait_until(lambda: "not a plain absolute folder" in editor.problem.text())
+    condition.value.setText("~/notes")
+    assert editor.words.toPlainText() == "Allow echo from box under ~/notes"
+    editor.save.click()
+    wait_until(lambda: rules.list.rows and not window.dialogs())
+
+    rules.list.select(rules.list.rows[0].key)
+    rules.edit.click()
+    editor = window.dialog("Edit the rule")
+    editor.effect.setCurrentIndex(editor.effect.findData("deny"))
+    editor.save.click()
+    wait_until(lambda: rules.list.rows[0].title == "Deny echo from box under ~/notes")
+    (rule,) = window.request(ListRules())
+    folder = str(Path.home() / "notes")
+    assert rule.conditions == (Condition("under", "path", folder, folder),)
+
+    wait_until(lambda: not window.dialogs())
+    window.click("Add a rule", rules)
+    editor = window.dialog("Add a rule")
+    editor.effect.setCurrentIndex(editor.effect.findData("flow"))
+    editor.source.setEditText("search")
+    editor.server.setEditText("box")
+    assert not editor.tool.isVisible()
+    editor.save.click()
+    wait_until(lambda: rules.list.rows[-1].title == "Let data from search go to box")
+
+    audit = page.show_audit()
+    wait_until(lambda: len(audit.list.rows) == PAGE)
+    assert audit.list.rows[0].detail == "Let data from search go to box"
+    audit.list.scrollToBottom()
+    wait_until(lambda: len(audit.list.rows) == 2 * PAGE)
+    assert len({row.key for row in audit.list.rows}) == 2 * PAGE
+    audit.search.setText("echo /old/7.md")
+    wait_until(lambda: len(audit.list.rows) == 1)
+    audit.list.select(audit.list.rows[0].key)
+    shown = [box.toPlainText() for box in audit.detail.findChildren(QPlainTextEdit)]
+    assert shown == ["/old/7.md", "<b>long</b> " * 30 + "END"]
+    assert unnamed_controls(page) == []
+    audit.export_to(str(tmp_path))
+    wait_until(lambda: "cannot be written" in audit.problem.text())
+    audit.export_to(str(tmp_path / "out.jsonl"))
+    wait_until(lambda: "Exported 1 record" in audit.status.text())
+    assert json.loads((tmp_path / "out.jsonl").read_text())["arguments"]["path"] == "/old/7.md"
+    audit.search.setText("no such thing")
+    wait_until(audit.empty.isVisible)
+    assert not audit.detail.isVisible()

@@ -72,18 +72,35 @@ class QuestionDialog(QDialog, Generic[Q]):
         self.answered.emit(self._dismissal)
 
     def present(self, question: Q) -> None:
-        # First, because a button that is disabled hands its focus to a neighbour.
-        self.body.setFocus()
-        self._wake_timer.stop()
-        self._set_awake(False)
+        self.sleep()
         self.draw(question)
         self._fit()
-        self._unseen = True
-        self.update()
         if not self.isVisible():
             self.show()
             self.activateWindow()
             QApplication.alert(self)
+
+    def sleep(self) -> None:
+        """Start the wait afresh, because what would be agreed to has changed."""
+        # First, because a button that is disabled hands its focus to a neighbour.
+        self.body.setFocus()
+        self._wake_timer.stop()
+        self._set_awake(False)
+        self._unseen = True
+        self.update()
+
+    def reveal(self, widget: QWidget) -> None:
+        """Make room for a part of the body that has changed, and scroll to its top."""
+
+        def settle(rounds: int) -> None:
+            self._fit()
+            self.body.verticalScrollBar().setValue(widget.y() - 4)
+            # A new size takes a pass of the event loop to reach each nested layout.
+            if rounds:
+                QTimer.singleShot(0, widget, lambda: settle(rounds - 1))
+
+        self.body.order_tabs()
+        settle(4)
 
     def set_position(self, number: int, total: int) -> None:
         self.position.setText(f"{number} of {total}")

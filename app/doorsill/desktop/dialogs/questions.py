@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from doorsill.core.elicitation import FormQuestion, LinkQuestion
 from doorsill.core.messages import Confirmation, Question
-from doorsill.core.rules import Approval
+from doorsill.core.rules import Approval, ResultReview
 from doorsill.core.sampling import SamplingAnswer, SamplingRequest
 from doorsill.desktop.context import Context
 
@@ -24,6 +24,12 @@ def _consent() -> DialogClass:
     from doorsill.desktop.dialogs.consent import ConsentDialog
 
     return ConsentDialog
+
+
+def _review() -> DialogClass:
+    from doorsill.desktop.dialogs.review import ReviewDialog
+
+    return ReviewDialog
 
 
 def _form() -> DialogClass:
@@ -52,6 +58,7 @@ def _sampling() -> DialogClass:
 
 DIALOGS: dict[type[Question[Any]], Callable[[], DialogClass]] = {
     Approval: _consent,
+    ResultReview: _review,
     FormQuestion: _form,
     LinkQuestion: _link,
     Confirmation: _confirmation,

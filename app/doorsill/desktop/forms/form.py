@@ -93,6 +93,8 @@ class SchemaForm(QWidget):
             if field_row.input.submitted is not None:
                 field_row.input.submitted.connect(self.submitted)
         self.setLayout(column(*self.rows.values(), spacing=16))
+        if self.rows:
+            self.setFocusProxy(next(iter(self.rows.values())).input.widget)
 
     def values(self) -> JsonObject | None:
         """What was entered, or None after marking each mistake and going to the first.

@@ -5,17 +5,27 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 from PySide6.QtCore import Qt, SignalInstance
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QLineEdit,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QWidget,
+)
 
 from doorsill.core.forms import Choice, Field
 from doorsill.core.text import as_text, one_line, visible
 from doorsill.desktop.forms.parts import boxed
 from doorsill.desktop.forms.text import GrowingEdit
-from doorsill.desktop.widgets import column, literal, tip
+from doorsill.desktop.widgets import column, label, literal, tip
 
 # A multiple choice with more options than this is typed.
 MOST_BOXES = 60
+# A text box takes too long to lay out more characters than this.
+LONGEST_EDIT = 50_000
 
 
 class Input(NamedTuple):
@@ -36,6 +46,18 @@ class Picker(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        # Qt would cut a long choice off without a sign, and a path ends in what matters most.
+        option, control = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        field = QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(control, option, field, self).width() - 2
+        middle = Qt.TextElideMode.ElideMiddle
+        option.currentText = self.fontMetrics().elidedText(self.currentText(), middle, room)
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(control, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 def input_for(field: Field, value: Any) -> Input:
@@ -97,6 +119,9 @@ def _several_of(field: Field, chosen: list[Any]) -> Input:
 
 
 def _typed(field: Field, text: str) -> Input:
+    if len(text) > LONGEST_EDIT:
+        note = f"{len(text):,} characters are too many to edit here. They stay as they are."
+        return Input(label(note, "warning"), lambda: text, ())
     edit: QLineEdit | GrowingEdit
     if field.secret:
         edit = QLineEdit(echoMode=QLineEdit.EchoMode.Password)

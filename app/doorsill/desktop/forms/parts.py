@@ -50,6 +50,13 @@ def boxed(layout: QLayout) -> QWidget:
     return widget
 
 
+def discard(widget: QWidget | None) -> None:
+    """Remove a widget, which may be in the middle of handling the click that replaces it."""
+    if widget:
+        widget.hide()
+        widget.deleteLater()
+
+
 class Callout(QFrame):
     """A warning or a failure. It is hidden while it has nothing to say."""
 
@@ -60,9 +67,13 @@ class Callout(QFrame):
         self.setProperty("role", "failure" if failure else "caution")
         self._text = TextBlock("Problem" if failure else "Warning", text, most_lines=most_lines)
         glyph = Glyph(theme, "warning", "danger" if failure else "warning")
-        self.setLayout(column(beside(glyph, self._text), margin=12))
+        self._box = column(beside(glyph, self._text), margin=12)
+        self.setLayout(self._box)
         if not text:
             self.hide()
+
+    def attach(self, widget: QWidget) -> None:
+        self._box.addWidget(widget)
 
     def text(self) -> str:
         return self._text.toPlainText()
@@ -81,16 +92,16 @@ class Scroller(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def fill(self, layout: QLayout) -> None:
-        # The old content may be in the middle of handling the click that replaces it.
         if old := self.takeWidget():
             old.setParent(self)
-            old.hide()
-            old.deleteLater()
-        content = boxed(layout)
-        self.setWidget(content)
-        # Qt would put these last in the tab order, after the buttons below.
+            discard(old)
+        self.setWidget(boxed(layout))
+        self.order_tabs()
+
+    def order_tabs(self) -> None:
+        """Qt would put new content last in the tab order, after the buttons below."""
         previous: QWidget = self
-        for widget in content.findChildren(QWidget):
+        for widget in (self.widget() or self).findChildren(QWidget):
             takes_tab = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
             if takes_tab and widget.window() is self.window():
                 QWidget.setTabOrder(previous, widget)

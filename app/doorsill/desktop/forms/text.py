@@ -3,7 +3,15 @@
 import math
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetricsF, QKeyEvent, QResizeEvent, QTextDocument, QWheelEvent
+from PySide6.QtGui import (
+    QFont,
+    QFontMetricsF,
+    QKeyEvent,
+    QResizeEvent,
+    QTextDocument,
+    QTextOption,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
 
 from doorsill.core.text import visible
@@ -12,6 +20,7 @@ from doorsill.desktop.widgets import button
 
 # More than any widget here shows at once, so the rest need not be measured.
 _MEASURED = 8000
+_LONGEST_WORD = 5000
 
 
 def spelled_name(name: str) -> str:
@@ -140,6 +149,7 @@ class GrowingEdit(QPlainTextEdit):
         super().__init__(tabChangesFocus=True)
         self._line_range = (fewest_lines, most_lines)
         self._line_end = "\n"
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if code:
             self.setFont(code_font())
         self.document().setDocumentMargin(1)
@@ -152,6 +162,9 @@ class GrowingEdit(QPlainTextEdit):
 
     def setText(self, text: str) -> None:
         self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
+        # Qt's search for a place to break a word takes time with the square of its length.
+        if max(map(len, text.split()), default=0) > _LONGEST_WORD:
+            self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
         self.setPlainText(text)
 
     def heightForWidth(self, width: int) -> int:

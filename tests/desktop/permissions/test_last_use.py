@@ -3,14 +3,9 @@ from datetime import datetime
 import pytest
 
 from doorsill.core.rules import Rule
-from doorsill.desktop.permissions.wording import last_use, what, where
+from doorsill.desktop.permissions.rules_tab import last_use
 
 NOW = datetime(2027, 3, 10, 12).timestamp()
-
-
-def test_a_rule_reads_as_a_sentence():
-    rule = Rule(1, "deny", "files", "*", "chat", "Trip")
-    assert (what(rule), where(rule)) == ("Deny every tool from files", "Only in “Trip”")
 
 
 @pytest.mark.parametrize(

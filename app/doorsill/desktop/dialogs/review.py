@@ -1,0 +1,82 @@
+"""A result, before Claude gets it: pass it on, trim it or withhold it."""
+
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.rules import ResultReview
+from doorsill.core.text import counted, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.dialogs.base import QuestionDialog
+from doorsill.desktop.forms.parts import Callout
+from doorsill.desktop.forms.text import GrowingEdit, spelled_name
+from doorsill.desktop.widgets import ElidedLabel, button, label, row
+
+_HIDDEN = (
+    "It holds hidden characters, spelled out here as ⟦U+…⟧. Untouched, it goes with them; "
+    "after an edit, it goes as you see it."
+)
+
+
+class ReviewDialog(QuestionDialog[ResultReview]):
+    edit: GrowingEdit
+
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(context, parent, "shield", None)
+        self._original = self._spelled = self._untouched = ""
+        self.status = ElidedLabel(role="muted")
+        self.keep = button("Keep only the selection", self._keep_selection, "quiet")
+        self.restore = button("Restore", lambda: self.edit.setText(self._spelled), "quiet")
+        self.withhold = button("Withhold", self.escape)
+        self.withhold.setToolTip("Claude is told that the call ran, and no more. Esc")
+        self.send = self.guarded_button("Send to Claude", self._send, "primary")
+        self.footer.addLayout(row(self.status, None, self.keep, self.restore))
+        self.footer.addLayout(row(self.withhold, None, self.send))
+
+    def draw(self, question: ResultReview) -> None:
+        self._original = question.text
+        self._spelled = "\r\n".join(map(visible, question.text.split("\r\n")))
+        self.edit = edit = GrowingEdit(code=True, fewest_lines=6, most_lines=16)
+        edit.setAccessibleName("The result")
+        edit.setPlaceholderText("No text")
+        edit.setText(self._spelled)
+        self._untouched = edit.text()  # Qt does not keep mixed line ends.
+        edit.submitted.connect(lambda: edit.insertPlainText("\n"))
+        edit.textChanged.connect(self._show_status)
+        edit.copyAvailable.connect(self.keep.setEnabled)
+        self.keep.setEnabled(False)
+        self._show_status()
+        remarks = (question.note, _HIDDEN if self._spelled != question.text else "")
+        chat = self.context.reader.chat(question.chat)
+        self.set_content(
+            f"Give Claude the result of {spelled_name(question.tool)} "
+            f"from {spelled_name(question.server)}?",
+            f"The call has run {self.chat_phrase(chat.title if chat else '')}",
+            Callout(self.context.theme, "\n".join(filter(None, remarks))),
+            label("Claude has seen none of this yet. Delete whatever it should not.", "muted"),
+            edit,
+        )
+
+    def _answer(self) -> str | None:
+        text = self.edit.text()
+        if text == self._untouched:
+            return self._original
+        return text if text.strip() else None
+
+    def _show_status(self) -> None:
+        answer = self._answer()
+        if answer is None:
+            self.status.setText("Nothing is left, so it is withheld")
+        else:
+            state = "Unchanged" if answer == self._original else "Edited"
+            self.status.setText(f"{state}, {counted(len(answer), 'character')}")
+        self.restore.setEnabled(answer != self._original)
+
+    def _keep_selection(self) -> None:
+        cursor = self.edit.textCursor()
+        kept = cursor.selectedText()
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.insertText(kept)
+        self.edit.setFocus()
+
+    def _send(self) -> None:
+        self.answered.emit(self._answer())

@@ -1,0 +1,199 @@
+"""The audit log. Only the pages that were scrolled to are fetched."""
+
+from datetime import datetime
+
+from PySide6.QtCore import QStandardPaths, Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
+
+from doorsill.core.audit import AuditRecord, ExportAudit, SearchAudit
+from doorsill.core.calls import Call, CallChanged
+from doorsill.core.rules import RulesChanged
+from doorsill.core.text import counted, one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, framed, open_dialog
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.results.arguments import ArgumentsView
+from doorsill.desktop.widgets import ElidedLabel, button, column, row
+
+PAGE = 100
+TYPING_MS = 200
+# kind: (its title, its icon)
+_KINDS = {
+    "call": ("{tool} from {server}", "tool"),
+    "resource": ("Resources of {server}", "file"),
+    "prompt": ("The prompt {tool} from {server}", "chat"),
+    "sampling": ("{server} asked to use the model", "chat"),
+    "elicitation": ("{server} asked you a question", "edit"),
+    "anthropic": ("{tool} at Anthropic", "globe"),
+    "review": ("The result of {tool} from {server}", "search"),
+    "rule": ("Rule {outcome}", "shield"),
+    "roots": ("The folders of {server} changed", "folder"),
+    "start": ("Start of {server}", "server"),
+}
+
+
+class AuditTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._records: dict[str, AuditRecord] = {}
+        self._words = ""  # that the listed records were searched for
+        self._more = False
+        self._loading: Pending | None = None
+        self._soon = QTimer(self, singleShot=True, interval=TYPING_MS)
+        self._soon.timeout.connect(self._load)
+        self.search = QLineEdit(placeholderText="Search by server, tool, argument or decision")
+        self.search.setAccessibleName("Search the audit log")
+        self.search.textChanged.connect(lambda: self._soon.start())
+        self.export = button("Export…", self._choose_file)
+        self.export.setToolTip("Save the records that match the search, as JSON Lines")
+        self.status = ElidedLabel(role="muted")
+        self.problem = Callout(context.theme, failure=True)
+        self.list = RowList(context.theme, "Audit records")
+        self.list.selection_changed.connect(self._show_record)
+        self.list.verticalScrollBar().valueChanged.connect(self._load_older)
+        self.detail = Scroller("The selected record")
+        self.empty = EmptyState()
+        self.empty.say("Loading…", "")
+        self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._split.setStyleSheet("QSplitter::handle { background: transparent; }")
+        self._split.setHandleWidth(8)
+        self._split.addWidget(self.list)
+        self._split.addWidget(self.detail)
+        self.detail.hide()
+        self._split.hide()
+        layout = column(row(self.search, self.export), self.problem, spacing=12)
+        layout.addWidget(self._split, 1)
+        layout.addWidget(self.empty, 1)
+        layout.addWidget(self.status)
+        layout.setContentsMargins(0, 12, 0, 0)
+        self.setLayout(layout)
+        for kind in (CallChanged, RulesChanged):
+            context.engine.on(kind, self._keep_up, self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._load()
+
+    def export_to(self, path: str) -> None:
+        def done(count: int) -> None:
+            self.export.setEnabled(True)
+            self.status.setText(f"Exported {counted(count, 'record')} to {visible(path)}")
+
+        def failed(message: str) -> None:
+            self.export.setEnabled(True)
+            self.status.setText("Nothing was exported")
+            self.problem.say(message)
+
+        self.problem.say("")
+        self.export.setEnabled(False)
+        self.status.setText("Exporting…")
+        self._context.engine.send(ExportAudit(path, self.search.text()), done, failed, owner=self)
+
+    def _keep_up(self, _: object) -> None:
+        """New records appear by themselves, unless that would move what is being read."""
+        reading = self._words or self.list.verticalScrollBar().value() or self.detail.isVisible()
+        if self.isVisible() and not reading and not self._soon.isActive():
+            self._soon.start()
+
+    def _load(self) -> None:
+        self._words = self.search.text()
+        self._fetch(None)
+
+    def _load_older(self, position: int) -> None:
+        bar = self.list.verticalScrollBar()
+        if self._more and not self._loading and position >= bar.maximum() - bar.pageStep():
+            self._fetch(int(self.list.rows[-1].key))
+
+    def _fetch(self, before: int | None) -> None:
+        if self._loading:
+            self._loading.cancel()
+        self.status.setText("Searching…")
+        self._loading = self._context.engine.send(
+            SearchAudit(self._words, before, PAGE),
+            lambda records: self._loaded(records, older=before is not None),
+            self._failed,
+            owner=self,
+        )
+
+    def _loaded(self, records: list[AuditRecord], *, older: bool) -> None:
+        self._records = (self._records if older else {}) | {str(r.id): r for r in records}
+        self._more = len(records) == PAGE
+        self.list.set_rows([*(self.list.rows if older else ()), *map(_row, records)])
+        if not older:
+            self.list.scrollToTop()
+        self._loading = None
+        self._split.setVisible(bool(self._records))
+        self.empty.setVisible(not self._records)
+        count = counted(len(self._records), "record") if self._records else ""
+        self.status.setText(f"The newest {count}. Scroll for older ones." if self._more else count)
+        if self._words:
+            self.empty.say("Nothing matches", "Try another word.", "Show all", self.search.clear)
+        else:
+            self.empty.say(
+                "Nothing is recorded yet", "Every call and decision will be listed here."
+            )
+
+    def _failed(self, message: str) -> None:
+        self._loaded([], older=False)
+        self.empty.say("The log could not be read", visible(message), "Retry", self._load)
+
+    def _show_record(self) -> None:
+        keys = self.list.selected_keys()
+        if keys:
+            record = self._records[keys[0]]
+            chat = self._context.reader.chat(record.chat) if record.chat else None
+            where = f", in “{one_line(chat.title, 60)}”" if chat else ""
+            font = self.font()
+            font.setWeight(font.Weight.DemiBold)
+            card = framed(
+                "card",
+                TextBlock("What happened", _title(record), font=font),
+                TextBlock("When, and who decided", f"{_moment(record)}{where} · {_fate(record)}"),
+                ArgumentsView(self._context.theme, record.arguments),
+            )
+            self.detail.fill(column(card, None))
+            if self.detail.isHidden():
+                self.detail.show()
+                self._split.setSizes([self._split.height() // 2] * 2)
+        else:
+            self.detail.hide()
+
+    def _choose_file(self) -> None:
+        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
+        dialog = QFileDialog(self, "Export the audit log", folder)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile("doorsill-audit.jsonl")
+        dialog.fileSelected.connect(self.export_to)
+        open_dialog(dialog)
+
+
+def _row(record: AuditRecord) -> Row:
+    if record.kind == "rule":
+        detail = str(record.arguments.get("rule", ""))
+    else:
+        argument = Call(0, record.server, record.tool, record.arguments, "done").main_argument
+        detail = " · ".join(filter(None, (_fate(record), argument)))
+    icon = "denied" if record.decision == "denied" else _KINDS.get(record.kind, ("", "info"))[1]
+    return Row(str(record.id), _title(record), detail, icon, _moment(record))
+
+
+def _title(record: AuditRecord) -> str:
+    title = _KINDS.get(record.kind, ("{server}", ""))[0]
+    return spelled_name(
+        title.format(server=record.server, tool=record.tool, outcome=record.outcome)
+    )
+
+
+def _moment(record: AuditRecord) -> str:
+    return f"{datetime.fromtimestamp(record.time):%Y-%m-%d %H:%M:%S}"
+
+
+def _fate(record: AuditRecord) -> str:
+    who = record.decided_by
+    by = " by you" if who == "user" else f" by {who}" if who.startswith("rule") else f" ({who})"
+    outcome = "no outcome known" if record.outcome == "unknown" else record.outcome
+    return f"{record.decision.capitalize()}{by}, {outcome}"

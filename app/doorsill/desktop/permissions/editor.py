@@ -1,0 +1,233 @@
+"""Writing or changing a rule. The engine checks it, and its refusal is shown here."""
+
+from collections.abc import Iterable, Mapping
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidget
+
+from doorsill.core.forms import fields_of
+from doorsill.core.rule_words import rule_words, short_path
+from doorsill.core.rules import EVERY_PATH, Condition, Rule, SaveRule
+from doorsill.core.servers import Catalog, GetCatalog, ServersChanged
+from doorsill.core.text import one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.inputs import Picker
+from doorsill.desktop.forms.parts import Callout, Scroller, boxed, discard, framed, screen_room
+from doorsill.desktop.forms.text import TextBlock
+from doorsill.desktop.icons import icon
+from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import button, column, icon_button, label, literal, row
+
+# effect: (its name, what to know of it)
+_EFFECTS = {
+    "allow": ("Allow without asking", "It covers tools as they are now, and asks if one changes."),
+    "ask": ("Always ask", "It beats any allow rule, and covers tools that appear later."),
+    "deny": ("Deny", "It beats every other rule, and covers tools that appear later."),
+    "review": ("Review results", "You see, trim or withhold each result before Claude gets it."),
+    "flow": ("Let data cross servers", "Allowed calls may then carry text from that server."),
+}
+# kind: (its name, an example of its value)
+_KINDS = {
+    "under": ("is under the folder", "~/notes"),
+    "host": ("is at the host", "docs.python.org"),
+    "equals": ("is exactly", "list"),
+    "prefix": ("starts with the URI", "notes://work/"),
+    "inside": ("is inside the argument", "repo_path"),
+}
+
+
+def _choice(name: str, options: Mapping[str, tuple[str, str]], chosen: str) -> Picker:
+    picker = Picker(name)
+    for key, (words, _) in options.items():
+        picker.addItem(words, key)
+    picker.setCurrentIndex(picker.findData(chosen))
+    return picker
+
+
+class NameBox(Picker):
+    """Takes any name, and suggests those that are known."""
+
+    def __init__(self, name: str, text: str, placeholder: str) -> None:
+        super().__init__(name)
+        self.setEditable(True)
+        self.setInsertPolicy(Picker.InsertPolicy.NoInsert)
+        # Completing "read" to "read_file" unasked would change the rule.
+        self.setCompleter(None)  # type: ignore[arg-type]
+        self.setEditText(text)
+        if edit := self.lineEdit():
+            edit.setPlaceholderText(placeholder)
+
+    def name(self) -> str:
+        return self.currentText().strip()
+
+    def suggest(self, names: Iterable[str]) -> None:
+        text = self.currentText()
+        self.blockSignals(True)
+        self.clear()
+        self.addItems([name for name in dict.fromkeys(names) if visible(name) == name])
+        self.setCurrentIndex(self.findText(text))
+        self.setEditText(text)
+        self.blockSignals(False)
+
+
+class ConditionRow(QWidget):
+    changed = Signal()
+    removed = Signal()
+
+    def __init__(self, theme: Theme, condition: Condition) -> None:
+        super().__init__()
+        self.argument = NameBox("Argument", condition.argument, "Argument")
+        self.kind = _choice("Test", _KINDS, condition.kind)
+        self.kind.setMinimumContentsLength(16)
+        folder = condition.kind == "under"
+        self.value = QLineEdit(short_path(condition.value) if folder else condition.value)
+        self.value.setAccessibleName("Value")
+        remove = icon_button(icon(theme, "close"), "Remove this condition", self.removed.emit)
+        layout = row(self.argument, self.kind, self.value, remove)
+        layout.setStretch(0, 2)
+        layout.setStretch(2, 3)
+        self.setLayout(layout)
+        for signal in (self.argument.editTextChanged, self.kind.currentIndexChanged):
+            signal.connect(self._follow)
+        self.value.textChanged.connect(self._follow)
+        self._follow()
+
+    def condition(self) -> Condition:
+        return Condition(self.kind.currentData(), self.argument.name(), self.value.text())
+
+    def _follow(self) -> None:
+        self.value.setPlaceholderText(_KINDS[self.kind.currentData()][1])
+        self.changed.emit()
+
+
+class RuleEditor(QDialog):
+    def __init__(self, context: Context, parent: QWidget, rule: Rule) -> None:
+        super().__init__(parent)
+        self._context, self._before = context, rule
+        self._catalog = Catalog()
+        self.conditions: list[ConditionRow] = []
+        self.setWindowTitle("Edit the rule" if rule.id else "Add a rule")
+        self.effect = _choice("What the rule does", _EFFECTS, rule.effect)
+        self.source = NameBox("The server that data comes from", rule.source, "A server, or *")
+        self.server = NameBox("Server", rule.server, "A server, or * for any")
+        self.tool = NameBox("Tool", rule.tool if rule.id else "", "A tool, or * for every tool")
+        known = context.engine.latest(ServersChanged)
+        self._servers = [server.name for server in known.servers] if known else []
+        for box in (self.source, self.server):
+            box.suggest([*self._servers, "*"])
+        title = visible(one_line(rule.chat_title, 50))
+        self.one_chat = QCheckBox(literal(f"Only in “{title}”"))
+        self.one_chat.setChecked(rule.chat is not None)
+        self.about = label(role="muted")
+        self.words = TextBlock("The rule in plain words", most_lines=4)
+        self.problem = Callout(context.theme, failure=True)
+        self.save = button("Save", self._save, "primary")
+        self.save.setDefault(True)
+
+        self._form = form = QFormLayout()
+        form.setSpacing(8)
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft)
+        form.addRow("Rule", self.effect)
+        form.addRow("", self.about)
+        self._server_label = label()
+        self._server_label.setWordWrap(False)
+        form.addRow("From server", self.source)
+        form.addRow(self._server_label, self.server)
+        form.addRow("Tool", self.tool)
+        form.addRow("", self.one_chat)
+        form.setRowVisible(self.one_chat, rule.chat is not None)
+        self._rows = column()
+        add = button("Add a condition", self._add_blank, "quiet")
+        hint = "Conditions on one argument are alternatives. * is every path in the call."
+        heading = row(label("Only when", "heading"), None, add)
+        self._only_when = boxed(column(heading, self._rows, label(hint, "muted"), spacing=4))
+        body = Scroller("The rule")
+        body.fill(column(form, self._only_when, None, spacing=12))
+        buttons = row(None, button("Cancel", self.reject), self.save)
+        layout = column(body, framed("well", self.words), self.problem, buttons, margin=20)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.resize(screen_room(self).size().boundedTo(QSize(620, 460)))
+
+        for condition in rule.conditions:
+            self.add_condition(condition)
+        self.effect.currentIndexChanged.connect(self._follow)
+        self.server.editTextChanged.connect(self._load_catalog)
+        for box in (self.source, self.tool):
+            box.editTextChanged.connect(self._follow)
+        self.tool.editTextChanged.connect(self._suggest_arguments)
+        self._load_catalog()
+        self.effect.setFocus()
+
+    def rule(self) -> Rule:
+        before, effect, server = self._before, self.effect.currentData(), self.server.name()
+        chat = before.chat if self.one_chat.isChecked() else None
+        if effect == "flow":
+            return Rule(before.id, effect, server, source=self.source.name(), chat=chat)
+        tool, conditions = self.tool.name(), tuple(item.condition() for item in self.conditions)
+        same = (effect, server, tool) == (before.effect, before.server, before.tool)
+        tools = before.tools if same else ()
+        return Rule(before.id, effect, server, tool, conditions, chat=chat, tools=tools)
+
+    def add_condition(self, condition: Condition) -> ConditionRow:
+        item = ConditionRow(self._context.theme, condition)
+        item.changed.connect(self._follow)
+        item.removed.connect(lambda: self._remove(item))
+        self.conditions.append(item)
+        self._rows.addWidget(item)
+        self._suggest_arguments()
+        self._follow()
+        return item
+
+    def _add_blank(self) -> None:
+        self.add_condition(Condition("under", EVERY_PATH, "")).value.setFocus()
+
+    def _remove(self, item: ConditionRow) -> None:
+        self.conditions.remove(item)
+        discard(item)
+        self._follow()
+
+    def _load_catalog(self) -> None:
+        def loaded(catalog: Catalog) -> None:
+            if name == self.server.name():
+                self._catalog = catalog
+                self.tool.suggest([*(tool.name for tool in catalog.tools), "*"])
+                self._suggest_arguments()
+
+        name = self.server.name()
+        loaded(Catalog())
+        if name in self._servers:
+            # Without suggestions a name can still be typed.
+            self._context.engine.send(GetCatalog(name), loaded, lambda _: None, owner=self)
+        self._follow()
+
+    def _suggest_arguments(self) -> None:
+        tools = [tool for tool in self._catalog.tools if self.tool.name() in ("*", tool.name)]
+        names = [field.name for tool in tools for field in fields_of(tool.schema)]
+        for item in self.conditions:
+            item.argument.suggest([EVERY_PATH, *names])
+
+    def _follow(self) -> None:
+        rule = self.rule()
+        flow = rule.effect == "flow"
+        self._form.setRowVisible(self.source, flow)
+        self._form.setRowVisible(self.tool, not flow)
+        self._only_when.setVisible(not flow)
+        self._server_label.setText("To server" if flow else "Server")
+        self.about.setText(_EFFECTS[rule.effect][1])
+        whole = bool(rule.server and (rule.source if flow else rule.tool))
+        missing = "Choose two servers." if flow else "Choose a server and a tool."
+        self.words.set_text(rule_words(rule) if whole else missing)
+        self.save.setEnabled(whole)
+        self.problem.say("")
+
+    def _save(self) -> None:
+        def failed(message: str) -> None:
+            self.save.setEnabled(True)
+            self.problem.say(message)
+
+        self.save.setEnabled(False)
+        self._context.engine.send(
+            SaveRule(self.rule()), lambda _: self.accept(), failed, owner=self
+        )

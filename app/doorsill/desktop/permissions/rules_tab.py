@@ -1,0 +1,147 @@
+"""The stored rules, and ways to add, change and withdraw them."""
+
+import time
+from datetime import datetime
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from doorsill.core.calls import CallChanged
+from doorsill.core.rule_words import rule_words
+from doorsill.core.rules import ListRules, RemoveRule, Rule, RulesChanged
+from doorsill.core.text import counted, one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.parts import EmptyState, boxed, open_dialog
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.permissions.editor import RuleEditor
+from doorsill.desktop.widgets import button, column, label, row
+
+# In the order in which they are listed: what forbids comes first.
+_ICONS = {"deny": "denied", "ask": "shield", "review": "search", "allow": "check", "flow": "link"}
+
+
+class RulesTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._engine = context.engine
+        self._rules: dict[str, Rule] = {}
+        self._rows: list[Row] = []
+        self._loading: Pending | None = None
+        self.filter = QLineEdit(placeholderText="Filter by tool, server, folder or chat")
+        self.filter.setAccessibleName("Filter rules")
+        self.filter.textChanged.connect(self._show_rows)
+        self.edit = button("Edit", self._edit)
+        self.edit.setAccessibleName("Edit the selected rule")
+        self.withdraw = button("Withdraw", self._withdraw)
+        self.withdraw.setAccessibleName("Withdraw the selected rules")
+        self.list = RowList(context.theme, "Rules")
+        self.list.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
+        self.list.selection_changed.connect(self._enable_buttons)
+        self.list.removal_requested.connect(self._withdraw)
+        self.list.doubleClicked.connect(self._edit)
+        self.empty = EmptyState()
+        add = button("Add a rule", self._add, "primary")
+        self._tools = boxed(row(self.filter, self.edit, self.withdraw, add))
+        about = label(
+            "Doorsill asks before every tool call, except as listed here. "
+            "Deny beats ask, and ask beats allow.",
+            "muted",
+        )
+        layout = column(about, self._tools, self.list, self.empty, spacing=12)
+        layout.setContentsMargins(0, 12, 0, 0)
+        layout.setStretch(2, 1)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        self._show_rows()
+        self.empty.say("Loading…", "Your rules will be listed here in a moment.")
+        self._engine.on(RulesChanged, lambda _: self._load(), self)
+        self._engine.on(CallChanged, self._note_use, self)
+        self._engine.started.connect(self._load)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._load()
+
+    def _note_use(self, event: CallChanged) -> None:
+        if event.call.state not in ("waiting", "running"):
+            self._load()
+
+    def _load(self) -> None:
+        if self.isVisible():
+            if self._loading:
+                self._loading.cancel()
+            self._loading = self._engine.send(ListRules(), self._loaded, self._failed, owner=self)
+
+    def _loaded(self, rules: list[Rule]) -> None:
+        now, effects = time.time(), list(_ICONS)
+        rules.sort(key=lambda r: (r.chat is not None, effects.index(r.effect), r.server, r.tool))
+        self._rules = {str(rule.id): rule for rule in rules}
+        self._rows = [
+            Row(key, rule_words(rule), _scope(rule), _ICONS[rule.effect], last_use(rule, now))
+            for key, rule in self._rules.items()
+        ]
+        self._show_rows()
+
+    def _failed(self, message: str) -> None:
+        self._loaded([])
+        self.empty.say("The rules could not be listed", visible(message), "Retry", self._load)
+
+    def _show_rows(self) -> None:
+        words = self.filter.text().casefold().split()
+        rows = [
+            item
+            for item in self._rows
+            if all(word in f"{item.title} {item.detail}".casefold() for word in words)
+        ]
+        self.list.set_rows(rows)
+        self.list.setVisible(bool(rows))
+        self.empty.setVisible(not rows)
+        self._tools.setVisible(bool(self._rows))
+        self._enable_buttons()
+        if self._rows:
+            self.empty.say("Nothing matches", "Try another word.", "Show all", self.filter.clear)
+        else:
+            self.empty.say(
+                "Nothing is allowed in advance",
+                "When Claude wants a tool, choose “Allow for this chat” or “Always allow”, "
+                "and it will be listed here.",
+                "Add a rule",
+                self._add,
+            )
+
+    def _enable_buttons(self) -> None:
+        chosen = len(self.list.selected_keys())
+        self.edit.setEnabled(chosen == 1)
+        self.withdraw.setEnabled(chosen > 0)
+        self.withdraw.setText(f"Withdraw {chosen}" if chosen > 1 else "Withdraw")
+
+    def _add(self) -> None:
+        open_dialog(RuleEditor(self._context, self, Rule(0, "allow", "")))
+
+    def _edit(self) -> None:
+        for key in self.list.selected_keys()[:1]:
+            open_dialog(RuleEditor(self._context, self, self._rules[key]))
+
+    def _withdraw(self) -> None:
+        for key in self.list.selected_keys():
+            self._engine.send(RemoveRule(int(key)))
+
+
+def _scope(rule: Rule) -> str:
+    where = f"Only in “{one_line(rule.chat_title, 60)}”" if rule.chat_title else "Only in one chat"
+    return f"{'In every chat' if rule.chat is None else where} · rule {rule.id}"
+
+
+def last_use(rule: Rule, now: float) -> str:
+    if rule.last_used is None:
+        return "Not used yet"
+    minutes = int(now - rule.last_used) // 60
+    if minutes < 1:
+        return "Used just now"
+    if minutes < 60:
+        return f"Used {counted(minutes, 'minute')} ago"
+    if minutes < 24 * 60:
+        return f"Used {counted(minutes // 60, 'hour')} ago"
+    return f"Used on {datetime.fromtimestamp(rule.last_used):%Y-%m-%d}"

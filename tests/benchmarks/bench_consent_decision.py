@@ -1,0 +1,96 @@
+"""One decision among 1,000 rules for the same tool, with 4 MB of other servers' results seen."""
+
+import asyncio
+import os
+import statistics
+import sysconfig
+import time
+from pathlib import Path
+
+from benchmarks.consent_replay import fresh_engine
+from doorsill.core.calls import Call
+from doorsill.core.content import text_content
+from doorsill.core.rules import Condition, Rule, SaveRule
+from helpers.engine import connect, scripted
+from helpers.servers import write_servers
+
+RULES, RESULTS, RESULT_CHARS, RUNS, LIMIT_MS = 1000, 80, 50_000, 15, 20
+PROSE = (
+    "We walked down to the harbour before breakfast, where the fishing boats were unloading "
+    "sardines onto the quay. Afterwards a ferry took us across the estuary, and we spent the "
+    "afternoon among pine trees, planning which villages to visit before the weather turned. "
+    "Marta wants to see the lighthouse; I would rather find that bakery her cousin mentioned. "
+)
+
+
+def milliseconds(work):
+    times = []
+    for _ in range(RUNS):
+        start = time.thread_time()
+        work()
+        times.append((time.thread_time() - start) * 1000)
+    return statistics.median(times)
+
+
+def python_source():
+    """Real text, with the repetition that real results have."""
+    files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    text = "".join(path.read_text("utf-8") for path in files)
+    assert len(text) > RESULTS * RESULT_CHARS + 100_000
+    return text
+
+
+async def fill(engine, text):
+    home = Path.home()
+    write_servers(os.environ["DOORSILL_HOME"], box=scripted(home / "box"))
+    await connect(engine)
+    await engine.ask("Read these files.")
+    for number in range(RULES):
+        folder = Condition("under", "path", str(home / f"project{number}"))
+        effect = {0: "deny", 1: "ask"}.get(number % 10, "allow")
+        await engine.run(SaveRule(Rule(0, effect, "box", "echo", (folder,))))
+    # Straight into the store, because the stand-in's context window holds less.
+    ledger = engine.host._ledger
+    for number in range(RESULTS):
+        contents = [text_content(text[number * RESULT_CHARS :][:RESULT_CHARS])]
+        call = ledger.store.create(engine.chat, None, f"source{number % 2}", "read", {})
+        ledger.release(ledger.finish(call, contents, failed=False), contents, ())
+
+
+async def measure():
+    text = python_source()
+    seen, unseen = text[: RESULTS * RESULT_CHARS], text[RESULTS * RESULT_CHARS :]
+    cases = {
+        "a path alone": "",
+        "350 characters of prose": PROSE,
+        "200 characters, quoted": seen[2_000_000:][:200],
+        "10 KB of new code": unseen[:10_000],
+        "100 KB of new code": unseen[:100_000],
+    }
+    async with fresh_engine() as (engine, _):
+        await fill(engine, text)
+        server, assessor = engine.host.hub.get("box"), engine.host.gate._assessor
+        path = str(Path.home() / f"project{RULES - 1}/notes/monday.md")
+        search = milliseconds(lambda: "no such sentence" in seen)
+        print(f"One substring search of what was seen: {search:.1f} ms")
+        print(f"{'arguments':26}{'CPU ms':>10}{'searches':>10}  outcome")
+        times = []
+        for name, content in cases.items():
+            call = Call(
+                0, "box", "echo", {"path": path, "content": content}, "waiting", engine.chat
+            )
+
+            def decide(call=call):
+                return assessor.assess(call, server, server.catalog.tools[0])
+
+            found = decide()
+            assert found.ruling.allow
+            times.append(milliseconds(decide))
+            outcome = "asks: data crosses" if found.crossings else "allowed"
+            print(f"{name:26}{times[-1]:10.1f}{times[-1] / search:10.1f}  {outcome}", flush=True)
+    print(f"Within {LIMIT_MS} ms: {sum(t < LIMIT_MS for t in times)} of {len(times)}")
+    return max(times) < LIMIT_MS
+
+
+def run():
+    return asyncio.run(measure())
