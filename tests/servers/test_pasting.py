@@ -141,7 +141,7 @@ def test_secrets_leave_the_entry_and_the_server_still_gets_them(entry):
 def test_what_is_no_secret_stays_readable():
     env = {"TOKEN": "${TOKEN}", "MAX_TOKENS": "900", "KEY_FILE": "/k.pem", "AUTHOR": "me"}
     args = ["--no-auth", "serve", "-e", "TOKEN", "--token", "-v", "task-runner-for-everyone-2"]
-    entry = {"command": "x", "args": args, "env": env}
+    entry = {"command": "x", "args": [*args, "--a=" * 2000], "env": env}
     assert lift_secrets(entry) == (entry, {})
 
 

@@ -23,12 +23,12 @@ def test_a_missing_file_gives_the_defaults_and_is_created_by_a_change(path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_change_keeps_the_rest_of_a_file_from_any_editor(path, encoding, newline):
     path.write_text(TEXT, encoding=encoding, newline=newline)
     assert read_settings(path).theme == "dark"
     assert change_settings(path, {"theme": "light", "model": "m"}).model == "m"
-    lines = path.read_bytes().decode().split(newline)
+    lines = path.read_bytes().decode().split("\r\n" if newline == "\r\n" else "\n")
     assert {"# mine", 'theme = "light"  # café', "future = 1", "x = 2"} <= set(lines)
 
 
@@ -40,9 +40,11 @@ def test_a_change_keeps_the_rest_of_a_file_from_any_editor(path, encoding, newli
         ("model = 4", "model.*text"),
         ("\nmodel = claude", "line 2.*quotes"),
         ('model = "a"\nmodel = "b"', "line 2.*twice"),
+        ('\nmodel =\xa0"a"', "Line 2 has a no-break space"),
+        ('```toml\nmodel = "a"\n```', "Remove the ```"),
         ("a = " + "[" * 5000, "nested"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_file_gives_the_key_or_line_and_is_not_overwritten(path, text, cause):
     path.write_text(text)

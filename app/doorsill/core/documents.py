@@ -56,7 +56,7 @@ def decode(data: bytes, limit: int = MAX_BYTES) -> str:
     if len(data) > limit:
         raise ConfigError(f"It is larger than the limit of {byte_size(limit)}.")
     try:
-        return data.decode(json.detect_encoding(data))
+        return re.sub(r"\r(?!\n)", "\n", data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"line {line}: This is not UTF-8 text. Save it as UTF-8.") from error
@@ -77,9 +77,19 @@ def parse_toml(text: str, *, floats_as_text: bool = False) -> JsonObject:
             "Invalid hex": " Write each backslash twice, or put the text in single quotes.",
         }
         hint = next((hint for start, hint in hints.items() if cause.startswith(start)), "")
-        raise ConfigError(f"{visible(cause)}.{hint}") from error
+        raise ConfigError(f"{visible(cause)}.{paste_hint(text) or hint}") from error
     except (RecursionError, ValueError) as error:
         raise ConfigError("A value is too long, or nested too deeply.") from error
+
+
+def paste_hint(text: str) -> str:
+    """Names what a web page or a chat leaves in TOML or YAML, where it is hard to see."""
+    if text.lstrip().startswith("```"):
+        return " Remove the ``` lines around the text."
+    if space := re.search(r"(?m)^[\w .\"=:-]{0,200}?\xa0", text):
+        line = text.count("\n", 0, space.end()) + 1
+        return f" Line {line} has a no-break space: type a plain one in its place."
+    return ""
 
 
 def json_tokens(text: str, start: int = 0) -> Iterator[re.Match[str]]:

@@ -9,8 +9,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from doorsill.core import documents
 from doorsill.core.documents import naming, quoted
@@ -24,8 +24,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplemen
 
 
 class Archive:
-    def __init__(self, file: BinaryIO) -> None:
-        self.digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    def __init__(self, file: BufferedReader) -> None:
+        self.digest = hashlib.file_digest(file, "sha256").hexdigest()
         self._zip = zipfile.ZipFile(file)
         entries = self._zip.infolist()
         if len(entries) > MAX_ENTRIES:

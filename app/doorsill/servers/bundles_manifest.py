@@ -46,7 +46,7 @@ class Setting(Struct):
         )
         limits = {"minimum": self.min, "maximum": self.max}
         one |= {word: limit for word, limit in limits.items() if limit is not None}
-        schema = {"type": "array", "items": one} if self.multiple else one
+        schema: JsonObject = {"type": "array", "items": one} if self.multiple else one
         schema |= {"title": self.title or key, "description": self.description}
         if self.sensitive:
             schema["writeOnly"] = True

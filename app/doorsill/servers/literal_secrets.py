@@ -75,7 +75,7 @@ def _is_secret_name(name: str) -> bool:
 
 
 def _argument(before: str, argument: str, store: Store) -> str:
-    if pair := re.fullmatch(r"(?s)(--?[\w.-]+=)(.*)", argument):
+    if pair := re.fullmatch(r"(?s)(--?[\w.-]+=)(?!--?[\w.-]+=)(.*)", argument):
         return pair[1] + _argument(pair[1][:-1], pair[2], store)
     if re.fullmatch(r"--?[\w-]+", before) and _is_secret_name(before) and argument[:1] != "-":
         return str(_named(before, argument, store))

@@ -50,7 +50,8 @@ def translate(raw: object, project: PurePath | None) -> tuple[JsonObject, dict[s
     if not isinstance(raw, dict):
         return as_written(parse_entry(raw)), {}  # raises, with the cause
     check_plain(raw)
-    keys = {_RENAMED.get(key, key): value for key, value in raw.items() if value is not None}
+    given: JsonObject = {key: value for key, value in raw.items() if value is not None}
+    keys = {_RENAMED.get(key, key): value for key, value in given.items()}
     keys.pop("roots", None)
     if isinstance(older_zed := keys.get("command"), dict):
         keys |= older_zed | {"command": older_zed.get("path")}
@@ -109,7 +110,7 @@ def _headers(keys: JsonObject) -> dict[str, str]:
 
 def _timeout(keys: JsonObject) -> float | None:
     with suppress(TypeError, ValueError, OverflowError):
-        seconds = float(keys.get("tool_timeout_sec", keys.get("timeout", 0)))
+        seconds = float(keys.get("tool_timeout_sec") or keys.get("timeout") or 0)
         if seconds > _LONGEST_IN_SECONDS and not keys.keys() & {"tool_timeout_sec", "env_keys"}:
             seconds /= 1000
         if 0 < seconds <= MAX_SECONDS:

@@ -12,6 +12,7 @@ from doorsill.core.documents import (
     naming,
     parse_json,
     parse_toml,
+    paste_hint,
     quoted,
     read_text,
     without_fences,
@@ -188,6 +189,7 @@ def _parse_yaml(text: str) -> JsonObject:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        hint += paste_hint(text)
         raise ConfigError(f"line {line}: This is not valid YAML: {error.problem}.{hint}") from error
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise ConfigError(f"This is not valid YAML: {quoted(error)}") from error
