@@ -179,6 +179,5 @@ def _grant(call: Subject, tools: Sequence[str], conditions: Conditions) -> Grant
     covers.append("Any values for the other arguments" if conditions else f"Every call of {names}")
     excludes.append("Other tools, or this one once its definition or its server's entry changes")
     excludes.append("Doorsill's own folders, a secret that it holds, or data from another server")
-    return Grant(
-        words, tuple(tools), conditions, *(tuple(dict.fromkeys(x)) for x in (covers, excludes))
-    )
+    covered, excluded = (tuple(dict.fromkeys(lines)) for lines in (covers, excludes))
+    return Grant(words, tuple(tools), conditions, covered, excluded)

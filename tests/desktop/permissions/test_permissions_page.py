@@ -95,6 +95,7 @@ def test_rules_are_written_and_edited_and_the_audit_log_tells_of_it(home, tmp_pa
     editor.effect.setCurrentIndex(editor.effect.findData("deny"))
     editor.save.click()
     wait_until(lambda: rules.list.rows[0].title == "Deny echo from box under ~/notes")
+    assert rules.whole.toPlainText() == "Deny echo from box under ~/notes"
     (rule,) = window.request(ListRules())
     folder = str(Path.home() / "notes")
     assert rule.conditions == (Condition("under", "path", folder, folder),)

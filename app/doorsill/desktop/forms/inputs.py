@@ -55,7 +55,8 @@ class Picker(QComboBox):
         room = self.style().subControlRect(control, option, field, self).width() - 2
         middle = Qt.TextElideMode.ElideMiddle
         option.currentText = self.fontMetrics().elidedText(self.currentText(), middle, room)
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(control, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

@@ -12,8 +12,9 @@ from doorsill.core.rules import ListRules, RemoveRule, Rule, RulesChanged
 from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
-from doorsill.desktop.forms.parts import EmptyState, boxed, open_dialog
+from doorsill.desktop.forms.parts import EmptyState, boxed, framed, open_dialog
 from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.text import TextBlock
 from doorsill.desktop.permissions.editor import RuleEditor
 from doorsill.desktop.widgets import button, column, label, row
 
@@ -38,10 +39,12 @@ class RulesTab(QWidget):
         self.withdraw.setAccessibleName("Withdraw the selected rules")
         self.list = RowList(context.theme, "Rules")
         self.list.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
-        self.list.selection_changed.connect(self._enable_buttons)
+        self.list.selection_changed.connect(self._follow_selection)
         self.list.removal_requested.connect(self._withdraw)
         self.list.doubleClicked.connect(self._edit)
         self.empty = EmptyState()
+        self.whole = TextBlock("The selected rule in full", most_lines=5)
+        self._whole_frame = framed("well", self.whole)
         add = button("Add a rule", self._add, "primary")
         self._tools = boxed(row(self.filter, self.edit, self.withdraw, add))
         about = label(
@@ -49,7 +52,7 @@ class RulesTab(QWidget):
             "Deny beats ask, and ask beats allow.",
             "muted",
         )
-        layout = column(about, self._tools, self.list, self.empty, spacing=12)
+        layout = column(about, self._tools, self.list, self.empty, self._whole_frame, spacing=12)
         layout.setContentsMargins(0, 12, 0, 0)
         layout.setStretch(2, 1)
         layout.setStretch(3, 1)
@@ -99,7 +102,7 @@ class RulesTab(QWidget):
         self.list.setVisible(bool(rows))
         self.empty.setVisible(not rows)
         self._tools.setVisible(bool(self._rows))
-        self._enable_buttons()
+        self._follow_selection()
         if self._rows:
             self.empty.say("Nothing matches", "Try another word.", "Show all", self.filter.clear)
         else:
@@ -111,8 +114,13 @@ class RulesTab(QWidget):
                 self._add,
             )
 
-    def _enable_buttons(self) -> None:
-        chosen = len(self.list.selected_keys())
+    def _follow_selection(self) -> None:
+        keys = self.list.selected_keys()
+        chosen = len(keys)
+        if chosen == 1 and (rule := self._rules.get(keys[0])):
+            tools = f"\nThe tools: {', '.join(rule.tools)}" if len(rule.tools) > 3 else ""
+            self.whole.set_text(rule_words(rule) + tools)
+        self._whole_frame.setVisible(chosen == 1)
         self.edit.setEnabled(chosen == 1)
         self.withdraw.setEnabled(chosen > 0)
         self.withdraw.setText(f"Withdraw {chosen}" if chosen > 1 else "Withdraw")
