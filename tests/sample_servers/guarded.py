@@ -22,6 +22,7 @@ class Guarded(ThreadingHTTPServer):
         self.guarded = bool(key or oauth)
         self.registers = registers
         self.redirect = None
+        self.refuses_handshake = False
         self.tokens = {key: ""} if key else {}  # token: its scopes
         self.grants = {}  # single-use code or refresh token: its scopes
         self.sessions = set()
@@ -92,6 +93,8 @@ class Handler(BaseHTTPRequestHandler):
         site, method = self.server, message.get("method")
         scope = site.tokens.get(self.headers.get("Authorization", "").removeprefix("Bearer "))
         session, tool = self.headers["Mcp-Session-Id"], message.get("params", {}).get("name")
+        if site.refuses_handshake and method == "initialize":
+            return self.reply(400)
         if site.guarded and scope is None:
             return self.reply(401, WWW_Authenticate='Bearer scope="read"')
         if tool == "admin" and "admin" not in scope.split():

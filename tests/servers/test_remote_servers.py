@@ -148,6 +148,13 @@ async def test_signing_in_refreshing_stepping_up_and_signing_out(signing_host, h
         assert not any(host.secrets.values())
 
 
+async def test_a_slow_demand_to_sign_in_outweighs_a_refused_handshake(host, monkeypatch):
+    monkeypatch.setattr(limits, "PROBE_SECONDS", 0)
+    with guarded(oauth=True) as site:
+        site.refuses_handshake = True
+        assert (await host.start({"url": site.url})).status.state == "needs-auth"
+
+
 async def test_an_issuer_without_registration_needs_a_client_id(signing_host):
     with guarded(oauth=True, registers=False) as site:
         server = await signing_host.start({"url": site.url})

@@ -172,6 +172,14 @@ async def test_roots_replace_the_filesystem_servers_folders_only_while_there_are
     await allows_only(given)
 
 
+async def test_the_notes_of_a_removed_root_are_no_longer_listed(host, tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.md").write_text("A note")
+        server = await host.start({"builtin": "notes", "roots": [str(tmp_path / name)]})
+        assert [resource["name"] for resource in server.catalog.resources] == [f"{name}.md"]
+
+
 def test_a_windows_script_gets_its_arguments_escaped_for_both_readings():
     command = [r"C:\Program Files\npx.cmd", "a b", "x&y"]
     assert launch.windows_command(command, {"COMSPEC": "cmd"}) == [

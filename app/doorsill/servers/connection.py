@@ -239,10 +239,12 @@ class Connection:
     async def _adopt_discovery(
         self, probe: Awaitable[tuple[str, JsonObject]], handshake_refusal: Refused
     ) -> None:
+        # Over HTTP even an unknown method gets an answer, however slowly.
+        patience = limits.PROBE_SECONDS if self.transport.kind != "http" else None
         try:
-            async with asyncio.timeout(limits.PROBE_SECONDS):
+            async with asyncio.timeout(patience):
                 self._adopt(await probe)
-        except (DoorsillError, TimeoutError):
+        except (Refused, Unanswered, TimeoutError):
             raise handshake_refusal from None
 
     async def _initialize(self) -> None:

@@ -82,7 +82,8 @@ class Server:
             self.journal.mended.clear()
             self.restart()
         elif before.roots != entry.roots:
-            if self._session:
+            # A bundled server lists its resources from the roots that it was launched with.
+            if self._session and not entry.builtin:
                 self._session.roots_changed()
                 self._set(self.status.state, self.status.error)
             else:
