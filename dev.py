@@ -5,6 +5,8 @@ python3 dev.py run [ARGS]     open the window, or run a doorsill command
 python3 dev.py test [ARGS]    run the tests; ARGS go to pytest
 python3 dev.py check          lint, and check formatting, types and import layers
 python3 dev.py bench [ARGS]   run the benchmarks
+python3 dev.py package linux|windows|macos|wheel [--smoke]
+                              build downloads into dist/, then install and try them
 """
 
 from __future__ import annotations
@@ -20,6 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV, TOOLS = ROOT / ".venv", ROOT / ".tools"
 WINDOWS = os.name == "nt"
+SYSTEMS = ("linux", "win32", "darwin")
 SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
 PYTHON = SCRIPTS / ("python.exe" if WINDOWS else "python")
 
@@ -53,6 +56,16 @@ FOR_TESTS = {
     "gnome-keyring-daemon": "gnome-keyring gnome-keyring gnome-keyring",
     "git": "git git git",
     "npm": "npm npm npm",
+}
+# The same for each package, and for its smoke test. Builds are made on Debian or Ubuntu.
+FOR_PACKAGE = {
+    "linux": {"objdump": "binutils"},
+    "windows": {"makensis": "nsis", "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64-win32"},
+    "macos": {"zip": "zip", "unzip": "unzip"},
+}
+FOR_SMOKE = {
+    "linux": {"debootstrap": "debootstrap", "bwrap": "bubblewrap", "weston": "weston"},
+    "windows": {"wine": "wine", "/usr/lib/wine/wine64": "wine64", "bwrap": "bubblewrap"},
 }
 
 
@@ -93,7 +106,8 @@ def install_system_packages(needs: dict[str, str]) -> None:
         return
     advice = f"Missing from this system: {', '.join(missing)}."
     for column, manager in enumerate(MANAGERS):
-        if not shutil.which(manager.split()[0]):
+        named = all(column < len(needs[need].split()) for need in missing)
+        if not (named and shutil.which(manager.split()[0])):
             continue
         packages = sorted({needs[need].split()[column] for need in missing})
         if manager.startswith("apt-get") and install_with_apt(packages):
@@ -177,19 +191,33 @@ def hand_over(module: str, *arguments: str) -> int:
 
 
 def check() -> int:
-    steps = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
-    failed = [" ".join(step) for step in steps if not succeeds(SCRIPTS / step[0], *step[1:])]
+    # Each platform has a cache of its own, or each run would discard the last one's.
+    types = [["mypy", "--platform", name, "--cache-dir", f".mypy_cache/{name}"] for name in SYSTEMS]
+    steps = [["ruff", "check"], ["ruff", "format", "--check"], *types, ["lint-imports"]]
+    failed = [" ".join(step[:3]) for step in steps if not succeeds(SCRIPTS / step[0], *step[1:])]
     say(f"Failed: {', '.join(failed)}" if failed else "All checks passed.")
     return 1 if failed else 0
 
 
+def package(system: str = "--help", *options: str) -> int:
+    needs = {**FOR_QT, **FOR_PACKAGE.get(system, {})}
+    if any(option.startswith("--smoke") for option in options):
+        needs.update({**FOR_TESTS, **FOR_SMOKE.get(system, {})})
+    install_system_packages(needs)
+    os.environ["PATH"] += os.pathsep + str(Path(find_uv()).parent)
+    os.environ["PYTHONPATH"] = str(ROOT / "packaging")
+    return hand_over("installers", system, *options)
+
+
 def main(command: str = "", *arguments: str) -> int:
-    if command not in ("run", "test", "check", "bench"):
+    if command not in ("run", "test", "check", "bench", "package"):
         say(str(__doc__))
         return 0 if command in ("-h", "--help") else 2
     install_project(for_development=command != "run")
     if command == "check":
         return check()
+    if command == "package":
+        return package(*arguments)
     if command == "run":
         install_system_packages(FOR_QT)
         return hand_over("doorsill", *arguments)

@@ -1,0 +1,1 @@
+"""Builds Doorsill's downloads: a pinned Python, that system's wheels and a small launcher."""

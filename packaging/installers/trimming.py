@@ -1,0 +1,88 @@
+"""Leaving out what Doorsill never loads."""
+
+import re
+from pathlib import Path
+
+from installers import binaries, macho
+from installers.targets import MACOS, WINDOWS, Target
+from installers.tools import remove, remove_matches
+
+# PNG is built into Qt. The others are the formats that a tool's picture may have, and our icons.
+COMMON_PLUGINS = "qoffscreen qgif qjpeg qwebp qsvg qsvgicon"
+NETWORK_PLUGINS = "qopensslbackend qschannelbackend qsecuretransportbackend"
+
+_UNUSED_AT_TOP = """etc include share ssl man libs Scripts Tools Library *.pdb pythonw.exe *.txt
+    lib/*.a lib/cmake lib/pkgconfig lib/python3.1"""
+_UNUSED_IN_STDLIB = """test idlelib tkinter turtledemo turtle.py ensurepip venv pydoc_data curses
+    config-* __phello__ **/__pycache__"""
+_UNUSED_EXTENSIONS = "*test* xx* _tkinter* _curses* readline* *.pdb *.ico"
+_UNUSED_IN_SITE_PACKAGES = """bin .lock **/*.pyi **/*.lib *.dist-info/sboms *.dist-info/RECORD
+    PIL/_avif.* PIL/_imagingft.* PIL/_imagingtk.* shiboken6/include shiboken6/lib
+    PyWin32.chm pywin32.pth pywin32_system32 pythoncom.py adodbapi isapi pythonwin win32com
+    win32comext win32/Demos win32/test win32/scripts win32/include win32/libs"""
+_UNUSED_IN_QT = """doc glue include lib scripts typesystems *.app resources metatypes qml
+    translations Qt/libexec Qt/metatypes Qt/qml Qt/translations"""
+
+
+def qt_modules(source: Path) -> list[str]:
+    """The modules of PySide6 that the code in `source` imports."""
+    found = {"QtCore", "QtGui", "QtWidgets"}  # qasync's
+    for path in source.rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        for names in re.findall(r"\bPySide6(\.\w+| import \([^)]*| import .*)", text):
+            found.update(re.findall(r"\bQt\w+", names))
+    return sorted(found)
+
+
+def trim(runtime: Path, target: Target, modules: list[str]) -> None:
+    site = runtime / target.site_packages
+    if target is WINDOWS:
+        _gather_libraries(runtime, site)
+    remove_matches(runtime, _UNUSED_AT_TOP)
+    for program in list(runtime.glob("bin/*")):
+        if program != runtime / target.python:
+            remove(program)
+    remove_matches(runtime / target.stdlib, _UNUSED_IN_STDLIB)
+    remove_matches(runtime / target.extensions, _UNUSED_EXTENSIONS)
+    remove_matches(site, _UNUSED_IN_SITE_PACKAGES)
+    remove_matches(site / "PySide6", _UNUSED_IN_QT)
+    for module in list(site.glob("PySide6/Qt*")):
+        if module.suffix in (".so", ".pyd") and module.name.split(".")[0] not in modules:
+            remove(module)
+    plugins = _keep_plugins(site / target.qt_plugins, target, modules)
+    if target is MACOS:
+        for path in binaries.binaries_in(runtime):
+            path.write_bytes(macho.arm64_part(path.read_bytes()))
+    _remove_unreachable(runtime, [runtime / target.python, *plugins])
+
+
+def _gather_libraries(runtime: Path, site: Path) -> None:
+    """Beside python.exe they are found without PATH, which servers would inherit."""
+    for library in [*runtime.glob("Library/bin/*.dll"), *site.glob("pywin32_system32/*.dll")]:
+        library.replace(runtime / library.name)
+
+
+def _keep_plugins(folder: Path, target: Target, modules: list[str]) -> list[Path]:
+    wanted = set(f"{COMMON_PLUGINS} {target.platform_plugins}".split())
+    if "QtNetwork" in modules:
+        wanted.update(NETWORK_PLUGINS.split())
+    for plugin in list(folder.glob("*/*")):
+        if plugin.stem.removeprefix("lib") not in wanted:
+            remove(plugin)
+    return list(folder.glob("*/*"))
+
+
+def _remove_unreachable(runtime: Path, roots: list[Path]) -> None:
+    native = binaries.binaries_in(runtime)
+    importable = r"\.pyd$|\.(abi3|cpython-[\w-]+)\.so$"
+    modules = [path for path in native if re.search(importable, path.name)]
+    reached, _ = binaries.follow(runtime, [*roots, *modules])
+    for path in set(native) - reached:
+        remove(next((part for part in path.parents if part.suffix == ".framework"), path))
+    # In reverse order, a folder comes after what it holds.
+    for path in sorted(runtime.rglob("*"), reverse=True):
+        if path.is_symlink():
+            if path not in reached:
+                path.unlink()
+        elif path.is_dir() and not any(path.iterdir()):
+            path.rmdir()

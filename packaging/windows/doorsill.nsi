@@ -1,0 +1,143 @@
+; The per-user installer. installers/windows.py defines the names in capitals that are not set here.
+; Chats, settings and keys lie outside the install folder, and nothing here touches them.
+Target ${TARGET}
+ManifestDPIAware true
+RequestExecutionLevel user
+SetCompressor /SOLID zlib
+AllowSkipFiles off
+
+!include LogicLib.nsh
+!include MUI2.nsh
+!include WinMessages.nsh
+
+!define UNINSTALL_KEY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Doorsill"
+!define CLASSES "Software\Classes"
+!define BUNDLE_TYPE "Doorsill.mcpb"
+
+!ifdef SIGN
+  !finalize '${SIGN} "%1"' = 0
+  !uninstfinalize '${SIGN} "%1"' = 0
+!endif
+
+Name "Doorsill"
+OutFile "${OUTPUT}"
+BrandingText "Doorsill ${VERSION}"
+InstallDir "$LOCALAPPDATA\Programs\Doorsill"
+InstallDirRegKey HKCU "${UNINSTALL_KEY}" "InstallLocation"
+
+VIProductVersion "${NUMBERS}"
+VIAddVersionKey "ProductName" "Doorsill"
+VIAddVersionKey "FileDescription" "Doorsill Setup"
+VIAddVersionKey "CompanyName" "The Doorsill project"
+VIAddVersionKey "LegalCopyright" "MIT licence"
+VIAddVersionKey "FileVersion" "${VERSION}"
+VIAddVersionKey "ProductVersion" "${VERSION}"
+
+!define MUI_ICON "${ICON}"
+!define MUI_UNICON "${ICON}"
+!define MUI_WELCOMEPAGE_TEXT "This installs Doorsill ${VERSION} for you alone, with a Start menu \
+entry and the doorsill command.$\r$\n$\r$\nAn earlier version is replaced. Your chats, settings \
+and keys are kept."
+!define MUI_FINISHPAGE_RUN "$INSTDIR\Doorsill.exe"
+!define MUI_UNCONFIRMPAGE_TEXT_TOP "This removes Doorsill. Your chats, settings and keys are kept."
+!insertmacro MUI_PAGE_WELCOME
+!insertmacro MUI_PAGE_INSTFILES
+!insertmacro MUI_PAGE_FINISH
+!insertmacro MUI_UNPAGE_CONFIRM
+!insertmacro MUI_UNPAGE_INSTFILES
+!insertmacro MUI_LANGUAGE "English"
+
+; Windows lets nobody write to a library that a process has loaded.
+!macro WaitUntilClosed
+  ${DoWhile} ${FileExists} "$INSTDIR\runtime\${LIBRARY}"
+    ClearErrors
+    FileOpen $0 "$INSTDIR\runtime\${LIBRARY}" a
+    ${IfNot} ${Errors}
+      FileClose $0
+      ${Break}
+    ${EndIf}
+    ${If} ${Cmd} `MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION \
+        "Doorsill is running. Close it, then choose Retry." /SD IDCANCEL IDCANCEL`
+      SetErrorLevel 2
+      Abort "Doorsill is running, so nothing was changed."
+    ${EndIf}
+  ${Loop}
+!macroend
+
+!macro ChangePath ACTION
+  nsExec::ExecToLog '"$INSTDIR\runtime\python.exe" -I "$INSTDIR\runtime\user_path.py" ${ACTION} "$INSTDIR\bin"'
+  Pop $0
+  SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 "STR:Environment" /TIMEOUT=2000
+!macroend
+
+!macro AnnounceFileTypes
+  System::Call 'shell32::SHChangeNotify(i 0x08000000, i 0, p 0, p 0)'
+!macroend
+
+Section
+  ${If} ${FileExists} "$INSTDIR\runtime\*.*"
+  ${AndIfNot} ${FileExists} "$INSTDIR\Doorsill.exe"
+    SetErrorLevel 2
+    Abort "$INSTDIR holds another program's runtime folder. Choose another folder."
+  ${EndIf}
+  !insertmacro WaitUntilClosed
+  SetOutPath "$INSTDIR"
+  ; First, so that an install that is cut short is still known as ours.
+  File "${APP}\Doorsill.exe"
+  ; An old version's modules must not stay among the new ones.
+  RMDir /r "$INSTDIR\runtime"
+  File /r "${APP}\*"
+  WriteUninstaller "$INSTDIR\Uninstall.exe"
+  CreateShortcut "$SMPROGRAMS\Doorsill.lnk" "$INSTDIR\Doorsill.exe"
+  !insertmacro ChangePath add
+
+  WriteRegStr HKCU "${CLASSES}\${BUNDLE_TYPE}" "" "MCP bundle"
+  WriteRegStr HKCU "${CLASSES}\${BUNDLE_TYPE}\DefaultIcon" "" "$INSTDIR\Doorsill.exe,0"
+  WriteRegStr HKCU "${CLASSES}\${BUNDLE_TYPE}\shell\open\command" "" '"$INSTDIR\Doorsill.exe" "%1"'
+  WriteRegStr HKCU "${CLASSES}\.mcpb\OpenWithProgids" "${BUNDLE_TYPE}" ""
+  ; Another host that opens bundles stays the default.
+  ReadRegStr $0 HKCR ".mcpb" ""
+  ReadRegStr $1 HKCU "${CLASSES}\.mcpb" ""
+  ${If} "$0$1" == ""
+    WriteRegStr HKCU "${CLASSES}\.mcpb" "" "${BUNDLE_TYPE}"
+  ${EndIf}
+  !insertmacro AnnounceFileTypes
+
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "DisplayName" "Doorsill"
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "DisplayVersion" "${VERSION}"
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "DisplayIcon" "$INSTDIR\Doorsill.exe"
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "Publisher" "The Doorsill project"
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "InstallLocation" "$INSTDIR"
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "UninstallString" '"$INSTDIR\Uninstall.exe"'
+  WriteRegStr HKCU "${UNINSTALL_KEY}" "QuietUninstallString" '"$INSTDIR\Uninstall.exe" /S'
+  WriteRegDWORD HKCU "${UNINSTALL_KEY}" "EstimatedSize" ${KIBIBYTES}
+  WriteRegDWORD HKCU "${UNINSTALL_KEY}" "NoModify" 1
+  WriteRegDWORD HKCU "${UNINSTALL_KEY}" "NoRepair" 1
+SectionEnd
+
+Section "Uninstall"
+  !insertmacro WaitUntilClosed
+  !insertmacro ChangePath remove
+  Delete "$SMPROGRAMS\Doorsill.lnk"
+
+  DeleteRegKey HKCU "${CLASSES}\${BUNDLE_TYPE}"
+  DeleteRegValue HKCU "${CLASSES}\.mcpb\OpenWithProgids" "${BUNDLE_TYPE}"
+  DeleteRegKey /ifempty HKCU "${CLASSES}\.mcpb\OpenWithProgids"
+  ReadRegStr $0 HKCU "${CLASSES}\.mcpb" ""
+  ${If} $0 == "${BUNDLE_TYPE}"
+    DeleteRegValue HKCU "${CLASSES}\.mcpb" ""
+  ${EndIf}
+  DeleteRegKey /ifempty HKCU "${CLASSES}\.mcpb"
+  !insertmacro AnnounceFileTypes
+
+  ; By name, in case the folder was shared with something else.
+  RMDir /r "$INSTDIR\runtime"
+  Delete "$INSTDIR\bin\doorsill.exe"
+  RMDir "$INSTDIR\bin"
+  Delete "$INSTDIR\LICENSE.txt"
+  Delete "$INSTDIR\THIRD-PARTY-LICENSES.txt"
+  Delete "$INSTDIR\Doorsill.exe"
+  Delete "$INSTDIR\Uninstall.exe"
+  RMDir "$INSTDIR"
+  DeleteRegKey HKCU "${UNINSTALL_KEY}"
+SectionEnd

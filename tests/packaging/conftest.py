@@ -1,0 +1,5 @@
+import sys
+
+from helpers.programs import CHECKOUT
+
+sys.path.insert(0, str(CHECKOUT / "packaging"))

@@ -1,0 +1,187 @@
+"""Using an installed Doorsill, whichever download it came from."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from doorsill import __version__
+from doorsill.core.chats import Text
+from doorsill.storage.reader import Reader
+from helpers.claude_api import tool_use
+from helpers.programs import CHECKOUT, need, running
+from helpers.servers import write_servers
+
+PATIENCE_SECONDS = 75  # for wine on a busy machine
+RECORD_ENVIRONMENT = (
+    "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps({**os.environ}))"
+)
+
+
+def download(pattern):
+    pattern = pattern.format(version=__version__)
+    found = sorted((CHECKOUT / "dist").glob(pattern))
+    assert found, f"dist/ holds no {pattern}; build it with `python3 dev.py package`"
+    return found[0]
+
+
+def run(*command, env=None, status=0, **options):
+    done = subprocess.run(
+        command,
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        **options,
+    )
+    assert done.returncode == status, f"{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done.stdout
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Still false: {condition}"
+        time.sleep(0.1)
+    return value
+
+
+def end_window(program):
+    """Ends the window alone. Its engine and servers must follow."""
+    assert program.poll() is None, "The window ended by itself"
+    started = psutil.Process(program.pid)
+    family = started.children(recursive=True)
+    (family[0] if started.name() == "bwrap" else started).terminate()
+    program.wait(PATIENCE_SECONDS)
+    eventually(lambda: not any(map(is_alive, family)))
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def x11(display):
+    return {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+
+
+@dataclass
+class Installed:
+    command: list
+    window: list
+    python: str
+    folder: str  # where it is installed
+    home: Path  # where it stores things, as the test names that folder
+    documents: Path
+    env: dict = field(default_factory=dict)
+    inside: Callable = str  # how Doorsill names one of the test's paths
+
+    def __call__(self, *arguments, **options):
+        return run(*self.command, *arguments, env=self.env, timeout=PATIENCE_SECONDS, **options)
+
+    @contextmanager
+    def opened(self, variables, **options):
+        env = {**os.environ, **variables, **self.env}
+        with running(self.window, env=env, **{"stderr": None, **options}) as program:
+            try:
+                yield
+            finally:
+                end_window(program)
+
+    def add_notes(self):
+        write_servers(self.home)
+        self("servers", "add", "notes", "--root", self.inside(self.documents), "--yes")
+
+    def said(self):
+        with closing(Reader(self.home / "doorsill.db")) as reader:
+            messages = [m for chat in reader.chats() for m in reader.messages(chat.id, 0, -1)]
+        return [part.text for m in messages for part in m.parts if isinstance(part, Text)]
+
+    def check_nothing_went_wrong(self):
+        log = self.home / "doorsill.log"
+        assert not log.exists(), log.read_text(encoding="utf-8")
+
+
+def script_a_note(doorsill, api, name):
+    note = doorsill.documents / name
+    call = tool_use("write_note", {"path": doorsill.inside(note), "content": "Crème 🥛"})
+    api.script(["I will write it.", call], f"Saved as `{name}`:\n\n```json\n[1]\n```")
+    return note
+
+
+def check_the_note(doorsill, api, note):
+    eventually(lambda: any(text.startswith(f"Saved as `{note.name}`") for text in doorsill.said()))
+    assert note.read_text(encoding="utf-8") == "Crème 🥛"
+    result = api.requests[-1]["messages"][-1]["content"][0]
+    assert (result["type"], bool(result.get("is_error"))) == ("tool_result", False)
+    doorsill.check_nothing_went_wrong()
+
+
+def check_ask_calls_a_tool(doorsill, api):
+    assert __version__ in doorsill("--version")
+    doorsill.add_notes()
+    note = script_a_note(doorsill, api, "asked é.md")
+    prompt = 'Note "crème" & 🥛'
+    lines = doorsill("ask", prompt, "--allow", "notes/write_note", "--json").splitlines()
+    assert json.loads(lines[-1])["type"] == "done"
+    assert prompt in doorsill.said()
+    check_the_note(doorsill, api, note)
+
+
+def check_the_window_runs_a_tool_after_consent(doorsill, api, display):
+    def xdotool(*arguments):
+        command, env = [need("xdotool"), *arguments], {**os.environ, **x11(display)}
+        return subprocess.run(command, env=env, capture_output=True, text=True).stdout.split()
+
+    def focus(title):
+        found = eventually(lambda: xdotool("search", "--onlyvisible", "--name", title))
+        xdotool("windowfocus", "--sync", found[0])
+
+    doorsill.add_notes()
+    note = script_a_note(doorsill, api, "typed.md")
+    with doorsill.opened(x11(display)):
+        focus("Doorsill$")
+        xdotool("type", "Note that I need cream")
+        xdotool("key", "Return")
+        focus(r"^Allow write_note from notes\?$")
+        assert not note.exists()
+        eventually(lambda: xdotool("key", "alt+a") or note.exists())  # ignored until it wakes
+        check_the_note(doorsill, api, note)
+
+
+def check_the_window_starts_a_server(doorsill, variables, **options):
+    """The engine starts only after the window has painted, so this needs no keyboard."""
+    record = doorsill.documents / "environment.json"
+    record.unlink(missing_ok=True)
+    arguments = ["-c", RECORD_ENVIRONMENT, doorsill.inside(record)]
+    write_servers(doorsill.home, recorder={"command": doorsill.python, "args": arguments})
+    with doorsill.opened(variables, **options):
+        text = eventually(lambda: record.exists() and record.read_text())
+    doorsill.check_nothing_went_wrong()
+    return json.loads(text)
+
+
+def check_python_stays_apart(doorsill, variables):
+    """Another Python's settings do not reach ours, and ours do not reach a server."""
+    decoy = doorsill.documents / "decoy"
+    (decoy / "msgspec").mkdir(parents=True, exist_ok=True)
+    (decoy / "msgspec/__init__.py").write_text("raise SystemExit('the wrong msgspec')")
+    other = dict.fromkeys(("PYTHONPATH", "PYTHONHOME"), doorsill.inside(decoy))
+    inherited = check_the_window_starts_a_server(doorsill, {**variables, **other})
+    assert not {*other, "LD_LIBRARY_PATH", "ANTHROPIC_API_KEY"} & set(inherited)
+    ours = os.path.join(doorsill.folder, "runtime").replace("\\", "/")  # noqa: PTH118
+    assert [name for name, value in inherited.items() if ours in value.replace("\\", "/")] == []
+
+
+def check_pictures_and_libraries(python, env=None):
+    """What is loaded only on demand, and so might have been trimmed away unnoticed."""
+    script = Path(__file__).with_name("load_everything.py").read_text(encoding="utf-8")
+    assert run(*python, "-I", "-c", script, env=env).split() == ["loaded"]

@@ -1,0 +1,29 @@
+"""Run by an installed Python: imports all of Doorsill, and draws each kind of picture."""
+
+import importlib
+import io
+import pkgutil
+import sqlite3
+
+from PIL import Image
+from PySide6.QtGui import QIcon, QImage
+from PySide6.QtWidgets import QApplication
+
+import doorsill
+from doorsill.core.paths import RESOURCES
+
+assert "site-packages" in RESOURCES.parts, RESOURCES
+for module in pkgutil.walk_packages(doorsill.__path__, "doorsill."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+
+app = QApplication(["doorsill", "-platform", "offscreen"])
+icons = list(RESOURCES.glob("icons/*.svg"))
+assert icons
+assert not [icon for icon in icons if QIcon(str(icon)).pixmap(16).isNull()]
+for kind in ("png", "jpeg", "gif", "webp"):
+    picture = io.BytesIO()
+    Image.new("RGB", (3, 2)).save(picture, kind)
+    assert QImage.fromData(picture.getvalue()).width() == 3, kind
+sqlite3.connect(":memory:").execute("CREATE VIRTUAL TABLE words USING fts5(text)")
+print("loaded")

@@ -1,0 +1,175 @@
+"""The .deb in a clean Debian root, as an ordinary user, and the tarball on this system."""
+
+import json
+import os
+import shutil
+import ssl
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import installed
+import pytest
+from installed import Installed, download, eventually, run, x11
+from installers.tools import CACHE, remove
+
+from helpers.programs import need, running
+from helpers.servers import write_servers
+
+USER = 1000
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+# Before the tests replace the environment: apt may need a proxy.
+FOR_APT = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+FOR_APT |= {"PATH": SYSTEM_PATH, "DEBIAN_FRONTEND": "noninteractive", "TMPDIR": "/tmp"}
+
+
+class Debian:
+    """Debian 12 with only its required packages."""
+
+    def __init__(self, root):
+        assert os.geteuid() == 0, "Making a Debian root takes root. Run this with sudo."
+        self.root = root
+        base, draft = CACHE / "debian/base", CACHE / "debian/draft"
+        if not base.exists():
+            remove(draft)
+            draft.mkdir(parents=True)
+            run("debootstrap", "--variant=minbase", "bookworm", draft, env=FOR_APT)
+            draft.rename(base)
+        run("cp", "--archive", base, root)
+        shutil.copy("/etc/resolv.conf", root / "etc")
+        (archives := CACHE / "debian/archives").mkdir(exist_ok=True)
+        self.enter = [need("bwrap"), "--bind", root, "/", "--dev", "/dev", "--proc", "/proc"]
+        self.enter += ["--bind", archives, "/var/cache/apt/archives"]
+        self.enter += ["--ro-bind-try", "/tmp/.X11-unix", "/tmp/.X11-unix", "--chdir", "/"]
+        self.as_user = [*self.enter, "setpriv", f"--reuid={USER}", f"--regid={USER}"]
+        self.as_user.append("--clear-groups")
+        self("useradd", "--create-home", f"--uid={USER}", "user")
+        self.apt("update")
+
+    def __call__(self, *command):
+        return run(*self.enter, *command, env=FOR_APT)
+
+    def apt(self, *arguments):
+        # Without this, a machine whose clock is off refuses the index.
+        dates = ["-o", "Acquire::Check-Date=false"]
+        self("apt-get", *dates, "--yes", "--no-install-recommends", *arguments)
+
+    def inside(self, path):
+        return f"/{path.relative_to(self.root)}"
+
+
+@pytest.fixture(scope="module")
+def debian(tmp_path_factory):
+    system = Debian(tmp_path_factory.mktemp("debian") / "root")
+    shutil.copy(download("doorsill_{version}_amd64.deb"), system.root / "doorsill.deb")
+    system.apt("install", "/doorsill.deb")
+    yield system
+    shutil.rmtree(system.root)
+
+
+@pytest.fixture
+def doorsill(debian):
+    """With the default folders, but for the settings, which go beside the chats."""
+    env = {"HOME": "/home/user", "DOORSILL_HOME": "", "PATH": SYSTEM_PATH, "TMPDIR": "/tmp"}
+    env |= dict.fromkeys(("XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"), "")
+    env |= {"XDG_CONFIG_HOME": "/home/user/.local/share", "XDG_RUNTIME_DIR": "/home/user/run"}
+    home, documents = ("/home/user/.local/share/doorsill", "/home/user/notes")
+    remove(debian.root / documents[1:])
+    remove(debian.root / home[1:] / "servers.json")
+    run(*debian.as_user, "mkdir", "-p", "-m", "700", home, documents, env["XDG_RUNTIME_DIR"])
+    command, folder = [*debian.as_user, "doorsill"], "/opt/doorsill"
+    places = debian.root / home[1:], debian.root / documents[1:]
+    python = f"{folder}/runtime/bin/python3.13"
+    return Installed(command, command, python, folder, *places, env, debian.inside)
+
+
+def test_the_window_runs_a_tool_after_consent(doorsill, api, xvfb):
+    installed.check_the_window_runs_a_tool_after_consent(doorsill, api, xvfb)
+
+
+def test_ask_calls_a_tool(doorsill, api):
+    installed.check_ask_calls_a_tool(doorsill, api)
+
+
+def test_nothing_that_is_needed_was_left_out(doorsill, debian):
+    installed.check_pictures_and_libraries([*debian.as_user, doorsill.python], doorsill.env)
+    libraries = "find /opt/doorsill -name '*.so*' ! -name libqgtk3.so ! -path '*.libs/*'"
+    assert "not found" not in debian("sh", "-c", f"{libraries} -exec ldd {{}} +")
+
+
+def test_python_stays_apart(doorsill, api, xvfb):
+    installed.check_python_stays_apart(doorsill, x11(xvfb))
+
+
+def test_the_window_opens_on_wayland(doorsill, debian, tmp_path):
+    socket = debian.root / "home/user/run/wayland-0"
+    weston = [need("weston"), "--backend=headless-backend.so", "--shell=kiosk-shell.so"]
+    weston += ["--no-config", f"--socket={socket.name}"]
+    variables = {"WAYLAND_DISPLAY": socket.name, "WAYLAND_DEBUG": "1", "QT_QPA_PLATFORM": ""}
+    with running(weston, env={**os.environ, "XDG_RUNTIME_DIR": str(socket.parent)}):
+        eventually(socket.exists)
+        os.chown(socket, USER, USER)
+        with (tmp_path / "protocol").open("w") as protocol:
+            installed.check_the_window_starts_a_server(doorsill, variables, stderr=protocol)
+    assert 'set_app_id("doorsill")' in (tmp_path / "protocol").read_text()
+
+
+def test_tls_trusts_the_systems_certificates_and_no_others(doorsill, debian, tmp_path):
+    class NotFound(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_error(404)
+
+        do_GET = do_POST
+
+    def error():
+        (status,) = json.loads(doorsill("servers", "list", "--json"))
+        return status["error"]
+
+    key, certificate = tmp_path / "key.pem", tmp_path / "test.crt"
+    subject = ["-subj", "/CN=Doorsill test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    files = ["-nodes", "-keyout", key, "-out", certificate]
+    run(need("openssl"), "req", "-x509", "-newkey", "rsa:2048", *subject, *files)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with HTTPServer(("127.0.0.1", 0), NotFound) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        write_servers(doorsill.home, web={"url": f"https://127.0.0.1:{server.server_port}/mcp"})
+        assert "certificate" in error().lower()
+        shutil.copy(certificate, debian.root / "usr/local/share/ca-certificates")
+        debian("update-ca-certificates")
+        assert "404" in error()
+        server.shutdown()
+
+
+def test_the_desktop_knows_the_program_and_its_file_type(debian):
+    debian.apt("install", "desktop-file-utils", "shared-mime-info")
+    assert debian("desktop-file-validate", "/usr/share/applications/doorsill.desktop") == ""
+    assert "application/x-mcpb:*.mcpb" in debian("cat", "/usr/share/mime/globs2")
+    handlers = debian("cat", "/usr/share/applications/mimeinfo.cache")
+    assert "application/x-mcpb=doorsill.desktop" in handlers
+
+
+def test_upgrading_and_removing_keep_the_users_data(doorsill, debian, api):
+    doorsill("ask", "Remember me")
+    assert debian("dpkg", "--verify", "doorsill") == ""
+    debian("dpkg", "--install", "/doorsill.deb")
+    doorsill("ask", "And me")
+    debian("dpkg", "--purge", "doorsill")
+    assert debian("find", "/usr", "-iname", "*doorsill*") == ""
+    assert not (debian.root / "opt/doorsill").exists()
+    assert {"Remember me", "And me"} <= set(doorsill.said())
+
+
+def test_the_tarball_runs_from_anywhere_through_a_link(home, api, xvfb, tmp_path):
+    (place := tmp_path / "my apps é").mkdir()
+    run("tar", "--extract", "--file", download("doorsill-{version}-linux-*.tar.gz"), cwd=place)
+    (folder,) = place.iterdir()
+    (link := tmp_path / "doorsill").symlink_to(folder / "doorsill")
+    python = str(folder / "runtime/bin/python3.13")
+    doorsill = Installed([link], [link], python, str(folder), home, Path.home())
+    before = sorted(folder.rglob("*"))
+    installed.check_the_window_runs_a_tool_after_consent(doorsill, api, xvfb)
+    installed.check_python_stays_apart(replace(doorsill, documents=tmp_path), x11(xvfb))
+    assert sorted(folder.rglob("*")) == before, "Some bytecode was not compiled by the build"
