@@ -75,8 +75,18 @@ def test_test_adds_the_development_tools_and_says_how_to_get_the_rest(checkout):
 def test_check_runs_every_step_and_names_the_one_that_failed(checkout):
     os.environ["FAILING"] = "mypy"
     result, calls = dev(checkout, "check")
-    assert (result.returncode, result.stderr) == (1, "Failed: mypy\n")
+    failed = ", ".join(f"mypy --platform {name}" for name in ("linux", "win32", "darwin"))
+    assert (result.returncode, result.stderr) == (1, f"Failed: {failed}\n")
     assert calls[-1].startswith("lint-imports")
+
+
+def test_package_names_the_missing_tools_and_hands_over_to_the_builder(checkout):
+    add_programs(checkout / "path", "dnf")
+    result, calls = dev(checkout, "package", "windows")
+    assert calls[-1] == "python -P -m installers windows"
+    assert "makensis" in result.stderr
+    assert "wine" not in result.stderr
+    assert "wine" in dev(checkout, "package", "windows", "--smoke")[0].stderr
 
 
 def test_an_unknown_command_prints_the_usage(checkout):
