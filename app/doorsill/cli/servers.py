@@ -9,8 +9,12 @@ import msgspec
 
 from doorsill.cli import options
 from doorsill.cli.output import has_terminal, note, print_json, print_table, say
+from doorsill.cli.server_bundles import add_bundle
+from doorsill.cli.server_doctor import doctor
+from doorsill.cli.server_import import import_servers
+from doorsill.cli.server_questions import ask_for_secrets, confirm
 from doorsill.core.entries import describe, parse_entry
-from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.errors import ConfigError
 from doorsill.core.offerings import SignIn, SignOut
 from doorsill.core.servers import AddServer, RemoveServer, ServerDraft, ServerStatus
 from doorsill.core.text import counted, scrub, visible
@@ -22,6 +26,10 @@ if TYPE_CHECKING:
 @click.group()
 def servers() -> None:
     """Manage MCP servers."""
+
+
+servers.add_command(import_servers)
+servers.add_command(doctor)
 
 
 @servers.command("list")
@@ -55,6 +63,7 @@ def list_servers(as_json: bool, trace: bool) -> None:
 @click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable for the command.")
 @click.option("--header", multiple=True, metavar="NAME:VALUE", help="A header for the address.")
 @click.option("--root", multiple=True, metavar="FOLDER", help="A folder to tell the server of.")
+@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="A bundle's setting.")
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 def add(
     name: str,
@@ -62,12 +71,14 @@ def add(
     env: tuple[str, ...],
     header: tuple[str, ...],
     root: tuple[str, ...],
+    settings: tuple[str, ...],
     yes: bool,
 ) -> None:
-    """Add a preset by its name, or a command or address under NAME.
+    """Add a preset by its name, an .mcpb bundle, or a command or address under NAME.
 
     \b
     doorsill servers add notes
+    doorsill servers add weather.mcpb --set units=metric
     doorsill servers add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
     doorsill servers add docs https://example.com/mcp --header 'Authorization: Bearer ${KEY}'
 
@@ -75,6 +86,13 @@ def add(
     """
     from doorsill.cli.running import with_engine
 
+    if name.lower().endswith((".mcpb", ".dxt")) and not target:
+        if env or header or root:
+            raise ConfigError("A bundle takes its settings with --set KEY=VALUE.")
+        add_bundle(name, settings, yes)
+        return
+    if settings:
+        raise ConfigError("--set is for bundles. Use --env or --header.")
     draft = _draft(name, target)
     entry = dict(draft.entry)
     headers = {
@@ -91,7 +109,7 @@ def add(
     for line in filter(None, (draft.summary, *(f"Folder: {folder}" for folder in parsed.roots))):
         note(f"  {line}")
     confirm("Add it?", yes)
-    command = AddServer(scrub(name), entry, _ask_for_secrets(draft))
+    command = AddServer(scrub(name), entry, ask_for_secrets(draft))
     with_engine(lambda host: host.run(command), servers=[])
     say(f"Added {name}. `doorsill servers list` shows whether it connects.")
 
@@ -128,15 +146,6 @@ def sign_out(name: str) -> None:
     say(f"Signed out of {name}.")
 
 
-def confirm(question: str, yes: bool) -> None:
-    if yes:
-        return
-    if not has_terminal():
-        raise ConfigError("Nobody can be asked without a terminal. Add --yes to confirm.")
-    if not click.confirm(question, err=True):
-        raise DoorsillError("Nothing was changed.")
-
-
 def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
     from doorsill.servers.pasting import parse_pasted
     from doorsill.servers.presets import presets
@@ -151,15 +160,3 @@ def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
             "or -- and a command."
         )
     return known[name]
-
-
-def _ask_for_secrets(draft: ServerDraft) -> dict[str, str]:
-    secrets = {}
-    for variable, what in draft.needs.items():
-        if os.environ.get(variable):
-            continue
-        if has_terminal():
-            secrets[variable] = click.prompt(visible(what), hide_input=True, err=True)
-        else:
-            note(f"Set {variable} in your environment before you use it: {what}")
-    return secrets

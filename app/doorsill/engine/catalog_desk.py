@@ -37,6 +37,17 @@ class CatalogDesk:
         shelf = self._toolbox.shelf(command.server)
         return replace(shelf.catalog, set_aside=shelf.set_aside)
 
+    def mendings(self, server: str) -> JsonObject:
+        """What was worked around for a server, and the tools for which that was not possible."""
+        shelf = self._toolbox.shelf(server)
+        mended = list(self._hub.get(server).journal.mended)
+        for name, offer in shelf.offers.items():
+            if not offer.definition["name"].endswith(name):
+                mended.append(f"Claude knows the tool {name} as {offer.definition['name']}.")
+            if _outline(offer.definition["input_schema"]) != _outline(offer.tool.schema):
+                mended.append(f"The schema of the tool {name} is rewritten for Claude.")
+        return self._masker.mask({"mended": mended, "set_aside": shelf.set_aside})
+
     @handles(GetOffer)
     async def offer(self, command: GetOffer) -> JsonObject | None:
         offer = self._toolbox.shelf(command.server).offers.get(command.tool)
@@ -88,3 +99,8 @@ class CatalogDesk:
     @handles(SignOut)
     async def sign_out(self, command: SignOut) -> None:
         await self._hub.get(command.server).sign_out()
+
+
+def _outline(schema: JsonObject) -> JsonObject:
+    """A schema without what may be added or dropped with no change of meaning."""
+    return {k: value for k, value in schema.items() if value and k not in ("$schema", "type")}

@@ -27,7 +27,10 @@ from doorsill.engine.runner import Runner
 from doorsill.engine.sampler import Sampler
 from doorsill.engine.seen_text import SeenText
 from doorsill.engine.server_desk import ServerDesk
+from doorsill.engine.server_editor import ServerEditor
+from doorsill.engine.server_imports import ServerImports
 from doorsill.engine.server_owner import ServerOwner
+from doorsill.engine.server_trial import Trials
 from doorsill.engine.spending import Spending
 from doorsill.engine.toolbox import Toolbox
 from doorsill.engine.workshop import Workshop
@@ -71,12 +74,12 @@ class Host:
         self.servers: ServerDesk = ServerDesk(
             file=ServersFile(home.servers),
             hub=hub,
-            secrets=secrets,
-            rules=rules,
-            audit=audit,
+            database=database,
+            preferences=preferences,
             masker=masker,
             front=front,
         )
+        editor = ServerEditor(home, self.servers, secrets, rules, front)
         self._ledger = ledger = CallLedger(database, masker, front)
         permissions = Permissions(rules, hub, masker, front)
         self._runner = Runner(ledger, Reviewer(ledger, audit, front), masker)
@@ -115,6 +118,9 @@ class Host:
             accounts,
             journal,
             self.servers,
+            editor,
+            ServerImports(self.servers, editor),
+            Trials(owner, home.data, masker),
             self.catalogs,
             permissions,
             gate,
@@ -133,7 +139,7 @@ class Host:
         """Start everything, say how things stand, and tidy up after earlier runs."""
         with suppress(ConfigError):  # The event carries the problem.
             self.preferences.current()
-        self.start_servers()
+        self.servers.start_for_window()
         try:
             self._conversations.recover()
             self._ledger.store.drop_old_loose_ends()
@@ -147,6 +153,7 @@ class Host:
 
     async def close(self) -> None:
         self._runner.closing = True
+        self.servers.close()
         # Servers first: a task that one is running then goes on, and can be picked up again.
         await asyncio.gather(self.hub.close(), self._conversations.close())
         await self.accounts.close()

@@ -1,46 +1,68 @@
 """The servers' log: bounded in memory, and sent to the window only while it looks."""
 
 import asyncio
-from collections import deque
+import heapq
+from collections import defaultdict, deque
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from doorsill.consent.masking import Masker
-from doorsill.core.logs import KEPT_LINES, LINE_LIMIT, LogGrew, LogLine, WatchLog
+from doorsill.core.logs import KEPT_LINES, LINE_LIMIT, WIRE, LogGrew, LogLine, WatchLog
 from doorsill.core.messages import FrontEnd, handles
 
 BATCH_SECONDS, BATCH_LINES = 0.05, 200
 
+_Buffers = defaultdict[tuple[str, bool], deque[LogLine]]
+
 
 class Journal:
+    """Each server has a buffer for its wire and one for the rest, so a flood harms no other."""
+
     def __init__(self, masker: Masker, front: FrontEnd) -> None:
         self._masker = masker
         self._front = front
-        self._kept: deque[LogLine] = deque(maxlen=KEPT_LINES)
-        self._unsent: deque[LogLine] = deque(maxlen=BATCH_LINES)
+        self._kept: _Buffers = defaultdict(lambda: deque(maxlen=KEPT_LINES))
+        self._unsent: _Buffers = defaultdict(lambda: deque(maxlen=BATCH_LINES))
         self._arrived = 0
-        self._watching = False
+        self._view = WatchLog(watching=False)
         self.tracing = False  # a terminal takes every line, at once
 
     def add(self, line: LogLine) -> None:
         line = replace(line, text=self._masker.mask(line.text)[:LINE_LIMIT])
-        self._kept.append(line)
+        buffer = (line.server, line.source in WIRE)
+        self._kept[buffer].append(line)
         if self.tracing:
             self._front.emit(LogGrew((line,)))
-        elif self._watching:
+        elif self._in_view(*buffer):
             if not self._arrived:
                 asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
             self._arrived += 1
-            self._unsent.append(line)
+            self._unsent[buffer].append(line)
 
     def flush(self) -> None:
-        if self._unsent:
-            self._front.emit(LogGrew(tuple(self._unsent), self._arrived - len(self._unsent)))
+        if lines := _in_order(self._unsent.values()):
+            self._front.emit(LogGrew(tuple(lines), self._arrived - len(lines)))
         self._unsent.clear()
         self._arrived = 0
 
     @handles(WatchLog)
     async def watch(self, command: WatchLog) -> list[LogLine]:
-        self._watching = command.watching
+        self._view = command
         self._unsent.clear()
-        return list(self._kept) if command.watching else []
+        self._arrived = 0
+        buffers = sorted((b for key, b in self._kept.items() if self._in_view(*key)), key=len)
+        room, shares = KEPT_LINES, []
+        for number, buffer in enumerate(buffers):
+            # What a quiet server leaves of its share goes to the others.
+            shares.append(list(buffer)[-max(room // (len(buffers) - number), 1) :])
+            room -= len(shares[-1])
+        return _in_order(shares)
+
+    def _in_view(self, server: str, wire: bool) -> bool:
+        view = self._view
+        return view.watching and view.server in ("", server) and view.wire in (None, wire)
+
+
+def _in_order(buffers: Iterable[Iterable[LogLine]]) -> list[LogLine]:
+    return list(heapq.merge(*buffers, key=lambda line: line.time))

@@ -1,34 +1,28 @@
-"""Keeping the running servers in step with servers.json, and the commands that change it."""
+"""Keeping the running servers in step with servers.json."""
 
 from collections.abc import Collection
-from pathlib import Path
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from doorsill.consent.masking import Masker
-from doorsill.core.entries import parse_entry
+from doorsill.core.entries import describe
 from doorsill.core.errors import ConfigError
-from doorsill.core.messages import FrontEnd, Trouble, handles
-from doorsill.core.rules import RulesChanged
+from doorsill.core.messages import FrontEnd, handles
+from doorsill.core.server_setup import ReloadFiles, ReviewServer
 from doorsill.core.servers import (
-    AddServer,
     EnableServer,
-    ListPresets,
-    ParseServerText,
-    RemoveServer,
     RestartServer,
-    ServerDraft,
+    ServerEntry,
     ServersChanged,
     ServerStatus,
     SetRoots,
 )
-from doorsill.engine.server_owner import secrets_scope
+from doorsill.engine.preferences import Preferences
+from doorsill.engine.server_approvals import Approvals, Entries
 from doorsill.servers.hub import Hub
-from doorsill.servers.pasting import lift_secrets, parse_pasted
-from doorsill.servers.presets import presets
 from doorsill.storage.audit import AuditLog
-from doorsill.storage.rules import RuleStore
-from doorsill.storage.secrets import Secrets
+from doorsill.storage.database import Database
 from doorsill.storage.servers_file import ServersFile
 
 
@@ -38,42 +32,56 @@ class ServerDesk:
         *,
         file: ServersFile,
         hub: Hub,
-        secrets: Secrets,
-        rules: RuleStore,
-        audit: AuditLog,
+        database: Database,
+        preferences: Preferences,
         masker: Masker,
         front: FrontEnd,
     ) -> None:
-        self._file = file
+        self.file = file
+        self.approvals = Approvals(database, front)
         self._hub = hub
-        self._secrets = secrets
-        self._rules = rules
-        self._audit = audit
+        self._audit = AuditLog(database)
+        self._preferences = preferences
         self._masker = masker
         self._front = front
         self._announced: ServersChanged | None = None
+        self._entries: Entries = {}
+        self._closed = False
         self.only: Collection[str] | None = None  # the servers that this engine runs; None: all
-        self.configured: list[str] = []
         self.problem = ""
 
+    @property
+    def configured(self) -> list[str]:
+        return list(self._entries)
+
+    def start_for_window(self) -> None:
+        self._read()
+        self.approvals.adopt_once(self._entries)
+        self._apply()
+
     def reload(self) -> None:
-        """Apply the file. One that does not parse leaves the last good one in force."""
-        try:
-            entries = self._file.read()
-        except ConfigError as error:
-            self.problem = str(error)
-        else:
-            self.problem = ""
-            self.configured = list(entries)
-            wanted = entries if self.only is None else self.only
-            self._hub.apply({name: entry for name, entry in entries.items() if name in wanted})
-        self.announce()
+        """Run the file as it stands, for a command that the user typed. This approves nothing."""
+        self._read()
+        self.approvals.trust_for_this_run(self._entries)
+        self._apply()
+
+    def refresh(self) -> None:
+        """Apply the file, and ask about each launch that is new to the user."""
+        self._read()
+        self._apply()
+
+    async def stop(self, name: str) -> None:
+        """Wait until a server's process has gone. The next `refresh` may start it again."""
+        if server := self._hub.servers.get(name):
+            self._hub.servers = {n: s for n, s in self._hub.servers.items() if n != name}
+            await server.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self.approvals.close()
 
     def statuses(self) -> tuple[ServerStatus, ...]:
-        return tuple(
-            replace(server.status, error=self._masker.mask(server.status.error))
-            for server in self._hub.servers.values()
-        )
+        return tuple(self._completed(server.status) for server in self._hub.servers.values())
 
     def announce(self) -> None:
         event = ServersChanged(self.statuses(), self.problem)
@@ -81,52 +89,31 @@ class ServerDesk:
             self._announced = event
             self._front.emit(event)
 
-    @handles(ListPresets)
-    async def list_presets(self, _: ListPresets) -> list[ServerDraft]:
-        return presets()
+    def restart_now(self, name: str) -> None:
+        if server := self._hub.servers.get(name):
+            server.restart()
 
-    @handles(ParseServerText)
-    async def parse(self, command: ParseServerText) -> list[ServerDraft]:
-        return parse_pasted(command.text)
+    @handles(ReloadFiles)
+    async def reload_files(self, _: ReloadFiles) -> None:
+        with suppress(ConfigError):  # The event carries the problem.
+            self._preferences.current()
+        self.refresh()
 
-    @handles(AddServer)
-    async def add(self, command: AddServer) -> None:
-        entry, secrets = lift_secrets(command.entry)
-        secrets |= {name: value.strip() for name, value in command.secrets.items()}
-        parsed = parse_entry(entry)
-        self._file.add(command.name, entry)
-        # Grants left by an earlier server of this name were never meant for this one.
-        self._rules.remove_grants(command.name)
-        scope = secrets_scope(command.name)
-        unkept = [n for n, value in secrets.items() if not await self._secrets.set(scope, n, value)]
-        if unkept:
-            self._front.emit(
-                Trouble(
-                    f"{self._secrets.problem} So {command.name}'s secrets last for this run only. "
-                    f"To keep them, set {', '.join(unkept)} in your environment."
-                )
-            )
-        if parsed.builtin:
-            _create_folders(parsed.roots)
-        self.reload()
-
-    @handles(RemoveServer)
-    async def remove(self, command: RemoveServer) -> None:
-        self._file.remove(command.name)
-        self.reload()
-        self._rules.remove_grants(command.name)
-        self._front.emit(RulesChanged())
-        await self._secrets.forget(secrets_scope(command.name))
+    @handles(ReviewServer)
+    async def review(self, command: ReviewServer) -> None:
+        self.approvals.ask_again(command.name)
+        self.refresh()
 
     @handles(RestartServer)
     async def restart(self, command: RestartServer) -> None:
-        self.reload()
+        self.approvals.ask_again(command.name)
+        self.refresh()
         self._hub.get(command.name).restart()
 
     @handles(EnableServer)
     async def enable(self, command: EnableServer) -> None:
-        self._file.update(command.name, disabled=None if command.enabled else True, enabled=None)
-        self.reload()
+        self.file.update(command.name, disabled=None if command.enabled else True, enabled=None)
+        self.refresh()
 
     @handles(SetRoots)
     async def set_roots(self, command: SetRoots) -> None:
@@ -134,19 +121,39 @@ class ServerDesk:
         self._audit.record(
             "roots", command.name, "", {"roots": roots}, decided_by="user", outcome="changed"
         )
-        self._file.update(command.name, roots=roots or None)
-        self.reload()
+        self.file.update(command.name, roots=roots or None)
+        self.refresh()
         server = self._hub.get(command.name)
         if server.entry and server.entry.builtin:
             server.restart()  # It lists its resources from the roots that it was started with.
 
-
-def _create_folders(folders: Collection[str]) -> None:
-    for folder in folders:
+    def _read(self) -> None:
+        """A file that does not parse leaves the last good one in force."""
         try:
-            Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise ConfigError(
-                f"The server was added, but {folder} cannot be created: {error.strerror}. "
-                "Give the server another folder."
-            ) from error
+            self._entries, self.problem = self.file.read(), ""
+        except ConfigError as error:
+            self.problem = str(error)
+
+    def _apply(self) -> None:
+        if self._closed:
+            return
+        wanted = {n: e for n, e in self._entries.items() if self.only is None or n in self.only}
+        self._hub.apply(self.approvals.screen(wanted, self.refresh))
+        self.announce()
+
+    def _completed(self, status: ServerStatus) -> ServerStatus:
+        status = replace(status, error=self._masker.mask(status.error))
+        entry = self._entries.get(status.name)
+        if not isinstance(entry, ServerEntry):
+            return status
+        if status.name in self.approvals.held:
+            host = entry.url.partition("://")[2].partition("/")[0].rpartition("@")[2]
+            status = replace(
+                status,
+                state="disabled",
+                unapproved=True,
+                target=describe(entry),
+                host=host,
+                roots=entry.roots,
+            )
+        return replace(status, sandbox=entry.sandbox, developing=bool(entry.watch))

@@ -9,10 +9,9 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from doorsill.core.logs import KEPT_LINES, LEVELS, LogLine
-from doorsill.core.text import one_line, visible
+from doorsill.core.logs import KEPT_LINES, LEVELS, WIRE, LogLine
+from doorsill.core.text import duration, one_line, visible
 from doorsill.desktop.theme import Theme
-from doorsill.desktop.transcript.card import duration
 
 _Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
@@ -20,7 +19,6 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _RANKS = {level: rank for rank, level in enumerate(LEVELS)}
 
 COLUMNS = ("Time", "Server", "Kind", "Message")
-WIRE = ("sent", "received")
 
 
 def kind_of(line: LogLine) -> str:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
 from doorsill.core.files import write_atomically
-from doorsill.core.logs import LogGrew, LogLine, WatchLog
+from doorsill.core.logs import WIRE, LogGrew, LogLine, WatchLog
 from doorsill.core.servers import ServersChanged
 from doorsill.core.text import counted, visible
 from doorsill.desktop.context import Context
@@ -20,7 +20,7 @@ from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.forms.parts import Callout, EmptyState, framed, open_dialog
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
-from doorsill.desktop.log.lines import COLUMNS, WIRE, LogModel, exported, text_of
+from doorsill.desktop.log.lines import COLUMNS, LogModel, exported, text_of
 from doorsill.desktop.log.table import LogTable
 from doorsill.desktop.theme import code_font
 from doorsill.desktop.widgets import column, icon_button, row
@@ -123,7 +123,8 @@ class LogPanel(QWidget):
         """Only the chosen server and view are kept, so a flood elsewhere pushes nothing out."""
         if self.isVisible():
             self._stop_loading()
-            self._loading = self._engine.send(WatchLog(), self._loaded, self._failed, owner=self)
+            view = WatchLog(server=self.server.currentData(), wire=self.wire.isChecked())
+            self._loading = self._engine.send(view, self._loaded, self._failed, owner=self)
             self._show_state()
 
     def _loaded(self, lines: list[LogLine]) -> None:

@@ -86,9 +86,8 @@ class ArgumentForm(QWidget):
             entered = next(each for each in self.rows.values() if each.input.widget is watched)
             if entered is not self._current:
                 self._suggest_for(entered)
-        elif isinstance(event, QKeyEvent) and self.suggestions.isVisible():
-            if event.type() == QEvent.Type.KeyPress:
-                return self._steer(event.key())
+        elif event.type() == QEvent.Type.KeyPress and self.suggestions.isVisible():
+            return self._steer(cast(QKeyEvent, event).key())
         return False
 
     def _steer(self, key: int) -> bool:

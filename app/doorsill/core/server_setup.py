@@ -1,0 +1,103 @@
+"""The messages that edit, try, import and install servers."""
+
+from msgspec import field
+
+from doorsill.core.importing import Bundle
+from doorsill.core.messages import Command, JsonObject, Value
+from doorsill.core.servers import ServerDraft, ServerStatus
+
+
+class ReloadFiles(Command[None], frozen=True):
+    """servers.json or settings.toml was changed outside this engine."""
+
+
+class ReviewServer(Command[None], frozen=True):
+    """Ask again whether to start a server whose entry Doorsill did not write."""
+
+    name: str
+
+
+class SavedServer(Value, frozen=True):
+    draft: ServerDraft  # its `needs` are the variables that have no value
+    kept: tuple[str, ...] = ()  # the variables whose values are in the keyring
+
+
+class GetServer(Command[SavedServer], frozen=True):
+    name: str
+
+
+class EditServer(Command[None], frozen=True):
+    """Replace an entry, unless it no longer is as `before`.
+
+    A renamed server takes its secrets, sign-in and restrictions with it, but not its grants.
+    """
+
+    name: str
+    new_name: str
+    before: JsonObject
+    entry: JsonObject
+    secrets: dict[str, str] = field(default_factory=dict)
+
+
+class TryServer(Command[ServerStatus], frozen=True):
+    """Connect once, and save nothing. `saved_as` lends it that server's secrets."""
+
+    name: str
+    entry: JsonObject
+    secrets: dict[str, str] = field(default_factory=dict)
+    saved_as: str = ""
+
+
+class ImportSource(Value, frozen=True):
+    host: str
+    path: str
+    servers: int = 0  # those that Doorsill does not have yet
+    problem: str = ""
+
+
+class FindImports(Command[list[ImportSource]], frozen=True):
+    """Other hosts' files that hold a server which Doorsill lacks.
+
+    With `every`, also those that cannot be read or that hold nothing new.
+    """
+
+    every: bool = False
+
+
+class ImportOffer(Value, frozen=True):
+    draft: ServerDraft  # under a name that is free, unless it is `present`
+    launch: str  # all that it runs or contacts, sets and reads
+    renamed_from: str = ""
+    present: bool = False
+
+
+class ImportPlan(Value, frozen=True):
+    offers: tuple[ImportOffer, ...] = ()
+    problems: tuple[str, ...] = ()
+    left_behind: tuple[str, ...] = ()
+
+
+class ReadImport(Command[ImportPlan], frozen=True):
+    """Changes nothing: each offer that the user takes becomes an `AddServer`."""
+
+    path: str
+
+
+class BundleOffer(Value, frozen=True):
+    bundle: Bundle  # for an update, its form starts from the saved settings
+    name: str  # of the server that it would become
+    launch: str
+    replaces: str = ""  # for an update, the version and maker of what is installed
+
+
+class ReadBundle(Command[BundleOffer], frozen=True):
+    path: str
+
+
+class InstallBundle(Command[None], frozen=True):
+    """`digest` and `name` are the offer's."""
+
+    path: str
+    digest: str
+    name: str
+    values: JsonObject
