@@ -12,7 +12,7 @@ import doorsill
 from benchmarks.stored_chats import store_chats
 
 TOOL = Path(__file__).resolve().parents[3] / "shared" / "tools" / "startup.py"
-CHATS, RUNS, IDLE_SECONDS = 5000, 5, 2
+CHATS, RUNS, IDLE_SECONDS = 5000, 9, 2
 TIME_LIMIT = 1.5
 COLUMNS = {"window_s": "mapped s", "drawn_s": "drawn s", "cpu_s": "CPU s", "pss_mib": "PSS MiB"}
 
@@ -22,15 +22,18 @@ def run():
         print(f"Skipped: it needs Linux and {TOOL}.")
         return True
     compileall.compile_dir(Path(doorsill.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as home:
-        store_chats(Path(home, "doorsill.db"), CHATS)
-        Path(home, "window.json").write_text(json.dumps({"chat": "chat0"}))
+    with tempfile.TemporaryDirectory() as folder:
+        # Not DOORSILL_HOME, which would spare Doorsill the search for the platform's folders.
+        home = Path(folder, "doorsill")
+        home.mkdir()
+        store_chats(home / "doorsill.db", CHATS)
+        (home / "window.json").write_text(json.dumps({"chat": "chat0"}))
         bare = [sys.executable, str(Path(__file__).with_name("bare_window.py"))]
         ours = shlex.join([sys.executable, "-m", "doorsill"])
         command = [sys.executable, TOOL, "--json", f"--runs={RUNS}", f"--idle={IDLE_SECONDS}"]
         command += [
             f"bare={shlex.join(bare)}",
-            f"doorsill=DOORSILL_HOME={shlex.quote(home)} {ours}",
+            f"doorsill=XDG_DATA_HOME={shlex.quote(folder)} {ours}",
         ]
         measured = subprocess.run(command, stdout=subprocess.PIPE)
     if measured.returncode:

@@ -4,8 +4,9 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from doorsill.desktop.qt_loading import load_qt
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -22,10 +23,8 @@ def main() -> int:
     # Until the event loop takes the signal over, there is nothing to put away.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Starting up makes many objects and no garbage.
-    # PySide6 reads the source of each module that is imported after it, so these go first.
-    for name in ("storage.reader", "core.servers", "core.settings", "core.paths"):
-        import_module(f"doorsill.{name}")
     try:
+        load_qt()
         app = _application()
     except ImportError as error:
         return _explain(f"Qt cannot load: {error}.\nInstall what it names, and try again.")

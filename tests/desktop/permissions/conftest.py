@@ -1,3 +1,0 @@
-from helpers.window import window
-
-__all__ = ["window"]
