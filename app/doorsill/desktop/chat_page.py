@@ -1,10 +1,11 @@
 """The open chat: its transcript or the welcome page, above the composer."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from doorsill.core.chats import (
     ChatChanged,
@@ -18,13 +19,16 @@ from doorsill.core.chats import (
 from doorsill.core.settings import ChangeSettings, SettingsChanged
 from doorsill.core.text import one_line, scrub, visible
 from doorsill.desktop.composer.box import Composer
-from doorsill.desktop.composer.outbox import Outbox
+from doorsill.desktop.composer.outbox import Draft, Outbox
 from doorsill.desktop.context import Context
 from doorsill.desktop.state import NEW_CHAT, WindowState
 from doorsill.desktop.theme import COLUMN_WIDTH
 from doorsill.desktop.widgets import centred, column
 
 if TYPE_CHECKING:
+    from doorsill.core.calls import Piece
+    from doorsill.core.offerings import FilledPrompt
+    from doorsill.desktop.composer.controls import Controls
     from doorsill.desktop.transcript.view import Transcript
     from doorsill.desktop.welcome.page import WelcomePage
 
@@ -40,6 +44,7 @@ class ChatPage(QWidget):
         self._state = state
         self._picked_models: dict[str, str] = {}
         self._transcript: Transcript | None = None
+        self._controls: Controls | None = None
         self._warmed_up = False
         self.id = NEW_CHAT
         self.title = ""
@@ -48,7 +53,7 @@ class ChatPage(QWidget):
         self._views = QStackedWidget()
         self._views.addWidget(QWidget())  # until the transcript is loaded
         below = centred(self.composer, COLUMN_WIDTH)
-        below.setContentsMargins(24, 0, 24, 16)
+        below.setContentsMargins(24, 0, 24, 24)
         self.setLayout(layout := column(self._views, below, spacing=0))
         layout.setStretch(0, 1)
         self.setFocusProxy(self.composer.editor)
@@ -68,6 +73,35 @@ class ChatPage(QWidget):
         if self.id and self.isVisible():
             self.load_transcript().open_find()
 
+    def attach(self, pieces: "Iterable[Piece]") -> None:
+        self.controls.intake.add(self.id, pieces)
+
+    def attach_files(self) -> None:
+        self.controls.pick_files()
+
+    def use_prompt(self, prompt: "FilledPrompt") -> None:
+        self.controls.fill(self.id, prompt)
+
+    def jump_to(self, position: int, highlight: str = "") -> None:
+        self.load_transcript().jump_to(position, highlight)
+
+    def refresh_fonts(self) -> None:
+        self.controls.refresh_fonts()
+        self.load_transcript().refresh_fonts()
+
+    def forget(self, chat: str) -> None:
+        """Drop all that is kept for a deleted chat, on disk too."""
+        if chat == self.id:
+            self._show(NEW_CHAT)
+        self._picked_models.pop(chat, None)
+        self.controls.intake.forget(chat)
+        self.load_transcript().forget(chat)
+        self.outbox.forget(chat)
+
+    @property
+    def controls(self) -> "Controls":
+        return self._controls or self._load_controls()
+
     def load_transcript(self) -> "Transcript":
         if not self._transcript:
             from doorsill.desktop.transcript.view import Transcript
@@ -83,6 +117,8 @@ class ChatPage(QWidget):
             self.outbox.answered.connect(transcript.clear_pending)
             self._views.addWidget(transcript)
             self._show_view()
+            if not self._controls:
+                self._load_controls()
         return self._transcript
 
     @cached_property
@@ -94,6 +130,23 @@ class ChatPage(QWidget):
         page.step_done.connect(self.setFocus)
         self._views.addWidget(page)
         return page
+
+    def _load_controls(self) -> "Controls":
+        from doorsill.desktop.composer.controls import Controls
+
+        self._controls = Controls(self._context, self._state, self.outbox, self.composer, self)
+        self._controls.action_requested.connect(self.action_requested)
+        self._controls.show_chat(self.id)
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusWindowChanged.connect(self._catch_up)
+        return self._controls
+
+    def _catch_up(self) -> None:
+        """Another process may have added to the chat while this window was behind."""
+        if self.id and self.isActiveWindow() and self.id not in self.outbox.working:
+            self._show_view()
+            self._show_details()
+            self.controls.meter.show_chat(self.id)
 
     def _wire(self) -> None:
         composer, outbox = self.composer, self.outbox
@@ -111,7 +164,9 @@ class ChatPage(QWidget):
     def _show(self, chat: str) -> None:
         self.id = self._state.saved.chat = chat
         self._state.save_soon()
-        self.composer.editor.set_text(self.outbox.draft(chat))
+        self.composer.editor.set_text(self.outbox.draft(chat).text)
+        if self._controls:
+            self._controls.show_chat(chat)
         self._show_view()
         self._show_turn()
         self._show_details()
@@ -139,13 +194,16 @@ class ChatPage(QWidget):
     def _keep_draft(self) -> None:
         text = self.composer.editor.text()
         self.outbox.keep_draft(self.id, text)
+        if text and self._transcript:
+            self._transcript.warmer.begin()
         if text and not self._warmed_up:
             self._warmed_up = True
             # Whatever goes wrong here goes wrong again on Enter, and is explained then.
             self._context.engine.send(WarmUp(), failed=lambda _: None)
 
     def _edit(self, prompt: int, text: str) -> None:
-        self.outbox.send(self.id, scrub(text), self._picked_models.get(self.id), prompt)
+        model = self._picked_models.get(self.id)
+        self.outbox.send(self.id, Draft(scrub(text)), model, replacing=prompt)
 
     def _regenerate(self, prompt: int) -> None:
         self._context.engine.send(Regenerate(self.id, prompt, self._picked_models.get(self.id)))
@@ -153,14 +211,24 @@ class ChatPage(QWidget):
     def _switch_version(self, message: int) -> None:
         self._context.engine.send(SwitchVersion(self.id, message))
 
-    def _submit(self, text: str) -> None:
+    def _submit(self) -> None:
         self.load_transcript()
+        # Spaces before the first word stay: they may be the indent of pasted code.
+        text = self.composer.editor.text().rstrip().lstrip("\n")
+        draft, options = Draft(text, self.outbox.draft(self.id).attachments), None
+        if self.controls.must_wait() or not draft:
+            return
+        self.outbox.take_draft(self.id)
+        self.controls.intake.dismiss(self.id)
+        self.composer.editor.clear()
         if self.id == NEW_CHAT:
             chat = new_chat_id()
             if NEW_CHAT in self._picked_models:
                 self._picked_models[chat] = self._picked_models[NEW_CHAT]
+            options = self.controls.switches.hand_over(chat)
             self._show(chat)
-        self.outbox.send(self.id, text, self._picked_models.get(self.id))
+        self.controls.show_chat(self.id)
+        self.outbox.send(self.id, draft, self._picked_models.get(self.id), options=options)
 
     def _pick_model(self, model: str) -> None:
         if self.id == NEW_CHAT:

@@ -7,6 +7,8 @@ import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from doorsill.core.account import DEFAULT_MODEL
+from doorsill.core.calls import Piece
+from doorsill.core.chats import ChatOptions
 from doorsill.core.files import write_atomically
 
 if TYPE_CHECKING:
@@ -16,13 +18,22 @@ NEW_CHAT = ""  # stands for the chat that has no first message yet
 SAVE_DELAY_MS = 300
 
 
+class Unsent(msgspec.Struct):
+    chat: str
+    text: str
+    attachments: tuple[Piece, ...] = ()
+    after: int | None = None  # the newest stored message when it was sent; None while it is queued
+
+
 class Saved(msgspec.Struct):
     geometry: bytes = b""
     sidebar_width: int = 240
     chat: str = NEW_CHAT
     drafts: dict[str, str] = msgspec.field(default_factory=dict)
+    attachments: dict[str, tuple[Piece, ...]] = msgspec.field(default_factory=dict)  # of drafts
+    new_chat_options: ChatOptions = msgspec.field(default_factory=ChatOptions)
     # Prompts that have left the composer, and that the engine has not stored yet.
-    unsent: dict[str, str] = msgspec.field(default_factory=dict)
+    unsent: list[Unsent] = msgspec.field(default_factory=list)
     server_step_skipped: bool = False
     # The settings as last seen, so that the first paint need not wait for them.
     theme: str = "system"

@@ -10,9 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from doorsill.desktop.composer.editor import MOST_LINES, Editor
 from helpers.claude_api import Reply
-from helpers.window import OFFSCREEN, WindowDriver, wait_until
-
-pytestmark = OFFSCREEN
+from helpers.window import WindowDriver, wait_until
 
 
 def editor_with_submits(qtbot):
@@ -133,7 +131,8 @@ def test_chats_run_at_once_and_keep_their_own_drafts_and_models(qapp, home, api)
 def test_a_prompt_outlives_an_engine_that_dies_before_storing_it(qapp, home, api):
     def on_disk():
         path = home / "window.json"
-        return list(json.loads(path.read_bytes())["unsent"].values()) if path.exists() else []
+        unsent = json.loads(path.read_bytes())["unsent"] if path.exists() else []
+        return [prompt["text"] for prompt in unsent]
 
     with WindowDriver() as window:
         window.open()

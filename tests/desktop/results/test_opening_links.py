@@ -5,8 +5,6 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from doorsill.desktop.links import open_link
 
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
-
 SCHEMES = ("http", "https", "mailto", "file", "javascript", "smb")
 
 

@@ -18,8 +18,6 @@ from doorsill.desktop.results.view import ResultView
 from doorsill.storage.calls import CallStore
 from doorsill.storage.database import Database
 
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
-
 
 @pytest.fixture
 def show(theme, qtbot, home):

@@ -10,8 +10,6 @@ from doorsill.core.chats import Thinking, TurnStarted
 from doorsill.desktop.transcript.controls import EditorRow
 from doorsill.desktop.transcript.passage import PassageRow
 
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
-
 LEFT = Qt.MouseButton.LeftButton
 
 

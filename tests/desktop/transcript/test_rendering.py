@@ -6,8 +6,6 @@ from doorsill.desktop.theme import TOKENS
 from doorsill.desktop.transcript import documents, syntax
 from doorsill.desktop.transcript.passage import PassageRow
 
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
-
 
 def show(stage, text, role="assistant"):
     stage.add(role, text)

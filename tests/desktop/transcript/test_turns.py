@@ -21,8 +21,6 @@ from doorsill.desktop.transcript.card import CardRow, as_command
 from doorsill.desktop.transcript.controls import EditorRow
 from doorsill.desktop.transcript.line import FoldRow
 
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
-
 
 @pytest.fixture
 def turn(stage):

@@ -2,15 +2,11 @@
 
 import threading
 
-import pytest
-
 from doorsill.core.calls import CallChanged, StopCall
 from doorsill.core.chats import ReplyGrew
 from helpers.claude_api import Reply, thinking, tool_use
 from helpers.engine import connect, running_engine, scripted
 from helpers.servers import write_servers
-
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
 
 
 async def test_a_whole_turn_with_a_call_that_is_stopped_from_its_card(stage, api, home, tmp_path):

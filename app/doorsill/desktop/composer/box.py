@@ -4,9 +4,10 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from doorsill.core.text import one_line
+from doorsill.core.text import counted, one_line
 from doorsill.desktop.composer.editor import Editor
 from doorsill.desktop.composer.models import ModelPicker
+from doorsill.desktop.composer.outbox import Draft
 from doorsill.desktop.context import Context
 from doorsill.desktop.icons import icon
 from doorsill.desktop.widgets import STRETCH, ElidedLabel, button, column, icon_button, label, row
@@ -33,33 +34,57 @@ class QueuedStrip(QFrame):
 
 
 class Composer(QWidget):
-    submitted = Signal(str)
+    submitted = Signal()
     stop_requested = Signal()
     unqueue_requested = Signal()
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._theme = theme = context.theme
-        self._working = False
+        self._working = self._attached = self._waiting = False
         self.queued: QueuedStrip | None = None
         self.editor = Editor()
         self.models = ModelPicker(context)
-        self.send_button = icon_button(icon(theme, "send", "on_accent"), "Send", self._submit)
+        self.send_button = icon_button(icon(theme, "send", "on_accent"), "Send", self.submit)
         self.stop_button = icon_button(icon(theme, "stop", "text"), "Stop", self._stop)
         self.send_button.setObjectName("send")
         self.stop_button.setObjectName("stop")
-        self.tools = row(spacing=4)  # for controls that act on the message being written
-        controls = row(self.tools, STRETCH, self.models, self.stop_button, self.send_button)
-        self._layout = column(self.editor, controls, spacing=4)
+        self._controls = row(STRETCH, self.models, self.stop_button, self.send_button, spacing=4)
+        self._layout = column(self.editor, self._controls, spacing=4)
         self._layout.setContentsMargins(12, 10, 10, 10)
         self.setLayout(self._layout)
-        self.editor.submitted.connect(self._submit)
+        self.editor.submitted.connect(self.submit)
         self.editor.textChanged.connect(self._show_buttons)
         if isinstance(app := QApplication.instance(), QApplication):
             app.focusChanged.connect(self._show_focus)
         self._show_buttons()
 
-    def show_turn(self, working: bool, queued: str) -> None:
+    def add_controls(self, leading: list[QWidget], after_model: list[QWidget]) -> None:
+        for widget in reversed(leading):
+            self._controls.insertWidget(0, widget)
+        for widget in after_model:
+            self._controls.insertWidget(self._controls.indexOf(self.stop_button), widget)
+
+    def add_tray(self, tray: QWidget) -> None:
+        self._layout.insertWidget(self._layout.indexOf(self.editor), tray)
+
+    def show_attached(self, attached: bool) -> None:
+        self._attached = attached
+        self._show_buttons()
+
+    def show_waiting(self, waiting: bool) -> None:
+        if waiting != self._waiting:
+            self._waiting = waiting
+            self.send_button.setIcon(icon(self._theme, "clock" if waiting else "send", "on_accent"))
+            self.send_button.setToolTip(
+                "Sends once the attachments are read" if waiting else "Send"
+            )
+
+    def submit(self) -> None:
+        self.editor.setFocus()
+        self.submitted.emit()
+
+    def show_turn(self, working: bool, queued: Draft) -> None:
         self._working = working
         self._show_buttons()
         if queued and not self.queued:
@@ -68,7 +93,10 @@ class Composer(QWidget):
             self.queued.edit_requested.connect(self.editor.setFocus)
             self._layout.insertWidget(0, self.queued)
         if self.queued:
-            self.queued.words.setText(one_line(queued, 200))
+            pieces = counted(len(queued.attachments), "attachment") if queued.attachments else ""
+            self.queued.words.setText(
+                " · ".join(filter(None, (pieces, one_line(queued.text, 200))))
+            )
             self.queued.setVisible(bool(queued))
 
     def paintEvent(self, _: QPaintEvent) -> None:
@@ -87,19 +115,12 @@ class Composer(QWidget):
         self.update()
 
     def _show_buttons(self) -> None:
-        written = not self.editor.document().isEmpty()
+        written = self._attached or not self.editor.document().isEmpty()
         if self.stop_button.hasFocus() and not self._working:
             self.editor.setFocus()
         self.stop_button.setVisible(self._working)
         self.send_button.setVisible(written or not self._working)
         self.send_button.setEnabled(written)
-
-    def _submit(self) -> None:
-        self.editor.setFocus()
-        # Spaces before the first word stay: they may be the indent of pasted code.
-        if text := self.editor.text().rstrip().lstrip("\n"):
-            self.editor.clear()
-            self.submitted.emit(text)
 
     def _stop(self) -> None:
         self.editor.setFocus()

@@ -2,12 +2,17 @@
 
 import math
 import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSizeF, Qt, Signal
 from PySide6.QtGui import QFontMetricsF, QGuiApplication, QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from doorsill.core.text import scrub
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QMimeData
 
 MOST_LINES = 10
 
@@ -16,10 +21,13 @@ class Editor(QTextEdit):
     """Plain text that grows with its lines. Enter submits, unless an input method wants it."""
 
     submitted = Signal()
+    sign_typed = Signal()  # "@" or "/"
 
     def __init__(self) -> None:
         super().__init__()
         self.composing = False
+        # Sees each paste first, and returns whether it took it.
+        self.take_paste: Callable[[QMimeData], bool] = lambda _: False
         self.setObjectName("editor")
         self.setAccessibleName("Message")
         self.setPlaceholderText("Message Claude")
@@ -42,6 +50,7 @@ class Editor(QTextEdit):
             event.ignore()  # or Alt+A, held a moment after its dialog closed, would type here
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
+            self._note_sign(event.text())
         elif self.composing:
             QGuiApplication.inputMethod().commit()
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
@@ -53,6 +62,18 @@ class Editor(QTextEdit):
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self.composing = bool(event.preeditString())
         super().inputMethodEvent(event)
+        self._note_sign(event.commitString())
+
+    def canInsertFromMimeData(self, data: "QMimeData") -> bool:
+        return data.hasImage() or data.hasUrls() or data.hasText()
+
+    def insertFromMimeData(self, data: "QMimeData") -> None:
+        if not self.take_paste(data):
+            super().insertFromMimeData(data)
+
+    def _note_sign(self, typed: str) -> None:
+        if typed in ("@", "/"):
+            self.sign_typed.emit()
 
     def _fit(self, text: QSizeF) -> None:
         line = math.ceil(QFontMetricsF(self.font()).height())

@@ -1,31 +1,47 @@
 """A prompt's way from draft to stored message. At each step it is in the window's own file."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
+from msgspec.json import decode
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from doorsill.core.chats import SendMessage, StopTurn, TurnEnded, TurnStarted
+from doorsill.core.calls import Piece
+from doorsill.core.chats import (
+    Attachment,
+    ChatOptions,
+    Part,
+    SendMessage,
+    StopTurn,
+    Text,
+    TurnEnded,
+    TurnStarted,
+)
 from doorsill.desktop.context import Context
-from doorsill.desktop.state import NEW_CHAT, WindowState
+from doorsill.desktop.state import NEW_CHAT, Unsent, WindowState
 
 NORMAL_ENDINGS = ("end_turn", "stop_sequence")
 
 
-class Queued(NamedTuple):
-    text: str
-    model: str | None
+class Draft:
+    def __init__(self, text: str = "", attachments: Iterable[Piece] = ()) -> None:
+        self.text = text
+        self.attachments = tuple(attachments)
 
+    def __bool__(self) -> bool:
+        return bool(self.text or self.attachments)
 
-def _joined(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text)
+    def __add__(self, later: "Draft") -> "Draft":
+        text = "\n\n".join(filter(None, (self.text, later.text)))
+        return Draft(text, self.attachments + later.attachments)
 
 
 class Outbox(QObject):
     """Keeps each chat's draft and queued message, and knows which chats are working."""
 
-    sent = Signal(str, str)  # chat, text
+    sent = Signal(str, str, object)  # chat, text and attachments
     answered = Signal(str)  # the engine stored that chat's prompt, or refused it
-    # Text of the first chat went back to the draft of the second: the same, if it was stored.
+    # A prompt of the first chat went back to the draft of the second: the same, if it was stored.
     returned = Signal(str, str)
     failed = Signal(str)
     working_changed = Signal(object)  # the set of chats
@@ -36,49 +52,75 @@ class Outbox(QObject):
         self._engine = context.engine
         self._reader = context.reader
         self._state = state
-        self._sending: list[SendMessage] = []
-        self._queued: dict[str, Queued] = {}
+        self._sending: list[Unsent] = []
+        self._queued: dict[str, tuple[Draft, str | None]] = {}  # with the model
         self._stop_wanted: set[str] = set()
         self.working: set[str] = set()
-        left_over, state.saved.unsent = state.saved.unsent, {}
-        for chat, text in left_over.items():
-            self._give_back(chat, text)
+        left_over, state.saved.unsent = state.saved.unsent, []
+        for prompt in reversed(left_over):
+            if not self._was_stored(prompt):
+                self._give_back(prompt.chat, Draft(prompt.text, prompt.attachments))
         self._engine.on(TurnStarted, self._turn_started, self)
         self._engine.on(TurnEnded, self._turn_ended, self)
         self._engine.died.connect(self._engine_died)
 
-    def draft(self, chat: str) -> str:
-        return self._state.saved.drafts.get(chat, "")
+    def draft(self, chat: str) -> Draft:
+        saved = self._state.saved
+        return Draft(saved.drafts.get(chat, ""), saved.attachments.get(chat, ()))
 
     def keep_draft(self, chat: str, text: str) -> None:
-        if text:
-            self._state.saved.drafts[chat] = text
-        else:
-            self._state.saved.drafts.pop(chat, None)
-        self._state.save_soon()
+        self._keep(chat, Draft(text, self.draft(chat).attachments))
 
-    def queued(self, chat: str) -> str:
-        return self._queued[chat].text if chat in self._queued else ""
+    def attach(self, chat: str, pieces: Iterable[Piece]) -> None:
+        """Their content stays in the database, and out of the window's file."""
+        draft = self.draft(chat)
+        held = {piece.id for piece in draft.attachments}
+        new = (replace(piece, preview="") for piece in pieces if piece.id not in held)
+        self._keep(chat, draft + Draft("", new))
 
-    def send(self, chat: str, text: str, model: str | None, replacing: int | None = None) -> None:
+    def detach(self, chat: str, piece: Piece) -> None:
+        draft = self.draft(chat)
+        self._keep(chat, Draft(draft.text, (p for p in draft.attachments if p != piece)))
+
+    def take_draft(self, chat: str) -> Draft:
+        draft = self.draft(chat)
+        self._keep(chat, Draft())
+        return draft
+
+    def queued(self, chat: str) -> Draft:
+        return self._queued[chat][0] if chat in self._queued else Draft()
+
+    def is_sending(self, chat: str) -> bool:
+        return any(prompt.chat == chat for prompt in self._sending)
+
+    def send(
+        self,
+        chat: str,
+        draft: Draft,
+        model: str | None,
+        *,
+        options: ChatOptions | None = None,
+        replacing: int | None = None,
+    ) -> None:
         """Send now, or when the chat's turn has ended normally. On failure it is a draft again."""
         if chat in self.working and replacing is not None:
-            self._give_back(chat, text)  # Queued, an edit would become a new message.
+            self._give_back(chat, draft)  # Queued, an edit would become a new message.
             self.failed.emit("Claude is still answering, so your edit is in the message box.")
         elif chat in self.working:
-            self._queued[chat] = Queued(_joined(self.queued(chat), text), model)
+            self._queued[chat] = (self.queued(chat) + draft, model)
             self.queue_changed.emit()
         else:
-            is_new = self._reader.chat(chat) is None
-            command = SendMessage(chat, text, is_new, model, replacing=replacing)
-            self._sending.append(command)
+            text, pieces, is_new = draft.text, draft.attachments, self._reader.chat(chat) is None
+            newest = self._reader.rows("SELECT max(id) FROM messages")
+            prompt = Unsent(chat, text, pieces, after=(newest[0][0] or 0) if newest else 0)
+            self._sending.append(prompt)
             self._set_working(chat, True)
             if replacing is None:
-                self.sent.emit(chat, text)
+                self.sent.emit(chat, text, pieces)
             self._engine.send(
-                command,
-                lambda _: self._settle(command),
-                lambda reason: self._refused(command, reason),
+                SendMessage(chat, text, is_new, model, options, pieces, replacing),
+                lambda _: self._settle(prompt),
+                lambda reason: self._refused(prompt, reason),
                 owner=self,
             )
         self._record_unsent()
@@ -91,41 +133,67 @@ class Outbox(QObject):
 
     def unqueue(self, chat: str) -> None:
         if queued := self._queued.pop(chat, None):
-            self._give_back(chat, queued.text)
+            self._give_back(chat, queued[0])
             self._record_unsent()
             self.queue_changed.emit()
 
-    def _settle(self, command: SendMessage) -> None:
-        self._sending.remove(command)
+    def forget(self, chat: str) -> None:
+        self._queued.pop(chat, None)
+        self._sending = [prompt for prompt in self._sending if prompt.chat != chat]
+        self._keep(chat, Draft())
+        self._set_working(chat, False)
         self._record_unsent()
-        if not self._is_sending(command.chat):
-            self.answered.emit(command.chat)
 
-    def _refused(self, command: SendMessage, reason: str) -> None:
-        self._set_working(command.chat, False)
-        self.unqueue(command.chat)
-        self._give_back(command.chat, command.text)
-        self._settle(command)
-        self.failed.emit(reason)
+    def _keep(self, chat: str, draft: Draft) -> None:
+        saved = self._state.saved
+        saved.drafts.pop(chat, None)
+        saved.attachments.pop(chat, None)
+        if draft.text:
+            saved.drafts[chat] = draft.text
+        if draft.attachments:
+            saved.attachments[chat] = draft.attachments
+        self._state.save_soon()
 
-    def _give_back(self, chat: str, text: str) -> None:
-        if chat in self.working or self._reader.chat(chat):
-            draft_of, draft = chat, self.draft(chat)
-        else:
-            draft_of, draft = NEW_CHAT, _joined(self.draft(chat), self.draft(NEW_CHAT))
-            self.keep_draft(chat, "")
-        self.keep_draft(draft_of, _joined(text, draft))
+    def _settle(self, prompt: Unsent) -> None:
+        self._sending = [other for other in self._sending if other is not prompt]
+        self._record_unsent()
+        if not self.is_sending(prompt.chat):
+            self.answered.emit(prompt.chat)
+
+    def _refused(self, prompt: Unsent, reason: str) -> None:
+        if prompt not in self._sending:
+            return  # its chat was deleted
+        self._set_working(prompt.chat, False)
+        self.unqueue(prompt.chat)
+        if not self._was_stored(prompt):
+            self._give_back(prompt.chat, Draft(prompt.text, prompt.attachments))
+            self.failed.emit(reason)
+        self._settle(prompt)
+
+    def _was_stored(self, prompt: Unsent) -> bool:
+        """A crash can come between the engine's storing a prompt and its saying so."""
+        if prompt.after is None:
+            return False
+        query = "SELECT parts FROM messages WHERE id > ? AND chat = ? AND role = 'user'"
+        for (stored,) in self._reader.rows(query, prompt.after, prompt.chat):
+            parts = decode(stored, type=tuple[Part, ...])
+            text = "".join(part.text for part in parts if isinstance(part, Text))
+            attached = sum(isinstance(part, Attachment) for part in parts)
+            if text == prompt.text and attached >= len(prompt.attachments):
+                return True
+        return False
+
+    def _give_back(self, chat: str, draft: Draft) -> None:
+        draft_of = chat if chat in self.working or self._reader.chat(chat) else NEW_CHAT
+        self._keep(draft_of, draft + self.take_draft(chat) + self.take_draft(draft_of))
         self.returned.emit(chat, draft_of)
 
     def _record_unsent(self) -> None:
-        unsent = {chat: queued.text for chat, queued in self._queued.items()}
-        for command in reversed(self._sending):
-            unsent[command.chat] = _joined(command.text, unsent.get(command.chat, ""))
-        self._state.saved.unsent = unsent
+        queued = [
+            Unsent(c, draft.text, draft.attachments) for c, (draft, _) in self._queued.items()
+        ]
+        self._state.saved.unsent = self._sending + queued
         self._state.save()
-
-    def _is_sending(self, chat: str) -> bool:
-        return any(command.chat == chat for command in self._sending)
 
     def _set_working(self, chat: str, working: bool) -> None:
         if not working:

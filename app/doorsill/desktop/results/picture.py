@@ -3,7 +3,7 @@
 from contextlib import suppress
 from threading import Thread
 
-from PySide6.QtCore import QBuffer, QByteArray, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QBuffer, QByteArray, QObject, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QImageReader, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -36,9 +36,25 @@ def probe(data: bytes) -> tuple[bytes, QSize] | None:
     return None
 
 
-class Picture(QWidget):
-    _decoded = Signal(QImage)
+class Decoder(QObject):
+    decoded = Signal(QImage)  # a null one, if the picture is damaged
 
+    def start(self, data: bytes, kind: bytes, size: QSize, limit: QSize) -> None:
+        work = (data, kind, _within(size, limit))
+        if size.width() * size.height() <= QUICK_PIXELS:
+            self._decode(*work)
+        else:
+            Thread(target=self._decode, args=work).start()
+
+    def _decode(self, data: bytes, kind: bytes, size: QSize) -> None:
+        reader, _buffer = _reader(data, kind)
+        reader.setScaledSize(size)
+        image = reader.read()
+        with suppress(RuntimeError):  # its owner was deleted meanwhile
+            self.decoded.emit(image)
+
+
+class Picture(QWidget):
     def __init__(self, theme: Theme, data: bytes, kind: bytes, size: QSize) -> None:
         super().__init__()
         self._theme = theme
@@ -47,12 +63,9 @@ class Picture(QWidget):
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
-        self._decoded.connect(self._show)
-        work = (data, kind, _within(size, SHOWN * 2))
-        if size.width() * size.height() <= QUICK_PIXELS:
-            self._decode(*work)
-        else:
-            Thread(target=self._decode, args=work).start()
+        decoder = Decoder(self)
+        decoder.decoded.connect(self._show)
+        decoder.start(data, kind, size, SHOWN * 2)
 
     def sizeHint(self) -> QSize:
         return self._size
@@ -77,13 +90,6 @@ class Picture(QWidget):
             if self.image is not None:
                 painter.setClipPath(outline)
                 painter.drawImage(area, self.image)
-
-    def _decode(self, data: bytes, kind: bytes, size: QSize) -> None:
-        reader, _buffer = _reader(data, kind)
-        reader.setScaledSize(size)
-        image = reader.read()
-        with suppress(RuntimeError):  # the widget was deleted meanwhile
-            self._decoded.emit(image)
 
     def _show(self, image: QImage) -> None:
         self.image = image

@@ -5,6 +5,7 @@ from math import ceil
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import (
+    QColor,
     QResizeEvent,
     QTextBlockFormat,
     QTextCharFormat,
@@ -17,6 +18,7 @@ from doorsill.core.text import visible
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results.pages import Pages, Span, Style
 from doorsill.desktop.theme import Theme, code_font
+from doorsill.desktop.transcript import syntax
 from doorsill.desktop.widgets import STRETCH, column, icon_button, label, row
 
 MAX_LINES = 14
@@ -64,8 +66,9 @@ class FittedText(QPlainTextEdit):
 
 
 class TextBox(QWidget):
-    def __init__(self, theme: Theme, pages: Pages, name: str) -> None:
+    def __init__(self, theme: Theme, pages: Pages, name: str, language: str = "") -> None:
         super().__init__()
+        self._language = language
         self._theme = theme
         self._pages = pages
         self._number = 0
@@ -136,7 +139,13 @@ class TextBox(QWidget):
             cursor.insertBlock(QTextBlockFormat())
             span = span._replace(text=span.text[1:])
         shown = visible(span.text)
-        if shown == span.text:
+        if self._language:
+            for text, colour in syntax.coloured(shown, self._language, self._theme.dark):
+                look = QTextCharFormat(formats[span.style])
+                if colour:
+                    look.setForeground(QColor(colour))
+                cursor.insertText(text, look)
+        elif shown == span.text:
             cursor.insertText(shown, formats[span.style])
         else:
             hidden = {char for char in set(span.text) if visible(char) != char}

@@ -1,9 +1,10 @@
 """What a tool returned, each piece as what it is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QWidget
 
@@ -14,7 +15,7 @@ from doorsill.desktop.icons import icon
 from doorsill.desktop.links import can_open, open_link, real_address
 from doorsill.desktop.results import picture
 from doorsill.desktop.results.actions import copy_button, file_name, save_piece
-from doorsill.desktop.results.json_tree import JsonTree, top_level
+from doorsill.desktop.results.json_tree import JsonTree, Level, top_level
 from doorsill.desktop.results.pages import BytePages
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.theme import Theme
@@ -29,9 +30,12 @@ from doorsill.desktop.widgets import (
     tip,
 )
 
+T = TypeVar("T")
+
 PIECES_AT_ONCE = 10
 # Larger JSON opens as text, and is read as a tree only when the user asks.
 TREE_AT_ONCE = 1_000_000
+FRAME_MS = 16
 
 
 class ResultView(QWidget):
@@ -79,6 +83,7 @@ class _Text(QWidget):
         self._pages = BytePages(self._read, piece.size)
         self._raw: TextBox | None = None
         self._tree: JsonTree | None = None
+        self._planting = False
         is_json = piece.kind == "json"
         self._switch = button("Tree", self._toggle, "quiet")
         copy = copy_button(
@@ -88,19 +93,34 @@ class _Text(QWidget):
         self._box = column(_caption(context, piece, kind, self._switch, copy), spacing=2)
         self.setLayout(self._box)
         self._switch.setVisible(is_json)
-        self._show(as_tree=is_json and piece.size <= TREE_AT_ONCE)
+        if is_json and piece.size <= TREE_AT_ONCE:
+            self._plant(top_level(self._read()))
+        else:
+            self._show(as_tree=False)
 
     def _toggle(self) -> None:
-        self._show(as_tree=self._tree is None or self._tree.isHidden())
+        if self._tree:
+            self._show(as_tree=self._tree.isHidden())
+        elif not self._planting:
+            # Reading, parsing and drawing megabytes get a frame each.
+            self._planting = True
+            self._soon(self._parse, self._read())
+
+    def _soon(self, step: Callable[[T], None], value: T) -> None:
+        QTimer.singleShot(FRAME_MS, self, lambda: step(value))
+
+    def _parse(self, data: bytes) -> None:
+        self._soon(self._plant, top_level(data))
+
+    def _plant(self, level: Level | None) -> None:
+        if level:
+            self._tree = JsonTree(self._context.theme, level)
+            self._box.insertWidget(0, self._tree)
+        else:
+            self._switch.hide()
+        self._show(as_tree=bool(level))
 
     def _show(self, *, as_tree: bool) -> None:
-        if as_tree and not self._tree:
-            if level := top_level(self._read()):
-                self._tree = JsonTree(self._context.theme, level)
-                self._box.insertWidget(0, self._tree)
-            else:
-                as_tree = False
-                self._switch.hide()
         if not as_tree and not self._raw:
             self._raw = TextBox(self._context.theme, self._pages, "Result text")
             self._box.insertWidget(0, self._raw)

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from doorsill.core.calls import STATE_LABELS, Call, CallChanged, CallTool
 from doorsill.core.messages import JsonObject
+from doorsill.core.offerings import GetOffer
 from doorsill.core.servers import Tool
-from doorsill.core.text import as_text, one_line, visible
+from doorsill.core.text import duration, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.tool_summary import tool_summary
 from doorsill.desktop.engine_client import Pending
@@ -15,8 +16,8 @@ from doorsill.desktop.forms.parts import Callout, Scroller, framed
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results.view import ResultView
+from doorsill.desktop.servers.comparison import Comparison, answer_words, shown_json
 from doorsill.desktop.theme import code_font
-from doorsill.desktop.transcript.card import duration
 from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, label, row
 
 _STEPS = 1000
@@ -34,7 +35,8 @@ class ToolRunner(QWidget):
         self._context = context
         self._pending: Pending | None = None
         self._call: int | None = None
-        self._definition: QWidget | None = None
+        self.definition: Comparison | None = None
+        self.outcome: Comparison | None = None
 
         self.form = SchemaForm(tool.schema, arguments)
         self.form.submitted.connect(self.run)
@@ -83,10 +85,10 @@ class ToolRunner(QWidget):
     def run(self) -> None:
         if self.running or (arguments := self.form.values()) is None:
             return
-        if self.result:
-            self.result.hide()
-            self.result.deleteLater()
-        self.result = self._call = None
+        if self.outcome:
+            self.outcome.hide()
+            self.outcome.deleteLater()
+        self.outcome = self.result = self._call = None
         self.problem.say("")
         self.status.setText("Running…")
         self.status.show()
@@ -131,8 +133,11 @@ class ToolRunner(QWidget):
             self.problem.say(call.detail)
         if call.pieces or call.state == "done":
             self.result = ResultView(self._context, call.pieces)
-            self._outcome.addWidget(self.result)
-        self._reveal(self.problem if self.problem.text() else self.result)
+            self.outcome = Comparison(self.result, "result", "As Claude would get it")
+            answer = self._context.reader.call_answer(call.id)
+            self.outcome.for_claude.set_text(answer_words(answer))
+            self._outcome.addWidget(self.outcome)
+        self._reveal(self.problem if self.problem.text() else self.outcome)
 
     def _failed(self, message: str) -> None:
         self._set_pending(None)
@@ -141,12 +146,19 @@ class ToolRunner(QWidget):
         self._reveal(self.problem)
 
     def _toggle_definition(self) -> None:
-        if not self._definition:
-            text = TextBlock("Definition", as_text(self.tool.definition), font=code_font())
-            self._definition = framed("well", text)
-            self._content.insertWidget(0, self._definition)
+        if not self.definition:
+            text = TextBlock("Definition", shown_json(self.tool.definition), font=code_font())
+            self.definition = Comparison(framed("well", text), "definition", "As Claude gets it")
+            self._content.insertWidget(0, self.definition)
+            say = self.definition.for_claude.set_text
+            self._context.engine.send(
+                GetOffer(self.tool.server, self.tool.name),
+                lambda offer: say(shown_json(offer or "Claude is not offered this tool.")),
+                say,
+                owner=self,
+            )
         shown = self.definition_button.isChecked()
-        self._definition.setVisible(shown)
+        self.definition.setVisible(shown)
         self.definition_button.setText("Hide definition" if shown else "Definition")
         self._body.verticalScrollBar().setValue(0)
 

@@ -9,8 +9,9 @@ from msgspec.json import encode, format
 from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from doorsill.core.calls import ANTHROPIC, STATE_LABELS, Call, CallState, StopCall
-from doorsill.core.text import one_line, visible
+from doorsill.core.calls import DOORSILL, STATE_LABELS, Call, CallState, StopCall
+from doorsill.core.text import duration, one_line, visible
+from doorsill.desktop.transcript import anthropic_calls
 from doorsill.desktop.transcript.line import Line, Look, Words
 from doorsill.desktop.transcript.row_widget import Host, RowWidget
 from doorsill.desktop.transcript.rows import Card, Content, Place
@@ -49,14 +50,6 @@ def _powershell_quote(text: str) -> str:
     return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
 
 
-def duration(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{max(1, round(seconds * 1000))} ms"
-    if seconds < 59.95:
-        return f"{seconds:.1f} s"
-    return "{} min {} s".format(*divmod(round(seconds), 60))
-
-
 def _look(card: Card) -> Look:
     call = card.call
     icon, token = _ICONS[call.state]
@@ -64,13 +57,15 @@ def _look(card: Card) -> Look:
     facts = [STATE_LABELS[call.state]] if call.state != "done" or call.seconds is None else []
     if running and call.detail:
         facts = [visible(one_line(call.detail, 36))]
-    if running and call.progress is not None:
+    if call.state == "done" and (brought := anthropic_calls.yield_of(call)):
+        facts = [brought]
+    elif running and call.progress is not None:
         facts.append(f"{call.progress:.0%}")
     elif call.seconds is not None:
         facts.append(duration(call.seconds))
     words = (
         Words(one_line(call.server)),
-        Words(one_line(call.tool), "text", strong=True),
+        Words(one_line(anthropic_calls.title_of(call)), "text", strong=True),
         Words(call.main_argument),
     )
     ending = Words(" · ".join(facts), "muted" if call.state == "done" else token)
@@ -97,7 +92,9 @@ class CardRow(RowWidget):
     def become(self, content: Content) -> bool:
         assert isinstance(content, Card)
         old, new = self.content.call, content.call
-        self._show(content, renew=(old.id, old.state) != (new.id, new.state))
+        # The files that code made arrive after its call has ended.
+        changed = (old.id, old.state, old.pieces) != (new.id, new.state, new.pieces)
+        self._show(content, renew=changed)
         return True
 
     def _show(self, card: Card, *, renew: bool) -> None:
@@ -124,17 +121,24 @@ class _Details(QWidget):
         self._context = context = host.context
         self._call = call
         self._answer: QWidget | None = None
-        self._box = box = column(ArgumentsView(context.theme, call.arguments))
+        self._box = box = column()
+        code, arguments = anthropic_calls.code_of(call)
+        if arguments or not code:
+            box.addWidget(ArgumentsView(context.theme, arguments))
+        if code:
+            text = self._text_box(code.text, code.heading, code.language)
+            box.addLayout(column(label(code.heading, "heading"), text, spacing=4))
         box.setContentsMargins(QMargins(12, 4, 12, 8))
         ended = call.state not in ("waiting", "running")
         if ended and call.detail:
             box.addWidget(self._detail())
         if call.pieces or call.state == "done":
             box.addSpacing(4)
-            box.addWidget(label("Result", "heading"))
+            box.addWidget(label(anthropic_calls.result_heading(call), "heading"))
             box.addWidget(ResultView(context, call.pieces))
         buttons = []
-        if call.server != ANTHROPIC:
+        ours = not anthropic_calls.ran_at_anthropic(call)
+        if ours and call.server != DOORSILL:
             if call.state == "running":
                 buttons.append(
                     button("Stop", lambda: context.engine.send(StopCall(call.id)), "danger")
@@ -143,7 +147,7 @@ class _Details(QWidget):
                 buttons.append(button("Edit and run again", rerun, "quiet"))
             self._copy = button("Copy as a command", self._copy_command, "quiet")
             buttons.append(self._copy)
-        if ended:
+        if ours and ended:
             self._reveal = button("What Claude received", self._toggle_answer, "quiet")
             buttons.append(self._reveal)
         box.addLayout(row(*buttons, STRETCH, spacing=4))
@@ -170,8 +174,8 @@ class _Details(QWidget):
             self._answer = self._text_box(text, "What Claude received")
             self._box.addWidget(self._answer)
 
-    def _text_box(self, text: str, name: str) -> QWidget:
+    def _text_box(self, text: str, name: str, language: str = "") -> QWidget:
         from doorsill.desktop.results.pages import Span, SpanPages
         from doorsill.desktop.results.text_box import TextBox
 
-        return TextBox(self._context.theme, SpanPages([Span(text)]), name)
+        return TextBox(self._context.theme, SpanPages([Span(text)]), name, language)

@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QFrame, QLabel, QLayout, QWidget
 
 from doorsill.core.calls import Piece
 from doorsill.core.chats import Usage
-from doorsill.core.text import byte_size, one_line, visible
+from doorsill.core.text import visible
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results.actions import copy_button
+from doorsill.desktop.results.chip import Chip, name_of
 from doorsill.desktop.results.text_box import FittedText
 from doorsill.desktop.transcript.row_widget import Host, RowWidget, Verb
 from doorsill.desktop.transcript.rows import Chips, Editor, Footer, Note, Place
+from doorsill.desktop.transcript.usage import usage_details, usage_line
 from doorsill.desktop.widgets import (
     STRETCH,
     ElidedLabel,
@@ -21,7 +23,6 @@ from doorsill.desktop.widgets import (
     column,
     icon_button,
     label,
-    literal,
     row,
     tip,
 )
@@ -34,17 +35,6 @@ _ACTIONS = {
     "rewind": "Leave this turn out",
     "key": "Set the API key",
 }
-
-
-def usage_line(usage: Usage) -> str:
-    read = usage.input + usage.cache_read + usage.cache_write
-    facts = [f"{read:,} tokens in", f"{usage.output:,} out"]
-    if usage.cache_read:
-        facts.append(f"{usage.cache_read * 100 // read}% cached")
-    if usage.cost is not None:
-        digits = 2 if usage.cost >= 0.1 else 3
-        facts.append(f"about ${usage.cost:.{digits}f}" if usage.cost >= 0.001 else "under $0.001")
-    return " · ".join(facts)
 
 
 class FooterRow(RowWidget):
@@ -87,9 +77,8 @@ class FooterRow(RowWidget):
 
     def _usage(self, usage: Usage | None) -> QWidget:
         line = ElidedLabel(usage_line(usage) if usage else "", "muted")
-        if usage and usage.context:
-            limit = f" of {usage.context_limit:,}" if usage.context_limit else ""
-            line.setToolTip(tip(f"The chat holds {usage.context:,}{limit} tokens."))
+        if usage:
+            line.setToolTip(tip(usage_details(usage)))
         return line
 
 
@@ -130,9 +119,9 @@ class ChipsRow(RowWidget):
         self.setLayout(self._box)
 
     def _chip(self, piece: Piece) -> QWidget:
-        name = visible(one_line(piece.title or piece.uri or "Attachment", 26))
-        chip = button(literal(f"{name} · {byte_size(piece.size)}"), lambda: self._toggle(piece))
-        chip.setIcon(icon(self.theme, piece.kind if piece.kind in ("image", "link") else "file"))
+        chip = Chip(self.host.context, name_of(piece), piece)
+        chip.setCursor(Qt.CursorShape.PointingHandCursor)
+        chip.clicked.connect(lambda: self._toggle(piece))
         return chip
 
     def _toggle(self, piece: Piece) -> None:

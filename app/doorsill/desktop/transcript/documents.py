@@ -54,6 +54,7 @@ td.quote {{
 }}
 """
 _NUMBER = re.compile(r"^ *(\d{1,9})[.)] ", re.MULTILINE)
+_CITATION = re.compile(r"\[\d+\]")
 _TASKS = {
     QTextBlockFormat.MarkerType.Checked: "[x] ",
     QTextBlockFormat.MarkerType.Unchecked: "[ ] ",
@@ -161,8 +162,12 @@ def stretch_of(source: QTextDocument, start: int, end: int) -> QTextCursor:
 
 
 def text_between(source: QTextDocument, start: int, end: int) -> str:
-    """The text as it reads: list items keep their markers, and tabs part a row's cells."""
+    """The text as it reads: list items keep their markers, and tabs part a row's cells.
+
+    A citation, and a source that fills a list item, keep their addresses.
+    """
     text = ""
+    whole = [link for link in links(source) if start <= link.start and link.end <= end]
     for paragraph in paragraphs(source):
         first, last = paragraph.position(), paragraph.position() + paragraph.length() - 1
         if last < start or first > end:
@@ -177,5 +182,13 @@ def text_between(source: QTextDocument, start: int, end: int) -> str:
             text += "  " * (items.format().indent() - 1)
             text += f"{number} " if number[:1].isdigit() else "- "
             text += _TASKS.get(paragraph.blockFormat().marker(), "")
-        text += stretch_of(source, max(start, first), min(end, last)).selectedText()
+        at = max(start, first)
+        for link in (link for link in whole if first <= link.start and link.end <= last):
+            text += stretch_of(source, at, link.end).selectedText()
+            at = link.end
+            if _CITATION.fullmatch(link.label):
+                text += f"({link.url})"
+            elif items and (link.start, link.end) == (first, last) and link.label != link.url:
+                text += f" ({link.url})"
+        text += stretch_of(source, at, min(end, last)).selectedText()
     return text[1:].replace("\u2028", "\n")

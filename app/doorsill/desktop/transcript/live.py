@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from doorsill.core.calls import Call
+from doorsill.core.calls import Call, Piece
 from doorsill.core.chats import ReplyGrew, RetryScheduled
 from doorsill.desktop.transcript.blocks import Splitter
 from doorsill.desktop.transcript.rows import Status
@@ -19,6 +19,7 @@ class LivePart:
 class LiveChat:
     running: bool = False
     pending: str | None = None  # a prompt that is not stored yet
+    pending_pieces: tuple[Piece, ...] = ()
     parts: dict[int, LivePart] = field(default_factory=dict)
     retry: Status | None = None
     # Progress is not stored, so the last word on each unfinished call is kept here.

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from doorsill.core.calls import Call
 from doorsill.core.chats import Attachment, CallRef, Message, Notice, Text, Thinking
 from doorsill.core.text import counted, one_line
+from doorsill.desktop.transcript.anthropic_calls import title_of
 from doorsill.desktop.transcript.blocks import Block, Splitter, joined
 from doorsill.desktop.transcript.live import LiveChat
 from doorsill.desktop.transcript.markup import searchable
@@ -148,7 +149,9 @@ class ChatModel:
                 else:
                     rows[number, 0] = Fold("tool", "Preparing", one_line(joined(blocks)), None)
         elif live.pending is not None and index == bool(live.parts):
-            rows = _passages(0, Splitter(live.pending, markdown=False).blocks(), "prompt")
+            if live.pending_pieces:
+                rows[BEFORE, 1] = Chips(live.pending_pieces, "prompt")
+            rows |= _passages(0, Splitter(live.pending, markdown=False).blocks(), "prompt")
             rows[AFTER, 0] = Footer("prompt", 0, (), busy=True)
         else:
             rows[AFTER, AFTER] = live.status
@@ -252,7 +255,7 @@ def _passages(part: int, blocks: list[Block], tone: Tone) -> Rows:
 
 
 def _summary(calls: list[Call], is_open: bool) -> Fold:
-    tools = Counter(call.tool for call in calls)
+    tools = Counter(title_of(call) for call in calls)
     names = ", ".join(tool if n == 1 else f"{tool} ×{n}" for tool, n in tools.items())
     states = Counter(call.state for call in calls if call.state != "done")
     trouble = ", ".join(f"{number} {state}" for state, number in states.items())

@@ -1,5 +1,6 @@
 """Colouring code. Pygments loads at first need."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -43,6 +44,23 @@ def lexer(language: str) -> "Lexer | None":
     if language not in languages():
         return None
     return get_lexer_by_name(language, startinline=True)
+
+
+def load_in_steps(language: str) -> Iterator[None]:
+    """Compile a lexer's patterns one by one into `re`'s cache: at once, they take two frames."""
+    from pygments.lexer import RegexLexer
+    from pygments.lexers import find_lexer_class_by_name
+
+    yield
+    kind = find_lexer_class_by_name(language)
+    if issubclass(kind, RegexLexer):
+        for rules in kind.tokens.values():
+            for rule in rules:
+                if type(rule) is tuple and isinstance(rule[0], str):
+                    yield
+                    re.compile(rule[0], kind.flags)
+    yield
+    lexer(language)
 
 
 def coloured(code: str, language: str, dark: bool) -> Iterator[tuple[str, str]]:

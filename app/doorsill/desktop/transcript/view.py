@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from doorsill.core.account import AccountChanged
-from doorsill.core.calls import CallChanged
+from doorsill.core.calls import CallChanged, Piece
 from doorsill.core.chats import (
     BranchChanged,
     MessageAdded,
@@ -21,7 +20,7 @@ from doorsill.core.chats import (
 )
 from doorsill.desktop.context import Context
 from doorsill.desktop.icons import icon
-from doorsill.desktop.transcript import markup, rows, syntax
+from doorsill.desktop.transcript import rows
 from doorsill.desktop.transcript.card import CardRow
 from doorsill.desktop.transcript.controls import ChipsRow, EditorRow, FooterRow, NoteRow
 from doorsill.desktop.transcript.find import FindBar, Hit, Needle
@@ -34,9 +33,9 @@ from doorsill.desktop.transcript.rows import AFTER, BEFORE, Content, Place
 from doorsill.desktop.transcript.scroller import START, STEP, TOP
 from doorsill.desktop.transcript.selection import ReadingArea
 from doorsill.desktop.transcript.status import StatusRow
+from doorsill.desktop.transcript.warm_up import Warmer
 from doorsill.desktop.widgets import button, column
 
-WARM_UP_MS = 50
 _WIDGETS: dict[type[Content], Callable[[Host, Place, Any], RowWidget]] = {
     rows.Passage: PassageRow,
     rows.CodeLabel: CodeLabelRow,
@@ -66,12 +65,7 @@ class Transcript(QWidget):
         self._find: FindBar | None = None
         self._needle: Needle | None = None
         self._hit: Hit | None = None
-        self._warm_up: list[Callable[[], object]] = [
-            lambda: import_module("markdown_it"),
-            lambda: markup.parser().render("- *a* [b](https://c)"),
-            syntax.languages,
-            lambda: import_module("pygments.lexer"),
-        ]
+        self.warmer = Warmer(self)
         host = Host(context, self._act, self._text)
         self.area = ReadingArea(
             context.theme, lambda place, content: _WIDGETS[type(content)](host, place, content)
@@ -120,20 +114,25 @@ class Transcript(QWidget):
         model = ChatModel(self._context.reader, chat, self._live[chat]) if chat else None
         self.area.set_model(model, self._left_at.get(chat or ""))
 
-    def show_pending(self, chat: str, text: str) -> None:
+    def show_pending(self, chat: str, text: str, pieces: tuple[Piece, ...] = ()) -> None:
         """Show a prompt at once, until the engine has stored it."""
         self._live[chat].pending = text
+        self._live[chat].pending_pieces = pieces
         self._left_at.pop(chat, None)
         if model := self._model(chat):
             if not (self._find and self._find.needle):
                 self._needle = self._hit = None  # a jump's marks have served
             model.invalidate()
             self.area.follow()
-        self._warm()
+        self.warmer.begin()
 
     def clear_pending(self, chat: str) -> None:
         self._live[chat].pending = None
         self._refresh(chat)
+
+    def forget(self, chat: str) -> None:
+        self._live.pop(chat, None)
+        self._left_at.pop(chat, None)
 
     def jump_to(self, position: int, highlight: str = "") -> None:
         """Bring a message into view, and mark the words of `highlight`."""
@@ -174,16 +173,6 @@ class Transcript(QWidget):
             model.reload()
             self.area.schedule()
 
-    def _warm(self) -> None:
-        """Load the renderers a step at a time, while the first reply is on its way."""
-        if self._warm_up:
-            QTimer.singleShot(WARM_UP_MS, self, self._warm_one)
-
-    def _warm_one(self) -> None:
-        if self._warm_up:
-            self._warm_up.pop(0)()
-            self._warm()
-
     def _add_message(self, event: MessageAdded) -> None:
         live, message = self._live[event.chat], event.message
         if message.role == "assistant":
@@ -201,7 +190,7 @@ class Transcript(QWidget):
             model.reload()  # regenerating shortens the branch
             model.unfolded_from = min(model.unfolded_from, model.length)
             self.area.schedule()
-        self._warm()
+        self.warmer.begin()
 
     def _grow(self, event: ReplyGrew) -> None:
         live = self._live[event.chat]

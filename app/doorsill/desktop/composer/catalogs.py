@@ -1,0 +1,61 @@
+"""What the ready servers offer, fetched only while somebody looks at it."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from doorsill.core.servers import Catalog, CatalogChanged, GetCatalog, ServersChanged
+from doorsill.desktop.engine_client import EngineClient
+
+
+class Catalogs(QObject):
+    changed = Signal()  # call `ready` again, if its answer is on show
+
+    def __init__(self, engine: EngineClient, parent: QObject) -> None:
+        super().__init__(parent)
+        self._engine = engine
+        self._known: dict[str, Catalog] = {}
+        self._fresh: set[str] = set()
+        self._asked: set[str] = set()
+        engine.on(CatalogChanged, self._expire, self)
+        engine.on(ServersChanged, self._follow_servers, self)
+
+    @property
+    def states(self) -> dict[str, str]:
+        event = self._engine.latest(ServersChanged)
+        return {server.name: server.state for server in event.servers} if event else {}
+
+    @property
+    def loading(self) -> bool:
+        started = self._engine.latest(ServersChanged) is not None
+        return bool(self._asked) or not started or "starting" in self.states.values()
+
+    def ready(self) -> dict[str, Catalog]:
+        """The catalogs at hand, by server. Missing and outdated ones are sent for."""
+        names = [name for name, state in self.states.items() if state == "ready"]
+        for name in set(names) - self._fresh - self._asked:
+            self._fresh.add(name)
+            self._asked.add(name)
+            done = partial(self._take, name)
+            # A server that cannot answer offers nothing; its own state says why.
+            failed = partial(self._take_nothing, name)
+            self._engine.send(GetCatalog(name), done, failed, owner=self)
+        return {name: self._known[name] for name in names if name in self._known}
+
+    def _take(self, name: str, catalog: Catalog) -> None:
+        self._asked.discard(name)
+        self._known[name] = catalog
+        self.changed.emit()
+
+    def _take_nothing(self, name: str, _reason: str) -> None:
+        self._take(name, Catalog())
+
+    def _expire(self, event: CatalogChanged) -> None:
+        self._fresh.discard(event.server)
+        self.changed.emit()
+
+    def _follow_servers(self, event: ServersChanged) -> None:
+        ready = {server.name for server in event.servers if server.state == "ready"}
+        self._fresh &= ready
+        self._known = {name: catalog for name, catalog in self._known.items() if name in ready}
+        self.changed.emit()

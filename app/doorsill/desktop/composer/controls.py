@@ -1,0 +1,178 @@
+"""All of the composer that the first paint does without: attachments, tools, effort and usage."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMimeData, QObject, Qt, Signal
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.calls import Piece
+from doorsill.core.offerings import FilledPrompt
+from doorsill.desktop.composer.box import Composer
+from doorsill.desktop.composer.catalogs import Catalogs
+from doorsill.desktop.composer.dropping import DropTarget
+from doorsill.desktop.composer.effort import EffortPicker
+from doorsill.desktop.composer.intake import Intake, Reading
+from doorsill.desktop.composer.meter import Meter
+from doorsill.desktop.composer.outbox import Draft, Outbox
+from doorsill.desktop.composer.switches import Switches
+from doorsill.desktop.composer.tools_button import ToolsButton
+from doorsill.desktop.context import Context
+from doorsill.desktop.icons import icon
+from doorsill.desktop.state import NEW_CHAT, WindowState
+from doorsill.desktop.widgets import icon_button
+
+if TYPE_CHECKING:
+    from doorsill.desktop.composer.suggestions import Suggestions
+    from doorsill.desktop.composer.tray import Tray
+
+
+class Controls(QObject):
+    action_requested = Signal(str)
+
+    def __init__(
+        self,
+        context: Context,
+        state: WindowState,
+        outbox: Outbox,
+        composer: Composer,
+        page: QWidget,
+    ) -> None:
+        super().__init__(page)
+        self._context = context
+        self._outbox = outbox
+        self._composer = composer
+        self._page = page
+        self._chat = NEW_CHAT
+        self._send_when_read = False
+        self.tray: Tray | None = None
+        self.intake = Intake(context.engine, outbox)
+        self.switches = Switches(context, state, outbox)
+        self.meter = Meter(context, composer, page)
+        self._attach = icon_button(icon(context.theme, "attach"), "Attach files", self.pick_files)
+        self._tools = ToolsButton(context.theme, self.switches)
+        self._effort = EffortPicker(context)
+        composer.add_controls([self._attach, self._tools], [self._effort])
+        composer.editor.setPlaceholderText("Message Claude. Type @ for a resource, / for a prompt")
+        composer.editor.take_paste = self._take
+        composer.editor.sign_typed.connect(self._suggest)
+        composer.editor.textChanged.connect(self._stop_waiting)
+        DropTarget(context.theme, page, composer.editor.viewport()).dropped.connect(self._take)
+        self._tools.clicked.connect(self._open_tools)
+        self.intake.changed.connect(self._show_attachments)
+        self.intake.refused.connect(self._stop_waiting)
+        self.intake.prompt_arrived.connect(self.fill)
+        self._order_tabs()
+
+    @cached_property
+    def catalogs(self) -> Catalogs:
+        return Catalogs(self._context.engine, self)
+
+    @cached_property
+    def suggestions(self) -> "Suggestions":
+        from doorsill.desktop.composer.suggestions import Suggestions
+
+        made = Suggestions(self._context, self.catalogs, self._composer, self._page)
+        made.resource_picked.connect(lambda *what: self.intake.read_resource(self._chat, *what))
+        made.prompt_picked.connect(lambda *what: self.intake.read_prompt(self._chat, *what))
+        return made
+
+    def show_chat(self, chat: str) -> None:
+        self._chat, self._send_when_read = chat, False
+        if "suggestions" in vars(self):
+            self.suggestions.dismiss()
+        self.switches.show_chat(chat)
+        self.meter.show_chat(chat)
+        self._show_attachments()
+
+    def must_wait(self) -> bool:
+        """Whether something is still being read. If so, the message is submitted once it is."""
+        self._send_when_read = bool(self.intake.readings(self._chat))
+        self._composer.show_waiting(self._send_when_read)
+        return self._send_when_read
+
+    def pick_files(self) -> None:
+        from PySide6.QtWidgets import QFileDialog
+
+        chat = self._chat
+        dialog = QFileDialog(self._page.window(), "Attach files")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog.filesSelected.connect(lambda paths: self.intake.read_files(chat, paths))
+        self._composer.editor.setFocus()
+        dialog.open()
+
+    def fill(self, chat: str, prompt: FilledPrompt) -> None:
+        """Put a server's prompt before whatever is written there, for the user to read."""
+        self._stop_waiting()
+        if chat == self._chat:
+            editor = self._composer.editor
+            gap = "\n\n" if prompt.text and not editor.document().isEmpty() else ""
+            QTextCursor(editor.document()).insertText(prompt.text + gap)
+            editor.moveCursor(QTextCursor.MoveOperation.End)
+        else:
+            self._outbox.keep_draft(chat, (Draft(prompt.text) + self._outbox.draft(chat)).text)
+        self.intake.add(chat, prompt.attachments)
+
+    def refresh_fonts(self) -> None:
+        self.meter.refresh_font()
+        if self.tray:
+            self.tray.arrange()
+
+    def _take(self, data: QMimeData) -> bool:
+        self._composer.editor.setFocus()
+        return self.intake.take(self._chat, data)
+
+    def _suggest(self) -> None:
+        self.suggestions.begin()
+
+    def _stop_waiting(self) -> None:
+        """The message is no longer the one that Enter was pressed for."""
+        if self._send_when_read:
+            self._send_when_read = False
+            self._composer.show_waiting(False)
+
+    def _remove(self, item: Piece | Reading) -> None:
+        self._stop_waiting()
+        self._composer.editor.setFocus()
+        self.intake.remove(self._chat, item)
+
+    def _dismiss_refusals(self) -> None:
+        self._composer.editor.setFocus()
+        self.intake.dismiss(self._chat)
+
+    def _show_attachments(self) -> None:
+        readings = self.intake.readings(self._chat)
+        items: list[Piece | Reading] = [*self._outbox.draft(self._chat).attachments, *readings]
+        refusals = self.intake.refusals.get(self._chat, [])
+        if not self.tray and (items or refusals):
+            from doorsill.desktop.composer.tray import Tray
+
+            self.tray = Tray(self._context)
+            self.tray.removed.connect(self._remove)
+            self.tray.dismissed.connect(self._dismiss_refusals)
+            self._composer.add_tray(self.tray)
+        if self.tray:
+            self.tray.show_items(items, refusals)
+            self._order_tabs()
+        self._composer.show_attached(bool(items))
+        self._composer.show_waiting(self._send_when_read)
+        if self._send_when_read and not readings:
+            self._stop_waiting()
+            self._composer.submit()
+
+    def _order_tabs(self) -> None:
+        box = self._composer
+        stops = [box.editor, *(self.tray.buttons if self.tray else ()), self._attach, self._tools]
+        stops += [box.models, self._effort, box.stop_button, box.send_button]
+        for first, second in pairwise(stops):
+            QWidget.setTabOrder(first, second)
+
+    def _open_tools(self) -> None:
+        from doorsill.desktop.composer.tools_panel import ToolsPanel
+
+        panel = ToolsPanel(self._context.theme, self.switches, self.catalogs, self._tools)
+        panel.action_requested.connect(self.action_requested)
+        panel.pop_up()

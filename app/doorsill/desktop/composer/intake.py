@@ -1,0 +1,182 @@
+"""Turning files, pastes, resources and prompts into a draft's attachments."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
+from PySide6.QtGui import QImage, QImageWriter
+
+from doorsill.core.calls import Call, CallTool, Piece
+from doorsill.core.messages import Command, R
+from doorsill.core.offerings import (
+    READ_RESOURCE,
+    AttachData,
+    AttachFile,
+    FilledPrompt,
+    GetPrompt,
+)
+from doorsill.core.text import scrub
+from doorsill.desktop.engine_client import EngineClient, Pending
+
+if TYPE_CHECKING:
+    from doorsill.desktop.composer.outbox import Outbox
+
+MOST_ATTACHMENTS = 100
+LONG_PASTE = 10_000  # characters
+# The engine takes no larger file, and sending one there would stall the window first.
+LONGEST_PASTE = 100_000_000
+
+
+@dataclass(eq=False)
+class Reading:
+    """Something on its way into a chat's draft."""
+
+    chat: str
+    name: str
+    pending: Pending | None = None
+
+
+def files_in(data: QMimeData) -> list[str]:
+    return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]
+
+
+def is_picture(data: QMimeData) -> bool:
+    """Copied cells and documents come with a picture of themselves, and are meant as text."""
+    text = data.text().strip()
+    is_its_address = text.startswith(("http://", "https://", "data:")) and len(text.split()) == 1
+    return data.hasImage() and (not text or is_its_address)
+
+
+class Intake(QObject):
+    changed = Signal()
+    prompt_arrived = Signal(str, object)  # the chat, and a `FilledPrompt`
+    refused = Signal(str)  # the chat
+    _encoded = Signal(object, object)
+
+    def __init__(self, engine: EngineClient, outbox: "Outbox") -> None:
+        super().__init__(outbox)
+        self._engine = engine
+        self._outbox = outbox
+        self._readings: list[Reading] = []
+        self.refusals: defaultdict[str, list[str]] = defaultdict(list)
+        self._encoded.connect(self._send_data)
+
+    def readings(self, chat: str) -> list[Reading]:
+        return [reading for reading in self._readings if reading.chat == chat]
+
+    def take(self, chat: str, data: QMimeData) -> bool:
+        """Attach what was pasted or dropped. False for what belongs in the editor."""
+        if paths := files_in(data):
+            self.read_files(chat, paths)
+        elif is_picture(data):
+            reading = self._begin(chat, "Pasted picture")
+            Thread(target=self._encode, args=(reading, QImage(data.imageData()))).start()
+        elif len(text := data.text()) > LONG_PASTE:
+            self._send_data(self._begin(chat, "Pasted text"), scrub(text).encode())
+        else:
+            return False
+        self.changed.emit()
+        return True
+
+    def read_files(self, chat: str, paths: Sequence[str]) -> None:
+        self.refusals.pop(chat, None)
+        for path in paths[: self._room_for(chat, len(paths))]:
+            self._ask(self._begin(chat, Path(path).name), AttachFile(scrub(path)), self._add_one)
+        self.changed.emit()
+
+    def read_resource(self, chat: str, server: str, uri: str, name: str) -> None:
+        def arrived(reading: Reading, call: Call) -> None:
+            if call.state == "done" and call.pieces:
+                self.add(chat, call.pieces)
+            else:
+                why = call.detail or "The server sent nothing."
+                self._refuse(chat, f"{reading.name} could not be read from {server}. {why}")
+
+        self._ask(self._begin(chat, name), CallTool(server, READ_RESOURCE, {"uri": uri}), arrived)
+        self.changed.emit()
+
+    def read_prompt(self, chat: str, server: str, name: str, arguments: dict[str, str]) -> None:
+        def arrived(_: Reading, prompt: FilledPrompt) -> None:
+            self.prompt_arrived.emit(chat, prompt)
+
+        self._ask(self._begin(chat, name), GetPrompt(server, name, arguments), arrived)
+        self.changed.emit()
+
+    def add(self, chat: str, pieces: Iterable[Piece]) -> None:
+        new = list(pieces)
+        self._outbox.attach(chat, new[: self._room_for(chat, len(new))])
+        self.changed.emit()
+
+    def remove(self, chat: str, item: Piece | Reading) -> None:
+        if isinstance(item, Piece):
+            self._outbox.detach(chat, item)
+        elif item in self._readings:
+            self._readings.remove(item)
+            if item.pending:
+                item.pending.cancel()
+        self.changed.emit()
+
+    def dismiss(self, chat: str) -> None:
+        if self.refusals.pop(chat, None):
+            self.changed.emit()
+
+    def forget(self, chat: str) -> None:
+        self.dismiss(chat)
+        for reading in self.readings(chat):
+            self.remove(chat, reading)
+
+    def _room_for(self, chat: str, wanted: int) -> int:
+        taken = len(self._outbox.draft(chat).attachments) + len(self.readings(chat))
+        room = max(0, MOST_ATTACHMENTS - taken)
+        if wanted > room:
+            limit = f"A message takes {MOST_ATTACHMENTS} attachments at most"
+            self._refuse(chat, f"{limit}. Send the other {wanted - room:,} with the next one.")
+        return room
+
+    def _begin(self, chat: str, name: str) -> Reading:
+        self._readings.append(Reading(chat, name))
+        return self._readings[-1]
+
+    def _ask(
+        self, reading: Reading, command: Command[R], arrived: Callable[[Reading, R], None]
+    ) -> None:
+        def done(reply: R) -> None:
+            self._readings.remove(reading)
+            arrived(reading, reply)
+            self.changed.emit()
+
+        reading.pending = self._engine.send(
+            command, done, lambda reason: self._fail(reading, reason), owner=self
+        )
+
+    def _add_one(self, reading: Reading, piece: Piece) -> None:
+        self.add(reading.chat, [piece])
+
+    def _fail(self, reading: Reading, reason: str) -> None:
+        self._readings.remove(reading)
+        self._refuse(reading.chat, reason)
+        self.changed.emit()
+
+    def _refuse(self, chat: str, reason: str) -> None:
+        self.refusals[chat].append(reason)
+        self.refused.emit(chat)
+
+    def _encode(self, reading: Reading, image: QImage) -> None:
+        """On a thread: a screenshot takes many frames to compress."""
+        buffer = QBuffer()
+        QImageWriter(buffer, b"png").write(image)
+        with suppress(RuntimeError):  # the window was closed meanwhile
+            self._encoded.emit(reading, bytes(buffer.data().data()))
+
+    def _send_data(self, reading: Reading, data: bytes) -> None:
+        if reading not in self._readings:
+            return
+        if len(data) > LONGEST_PASTE:
+            self._fail(reading, "The paste is over the 100 MB for a file. Paste a part of it.")
+        else:
+            self._ask(reading, AttachData(reading.name, data), self._add_one)

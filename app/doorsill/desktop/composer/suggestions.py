@@ -1,0 +1,230 @@
+"""`@` for a resource and `/` for a prompt: a list above the composer, steered from the editor."""
+
+import re
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QWidget
+
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import Catalog
+from doorsill.core.text import counted
+from doorsill.desktop.composer.box import Composer
+from doorsill.desktop.composer.catalogs import Catalogs
+from doorsill.desktop.composer.choices import Choices, Look
+from doorsill.desktop.context import Context
+from doorsill.desktop.widgets import ElidedLabel, column
+
+MOST_ROWS = 8
+_NOUNS = {"@": "resource", "/": "prompt"}
+# Neither matches inside an e-mail address, and a second slash makes it a path.
+_MENTION = re.compile(r"(?:^|(?<=\s))@[^\s@]{0,200}$")
+_COMMAND = re.compile(r"/[^\s/]{0,200}")
+_WORD_EDGES = str.maketrans("-_.:", "    ")
+_PICKS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
+_STEPS: dict[int, int] = {
+    Qt.Key.Key_Up: -1,
+    Qt.Key.Key_Down: 1,
+    Qt.Key.Key_PageUp: -MOST_ROWS,
+    Qt.Key.Key_PageDown: MOST_ROWS,
+}
+
+
+class Offer(NamedTuple):
+    server: str
+    item: JsonObject  # in MCP's own spelling
+
+    @property
+    def address(self) -> str:
+        return str(self.item.get("uri") or self.item.get("uriTemplate") or "")
+
+    @property
+    def title(self) -> str:
+        return str(self.item.get("title") or self.item.get("name") or self.address)
+
+
+def _look(offer: Offer) -> Look:
+    if offer.address:
+        icon = "file" if "uri" in offer.item else "edit"
+        detail = offer.address if offer.address != offer.title else ""
+        return Look(offer.title, detail, offer.server, icon)
+    about = offer.item.get("description") or offer.item.get("title") or ""
+    return Look(f"/{offer.item.get('name')}", str(about), offer.server, "chat")
+
+
+class _Shelf:
+    """One server's resources or prompts, with the text that each is found by."""
+
+    def __init__(self, server: str, catalog: Catalog, sign: str) -> None:
+        self.catalog = catalog
+        self._sign = sign
+        items = catalog.prompts if sign == "/" else (*catalog.templates, *catalog.resources)
+        self._offers = [Offer(server, item) for item in items]
+        self._texts: list[str] = []
+
+    def matching(self, query: str) -> list[Offer]:
+        if not query:
+            return self._offers
+        self._texts = self._texts or [self._folded(_words(offer)) for offer in self._offers]
+        wanted = self._folded(query)
+        return [o for o, text in zip(self._offers, self._texts, strict=True) if wanted in text]
+
+    def _folded(self, text: str) -> str:
+        # A prompt matches only from the start of a word, so that "/etc" does not find "fetch".
+        return (
+            f" {text.casefold().translate(_WORD_EDGES)}" if self._sign == "/" else text.casefold()
+        )
+
+
+def _words(offer: Offer) -> str:
+    get = offer.item.get
+    address = get("uri") or get("uriTemplate") or ""
+    return f"{offer.server}:{get('name') or ''} {get('title') or ''} {address}"
+
+
+class Suggestions(QFrame):
+    """Takes keys only while it lists something, so that anything else can be typed and sent."""
+
+    resource_picked = Signal(str, str, str)  # server, address and name
+    prompt_picked = Signal(str, str, object)  # server, name and arguments
+
+    def __init__(
+        self, context: Context, catalogs: Catalogs, composer: Composer, page: QWidget
+    ) -> None:
+        super().__init__(page)
+        self._context = context
+        self._catalogs = catalogs
+        self._composer = composer
+        self._editor = editor = composer.editor
+        self._shelves: dict[tuple[str, str], _Shelf] = {}
+        self._start: int | None = None  # where the sign was typed
+        self._shown = ""
+        self.list = Choices(context.theme, "Suggestions", _look)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.clicked.connect(self._pick_clicked)
+        self.hint = ElidedLabel(role="muted")
+        self.hint.setContentsMargins(8, 4, 8, 4)
+        self.setProperty("role", "card")
+        self.setLayout(column(self.list, self.hint, spacing=0, margin=4))
+        self.hide()
+        editor.installEventFilter(self)
+        composer.installEventFilter(self)
+        editor.cursorPositionChanged.connect(self._follow_text)
+        catalogs.changed.connect(self._refresh)
+
+    def begin(self) -> None:
+        """Open for the sign that was just typed, unless it stands where it means something else."""
+        if not self._typed():  # else it is a slash in the address that is being looked for
+            self._start, self._shown = self._editor.textCursor().position() - 1, ""
+            self._refresh()
+
+    def dismiss(self) -> None:
+        self._start = None
+        self.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if self._start is None:
+            return False
+        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+            self._place()
+        elif event.type() == QEvent.Type.FocusOut:
+            self.dismiss()
+        elif watched is self._editor and isinstance(event, QKeyEvent) and self._wants(event):
+            event.accept()  # also keeps the window's shortcuts from taking the key
+            if event.type() == QEvent.Type.KeyPress:
+                self._press(event.key())
+            return True
+        return False
+
+    def _wants(self, event: QKeyEvent) -> bool:
+        modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if self.isHidden() or modifiers or self._editor.composing:
+            return False
+        steers = event.key() in _PICKS or event.key() in _STEPS
+        return event.key() == Qt.Key.Key_Escape or (steers and bool(self.list.items))
+
+    def _press(self, key: int) -> None:
+        if key in _STEPS:
+            self.list.go_to(self.list.currentIndex().row() + _STEPS[key])
+        elif key in _PICKS:
+            self._pick(self.list.current)
+        else:
+            self.dismiss()
+
+    def _typed(self) -> str:
+        """The sign and what follows it, up to the cursor; empty once that is no query."""
+        cursor = self._editor.textCursor()
+        if self._start is None or cursor.hasSelection() or cursor.position() <= self._start:
+            return ""
+        cursor.setPosition(max(0, self._start - 1), QTextCursor.MoveMode.KeepAnchor)
+        text = cursor.selectedText()
+        if not self._start:
+            return text if _COMMAND.fullmatch(text) or _MENTION.match(text) else ""
+        return text[1:] if _MENTION.match(text, 1) else ""
+
+    def _follow_text(self) -> None:
+        if self._start is not None and self._typed() != self._shown:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        if not (typed := self._typed()):
+            self.dismiss()
+            return
+        sign, query = typed[0], typed[1:]
+        offers: list[Offer] = []
+        for server, catalog in self._catalogs.ready().items():
+            shelf = self._shelves.get((server, sign))
+            if not shelf or shelf.catalog is not catalog:
+                shelf = self._shelves[server, sign] = _Shelf(server, catalog, sign)
+            offers += shelf.matching(query)
+        # A catalog that arrives must not change what Enter is about to pick.
+        kept = self.list.current if typed == self._shown else None
+        self.list.show_items(offers, offers.index(kept) if kept and kept in offers else 0)
+        self._shown = typed
+        self.hint.setText(self._hint(_NOUNS[sign], len(offers)))
+        self.list.setVisible(bool(offers))
+        self._place()
+        self.setVisible(bool(offers) or not query)
+        self.raise_()
+
+    def _hint(self, noun: str, found: int) -> str:
+        if found:
+            verb = "attaches" if noun == "resource" else "fills the message"
+            return f"{counted(found, noun)} · type to filter · Enter {verb} · Esc closes"
+        if self._catalogs.loading:
+            return f"Looking for {noun}s…"
+        return f"No ready server offers {noun}s. Add one under Servers."
+
+    def _place(self) -> None:
+        page = self.parentWidget()
+        corner = self._composer.mapTo(page, QPoint()) if page else QPoint()
+        rest, step = self.hint.sizeHint().height() + 10, self.list.row_height
+        rows = min(len(self.list.items), MOST_ROWS, max(1, (corner.y() - rest - 12) // step))
+        self.list.setFixedHeight(rows * step)
+        height = rows * step + rest
+        self.setFixedSize(self._composer.width(), height)
+        self.move(corner.x(), corner.y() - height - 6)
+
+    def _pick_clicked(self, index: QModelIndex) -> None:
+        self._pick(self.list.items[index.row()])
+
+    def _pick(self, offer: Offer) -> None:
+        cursor = self._editor.textCursor()
+        cursor.setPosition(self._start or 0, QTextCursor.MoveMode.KeepAnchor)
+        self.dismiss()
+        cursor.removeSelectedText()
+        if "uriTemplate" in offer.item or offer.item.get("arguments"):
+            from doorsill.desktop.servers.argument_dialog import ArgumentDialog
+
+            dialog = ArgumentDialog(self._context, self.window(), offer.server, offer.item)
+            dialog.filled.connect(lambda filled: self._use(offer, filled))
+            dialog.open()
+        else:
+            self._use(offer, offer.address or {})
+
+    def _use(self, offer: Offer, filled: str | dict[str, str]) -> None:
+        if isinstance(filled, str):
+            self.resource_picked.emit(offer.server, filled, offer.title)
+        else:
+            self.prompt_picked.emit(offer.server, offer.item["name"], filled)

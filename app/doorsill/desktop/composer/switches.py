@@ -1,0 +1,135 @@
+"""What is on and off in each chat, including one that is not stored yet."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from doorsill.core.chats import ChatOptions, SetChatOptions
+from doorsill.core.settings import ChangeSettings, Settings, SettingsChanged
+from doorsill.desktop.composer.outbox import Outbox
+from doorsill.desktop.context import Context
+from doorsill.desktop.state import NEW_CHAT, WindowState
+
+
+class ServerTool(NamedTuple):
+    title: str
+    short: str
+    icon: str
+
+
+SERVER_TOOLS = {
+    "web_search": ServerTool("Web search", "Search", "search"),
+    "web_fetch": ServerTool("Web fetch", "Fetch", "globe"),
+    "code_execution": ServerTool("Code execution", "Code", "play"),
+}
+
+
+class Switches(QObject):
+    """`options` are those of the chat that was last shown."""
+
+    changed = Signal()
+
+    def __init__(self, context: Context, state: WindowState, outbox: Outbox) -> None:
+        super().__init__(outbox)
+        self._engine = context.engine
+        self._reader = context.reader
+        self._state = state
+        self._outbox = outbox
+        self._chat = NEW_CHAT
+        self._unsaved: dict[str, ChatOptions] = {}
+        self._born: set[str] = set()  # new chats whose first prompt is on its way
+        self.options = ChatOptions()
+        outbox.answered.connect(self._prompt_answered)
+        self._engine.on(SettingsChanged, lambda _: self.changed.emit(), self)
+
+    @property
+    def settings(self) -> Settings:
+        event = self._engine.latest(SettingsChanged)
+        return event.settings if event else Settings()
+
+    def show_chat(self, chat: str) -> None:
+        self._chat = chat
+        if chat == NEW_CHAT:
+            self.options = self._state.saved.new_chat_options
+        else:
+            self.options = self._unsaved.get(chat) or self._reader.options(chat)
+        self.changed.emit()
+
+    def hand_over(self, chat: str) -> ChatOptions:
+        """The new chat's options go with its first prompt, to the chat with this id."""
+        self._born.add(chat)
+        self._unsaved[chat] = self._state.saved.new_chat_options
+        return self._unsaved[chat]
+
+    def is_default(self, name: str) -> bool:
+        return bool(getattr(self.settings, name).enabled)
+
+    def is_on(self, name: str) -> bool:
+        return self.options.server_tools.get(name, self.is_default(name))
+
+    def objection(self, name: str) -> str:
+        if name == "code_execution" and self.settings.zero_data_retention:
+            return "Zero data retention rules out code execution, whose container keeps data."
+        return ""
+
+    def turn(self, name: str, on: bool) -> None:
+        # On like the default, it follows the default, so that turning that off reaches this chat.
+        self._choose(name, None if on and self.is_default(name) else on)
+
+    def turn_default(self, name: str, on: bool) -> None:
+        self._choose(name, None)
+        self._engine.send(ChangeSettings({f"{name}.enabled": on}), failed=self._fail, owner=self)
+
+    def toggle_server(self, server: str) -> None:
+        off = set(self.options.servers_off) ^ {server}
+        self._change(replace(self.options, servers_off=tuple(sorted(off))))
+
+    def toggle_tool(self, server: str, tool: str) -> None:
+        off = set(self.options.tools_off) ^ {(server, tool)}
+        self._change(replace(self.options, tools_off=tuple(sorted(off))))
+
+    def _choose(self, name: str, on: bool | None) -> None:
+        chosen = {key: value for key, value in self.options.server_tools.items() if key != name}
+        self._change(
+            replace(self.options, server_tools=chosen | ({} if on is None else {name: on}))
+        )
+
+    def _change(self, options: ChatOptions) -> None:
+        if self._chat == NEW_CHAT:
+            self._keep_for_new_chat(options)
+        else:
+            self._unsaved[self._chat] = options
+            if not self._outbox.is_sending(self._chat):
+                self._save(self._chat)
+        self.show_chat(self._chat)
+
+    def _keep_for_new_chat(self, options: ChatOptions) -> None:
+        self._state.saved.new_chat_options = options
+        self._state.save_soon()
+
+    def _save(self, chat: str) -> None:
+        options = self._unsaved[chat]
+
+        def settled(reason: str | None) -> None:
+            if self._unsaved.get(chat) is options:
+                del self._unsaved[chat]
+            if reason:
+                self._fail(reason)
+
+        self._engine.send(SetChatOptions(chat, options), settled, settled, owner=self)
+
+    def _fail(self, reason: str) -> None:
+        self._engine.failed.emit(reason)
+        self.show_chat(self._chat)
+
+    def _prompt_answered(self, chat: str) -> None:
+        stored = self._reader.chat(chat) is not None
+        if chat in self._born:
+            self._born.remove(chat)
+            self._keep_for_new_chat(ChatOptions() if stored else self._unsaved.pop(chat))
+        if chat in self._unsaved and self._unsaved[chat] != self._reader.options(chat):
+            self._save(chat)
+        else:
+            self._unsaved.pop(chat, None)
+        self.show_chat(self._chat)

@@ -1,0 +1,234 @@
+"""The panel behind the Tools button: Anthropic's tools, and each server with its own."""
+
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLineEdit, QWidget
+
+from doorsill.core.offerings import LIST_RESOURCES, READ_RESOURCE
+from doorsill.core.servers import Catalog
+from doorsill.core.text import counted
+from doorsill.desktop.composer.catalogs import Catalogs
+from doorsill.desktop.composer.choices import ICON, SPACE, Choices, Look
+from doorsill.desktop.composer.switches import SERVER_TOOLS, Switches
+from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import STRETCH, button, column, label, row
+
+WIDTH_IN_LETTERS = 66
+FEWEST_ROWS, MOST_ROWS = 3, 9
+_STATES = {"starting": "starting", "failed": "failed", "needs-auth": "needs sign-in"}
+
+
+class Entry(NamedTuple):
+    server: str
+    tool: str = ""  # empty for the server itself
+    title: str = ""
+    about: str = ""
+
+
+def _entries(server: str, catalog: Catalog) -> list[Entry]:
+    tools = [tool for tool in catalog.tools if tool.name not in catalog.set_aside]
+    entries = [Entry(server, tool.name, tool.name, tool.description) for tool in tools]
+    if catalog.resources or catalog.templates:
+        entries.append(Entry(server, LIST_RESOURCES, "List resources"))
+        entries.append(Entry(server, READ_RESOURCE, "Read a resource"))
+    return entries
+
+
+class ToolsPanel(QFrame):
+    action_requested = Signal(str)
+
+    def __init__(
+        self, theme: Theme, switches: Switches, catalogs: Catalogs, anchor: QWidget
+    ) -> None:
+        super().__init__(anchor.window(), Qt.WindowType.Popup)
+        self._theme = theme
+        self._switches = switches
+        self._catalogs = catalogs
+        self._anchor = anchor
+        self._tools: dict[str, list[Entry]] = {}
+        self._opened: set[str] = set()
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)  # or its button would reopen it
+        self.setObjectName("tools")
+        self.setAccessibleName("Tools")
+        self.setStyleSheet(
+            f"#tools {{ background: {theme.hex('raised')};"
+            f" border: 1px solid {theme.hex('border_strong')}; }}"
+            f"QCheckBox:disabled {{ color: {theme.hex('muted')}; }}"
+            f"QCheckBox::indicator:disabled {{ border-color: {theme.hex('border')}; }}"
+        )
+        self.here: dict[str, QCheckBox] = {}
+        self.always: dict[str, QCheckBox] = {}
+        self.objection = label(role="warning")
+        self.filter = QLineEdit(placeholderText="Filter tools", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Filter tools")
+        self.filter.textChanged.connect(self._list_entries)
+        self.list = Choices(theme, "Servers and tools in this chat", self._look)
+        self._none = label("No server is on. Add one to give Claude tools.", "muted")
+        self._lay_out()
+        for watched in (self.filter, self.list, self.list.viewport()):
+            watched.installEventFilter(self)
+        switches.changed.connect(self._show_switches)
+        catalogs.changed.connect(self._load)
+        self._show_switches()
+        self._load()
+
+    def pop_up(self) -> None:
+        self.show()
+        self._place()
+        self.here["web_search"].setFocus(Qt.FocusReason.PopupFocusReason)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if watched is self.list:
+                return self._press(event.key())
+            if event.key() == Qt.Key.Key_Down:
+                self.list.setFocus()
+                return True
+        elif isinstance(event, QMouseEvent) and watched is self.list.viewport():
+            presses = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+            if event.type() in presses:
+                self._click(event.position().toPoint())
+            return True
+        return False
+
+    def _lay_out(self) -> None:
+        grid = QGridLayout()
+        grid.setContentsMargins(SPACE, 0, SPACE, 0)
+        grid.setVerticalSpacing(8)
+        grid.setColumnStretch(0, 1)
+        for line, (name, tool) in enumerate(SERVER_TOOLS.items()):
+            self.here[name], self.always[name] = QCheckBox(tool.title), QCheckBox("On by default")
+            self.here[name].setAccessibleName(f"{tool.title} in this chat")
+            self.always[name].setAccessibleName(f"{tool.title} by default")
+            self.here[name].toggled.connect(partial(self._switches.turn, name))
+            self.always[name].toggled.connect(partial(self._switches.turn_default, name))
+            grid.addWidget(self.here[name], line, 0)
+            grid.addWidget(self.always[name], line, 1)
+        theirs = label("Anthropic's tools in this chat", "heading")
+        note = label("They run at Anthropic, with no consent dialog.", "muted")
+        ours = label("Servers in this chat", "heading")
+        for words in (theirs, note, ours, self.objection, self._none):
+            words.setContentsMargins(SPACE, 0, SPACE, 0)
+            words.setWordWrap(words not in (theirs, ours))
+        domains = button("Domain filters…", partial(self._leave_for, "settings"), "quiet")
+        servers = button("Manage…", partial(self._leave_for, "servers"), "quiet")
+        servers.setAccessibleName("Manage servers")
+        rule = QFrame()
+        rule.setObjectName("rule")
+        head = column(row(theirs, STRETCH, domains), note, spacing=0)
+        listing = column(row(ours, STRETCH, servers), self._none, self.filter, self.list, spacing=4)
+        self.setLayout(column(head, grid, self.objection, rule, listing, margin=8))
+
+    def _leave_for(self, action: str) -> None:
+        self.close()
+        self.action_requested.emit(action)
+
+    def _place(self) -> None:
+        layout, step = self.layout(), self.list.row_height
+        assert layout
+        corner = self._anchor.mapToGlobal(QPoint())
+        screen = self._anchor.screen().availableGeometry()
+        width = min(self.fontMetrics().averageCharWidth() * WIDTH_IN_LETTERS, screen.width())
+        self.list.setFixedHeight(0)
+        layout.invalidate()
+        rest = layout.totalHeightForWidth(width)
+        wanted = len(self._tools) + sum(map(len, self._tools.values()))
+        room = (corner.y() - screen.top() - rest - 8) // step
+        rows = max(FEWEST_ROWS, min(wanted, MOST_ROWS, room)) if wanted else 0
+        self.list.setFixedHeight(rows * step)
+        self.setFixedSize(width, rest + rows * step)
+        x = max(screen.left(), min(corner.x(), screen.right() - width))
+        self.move(x, max(screen.top(), corner.y() - self.height() - 4))
+
+    def _show_switches(self) -> None:
+        switches, objections = self._switches, []
+        for name in SERVER_TOOLS:
+            objection = switches.objection(name)
+            boxes = {self.here[name]: switches.is_on, self.always[name]: switches.is_default}
+            for box, is_on in boxes.items():
+                box.blockSignals(True)
+                box.setChecked(is_on(name))
+                box.blockSignals(False)
+                box.setEnabled(is_on(name) or not objection)  # it can always be turned off
+            if objection:
+                objections.append(objection + " Turn it off to send." * switches.is_on(name))
+        self.objection.setText("\n".join(objections))
+        self.objection.setVisible(bool(objections))
+        self.list.viewport().update()
+        if self.isVisible():
+            self._place()
+
+    def _load(self) -> None:
+        catalogs = self._catalogs.ready()
+        self._tools = {
+            server: _entries(server, catalogs.get(server, Catalog()))
+            for server, state in self._catalogs.states.items()
+            if state != "disabled"
+        }
+        self._none.setVisible(not self._tools)
+        self.filter.setVisible(bool(self._tools))
+        self.list.setVisible(bool(self._tools))
+        self._list_entries()
+        if self.isVisible():
+            self._place()
+
+    def _list_entries(self) -> None:
+        wanted, current = self.filter.text().strip().casefold(), self.list.current
+        entries: list[Entry] = []
+        for server, tools in self._tools.items():
+            if wanted in server.casefold():
+                entries += [Entry(server), *(tools if server in self._opened else ())]
+            elif found := [tool for tool in tools if wanted in tool.title.casefold()]:
+                entries += [Entry(server), *found]
+        self.list.show_items(entries, entries.index(current) if current in entries else 0)
+
+    def _look(self, entry: Entry) -> Look:
+        options = self._switches.options
+        server_on = entry.server not in options.servers_off
+        if entry.tool:
+            on = (entry.server, entry.tool) not in options.tools_off
+            return Look(entry.title, entry.about, checked=on, nested=True, dimmed=not server_on)
+        tools = self._tools[entry.server]
+        off = sum(server == entry.server for server, _ in options.tools_off)
+        count = counted(len(tools), "tool") + (f", {off:,} off" if off else "")
+        state = _STATES.get(self._catalogs.states.get(entry.server, ""), count)
+        unfolded = entry.server in self._opened or not self._is_named(entry.server)
+        return Look(entry.server, "", state, checked=server_on, open=unfolded if tools else None)
+
+    def _is_named(self, server: str) -> bool:
+        return self.filter.text().strip().casefold() in server.casefold()
+
+    def _press(self, key: int) -> bool:
+        if not (entry := self.list.current):
+            return False
+        if key in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._toggle(entry)
+        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._unfold(entry.server, key == Qt.Key.Key_Right)
+        else:
+            return False
+        return True
+
+    def _click(self, at: QPoint) -> None:
+        if (index := self.list.indexAt(at)).isValid():
+            self.list.setCurrentIndex(index)
+            entry = self.list.current
+            if entry.tool or at.x() < ICON + 2 * SPACE:
+                self._toggle(entry)
+            else:
+                self._unfold(entry.server, entry.server not in self._opened)
+
+    def _toggle(self, entry: Entry) -> None:
+        if entry.tool:
+            self._switches.toggle_tool(entry.server, entry.tool)
+        else:
+            self._switches.toggle_server(entry.server)
+
+    def _unfold(self, server: str, unfolded: bool) -> None:
+        self._opened = self._opened | {server} if unfolded else self._opened - {server}
+        self.list.go_to(self.list.items.index(Entry(server)))
+        self._list_entries()

@@ -1,0 +1,72 @@
+"""How the calls that Anthropic runs itself read on a card."""
+
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from doorsill.core.calls import ANTHROPIC, Call
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import counted
+
+_TITLES = {
+    "web_search": "Web search",
+    "web_fetch": "Web fetch",
+    "code_execution": "Python",
+    "bash_code_execution": "Shell",
+    "tool_search_tool_bm25": "Tool search",
+    "tool_search_tool_regex": "Tool search",
+}
+_EDITOR = "text_editor_code_execution"
+_EDITS = {"view": "View file", "create": "Create file", "str_replace": "Edit file"}
+
+
+class Code(NamedTuple):
+    heading: str
+    text: str
+    language: str
+
+
+def ran_at_anthropic(call: Call) -> bool:
+    """Also true of a call that Anthropic's MCP connector passed on."""
+    return call.server == ANTHROPIC or call.server.endswith(f" via {ANTHROPIC}")
+
+
+def title_of(call: Call) -> str:
+    if call.server != ANTHROPIC:
+        return call.tool
+    if call.tool == _EDITOR:
+        return _EDITS.get(str(call.arguments.get("command")), "File")
+    return _TITLES.get(call.tool, call.tool)
+
+
+def yield_of(call: Call) -> str:
+    """What a finished call brought, if that is worth a word on its line."""
+    if call.server != ANTHROPIC:
+        return ""
+    if call.tool == "web_search":
+        return counted(sum(piece.kind == "link" for piece in call.pieces), "source")
+    files = sum(piece.kind in ("file", "image") for piece in call.pieces)
+    return counted(files, "file") if files else ""
+
+
+def result_heading(call: Call) -> str:
+    headings = {"web_search": "Sources", "web_fetch": "Page"}
+    return headings.get(call.tool, "Result") if call.server == ANTHROPIC else "Result"
+
+
+def code_of(call: Call) -> tuple[Code | None, JsonObject]:
+    """The code that a call holds, and the arguments that remain to be shown beside it."""
+    if call.server != ANTHROPIC:
+        return None, call.arguments
+    rest = dict(call.arguments)
+    key, heading, language = {
+        "code_execution": ("code", "Code", "python"),
+        "bash_code_execution": ("command", "Command", "bash"),
+    }.get(call.tool, ("", "", ""))
+    if call.tool == _EDITOR:
+        if str(rest.get("command")) in _EDITS:
+            del rest["command"]  # the title says it
+        key, heading = "file_text", "Content"
+        language = PurePosixPath(str(rest.get("path"))).suffix.removeprefix(".")
+    if key and isinstance(rest.get(key), str):
+        return Code(heading, rest.pop(key), language), rest
+    return None, rest

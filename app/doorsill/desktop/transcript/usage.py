@@ -1,0 +1,32 @@
+"""Tokens, cache share, context and cost, in words."""
+
+from doorsill.core.chats import Usage
+
+
+def usage_line(usage: Usage) -> str:
+    read = usage.input + usage.cache_read + usage.cache_write
+    facts = [f"{read:,} tokens in", f"{usage.output:,} out"]
+    if usage.cache_read:
+        facts.append(f"{usage.cache_read * 100 // read}% cached")
+    if usage.context and usage.context_limit:
+        facts.append(f"context {usage.context * 100 // usage.context_limit or '<1'}% full")
+    if usage.cost is not None:
+        digits = 2 if usage.cost >= 0.1 else 3
+        facts.append(f"about ${usage.cost:.{digits}f}" if usage.cost >= 0.001 else "under $0.001")
+    return " · ".join(facts)
+
+
+def usage_details(usage: Usage) -> str:
+    limit = f" of {usage.context_limit:,}" if usage.context_limit else ""
+    cost = (
+        "There is no cost estimate: this model's price is not known."
+        if usage.cost is None
+        else f"Estimated cost: ${usage.cost:,.4f}"
+    )
+    return (
+        f"Input: {usage.input:,} tokens\n"
+        f"Read from the cache: {usage.cache_read:,}\n"
+        f"Written to the cache: {usage.cache_write:,}\n"
+        f"Output: {usage.output:,}\n"
+        f"In the context: {usage.context:,}{limit}\n{cost}"
+    )

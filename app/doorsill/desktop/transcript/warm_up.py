@@ -1,0 +1,42 @@
+"""Loading the renderers a few milliseconds at a time, before the first reply needs them."""
+
+import time
+from collections.abc import Iterator
+from importlib import import_module
+
+from PySide6.QtCore import QObject, QTimer
+
+from doorsill.desktop.transcript import markup, syntax
+
+PAUSE_MS = 16
+SLICE_SECONDS = 0.003
+COMMON_LANGUAGES = ("python", "bash", "javascript", "typescript")
+_MODULES = ("html.entities", "markdown_it", "pygments.lexer", "pygments.lexers")
+
+
+def _steps() -> Iterator[object]:
+    yield from map(import_module, _MODULES)
+    yield markup.parser().render("- *a* [b](https://c)")
+    yield syntax.languages()
+    for language in COMMON_LANGUAGES:
+        yield from syntax.load_in_steps(language)
+
+
+class Warmer(QTimer):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, interval=PAUSE_MS)
+        self._steps = _steps()
+        self._done = False
+        self.timeout.connect(self._work)
+
+    def begin(self) -> None:
+        if not (self._done or self.isActive()):
+            self.start()
+
+    def _work(self) -> None:
+        deadline = time.monotonic() + SLICE_SECONDS
+        for _ in self._steps:
+            if time.monotonic() > deadline:
+                return
+        self._done = True
+        self.stop()

@@ -1,0 +1,156 @@
+import json
+import os
+import signal
+import threading
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from doorsill.claude.attachments import MAX_ATTACHMENTS, MAX_FILE_BYTES
+from doorsill.core.chats import Attachment
+from doorsill.desktop.composer import intake
+from helpers.claude_api import Reply
+from helpers.pages import unnamed_controls
+from helpers.window import wait_until
+
+
+def drop(widget, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    how = (Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton)
+    shift = Qt.KeyboardModifier.ShiftModifier  # asks for a move
+    QApplication.sendEvent(widget, QDragEnterEvent(QPoint(5, 5), *how, shift))
+    QApplication.sendEvent(widget, event := QDropEvent(QPointF(5, 5), *how, shift))
+    return event.dropAction()
+
+
+def attached(window):
+    chat = window.main.chat
+    wait_until(lambda: not chat.controls.intake.readings(chat.id))
+    return [piece.title for piece in chat.outbox.draft(chat.id).attachments]
+
+
+def sent_blocks(api):
+    return [
+        block.get("title", block["type"]) for block in api.requests[-1]["messages"][-1]["content"]
+    ]
+
+
+def written(folder, name, data=b"words"):
+    (folder / name).write_bytes(data)
+    return folder / name
+
+
+def test_the_window_and_the_engine_agree_on_the_limits():
+    assert (intake.MOST_ATTACHMENTS, intake.LONGEST_PASTE) == (MAX_ATTACHMENTS, MAX_FILE_BYTES)
+
+
+def test_picking_dropping_and_pasting_attach_and_refusals_say_why(window, api, tmp_path, clipboard):
+    page = window.open().main.chat
+    window.click("Attach files")
+    picker = wait_until(lambda: window.main.findChild(QFileDialog))
+    picker.selectFile(str(written(tmp_path, "picked.txt")))
+    picker.accept()
+    assert drop(page, written(tmp_path, "dropped.md"), tmp_path) == Qt.DropAction.CopyAction
+    drop(window.editor.viewport(), written(tmp_path, "unwanted.txt"))
+    assert attached(window) == ["picked.txt", "dropped.md", "unwanted.txt"]
+    assert "not folders" in page.controls.tray.refusals.text()
+    window.click("Remove unwanted.txt")
+
+    picture = QImage(900, 600, QImage.Format.Format_RGB32)
+    picture.fill(Qt.GlobalColor.red)
+    for pasted in (
+        {"picture": picture},
+        {"text": "log\n" * 3000},
+        {"text": "a\tb", "picture": picture},
+    ):
+        clipboard(**pasted)
+        window.editor.paste()
+        attached(window)
+    assert attached(window) == ["picked.txt", "dropped.md", "Pasted picture", "Pasted text"]
+    assert window.editor.text() == "a\tb"
+    chip = list(page.controls.tray.chips.values())[2]
+    wait_until(lambda: not chip.thumbnail.isNull())
+    assert chip.thumbnail.pixelColor(1, 1) == Qt.GlobalColor.red
+    assert unnamed_controls(window.composer) == []
+
+    window.reopen().editor.clear()
+    window.click("Send")
+    window.wait_until_idle()
+    assert sent_blocks(api) == ["picked.txt", "dropped.md", "image", "Pasted text"]
+    assert attached(window) == []
+
+    clipboard(files=[written(tmp_path, f"{n}.txt") for n in range(MAX_ATTACHMENTS + 2)])
+    window.editor.paste()
+    assert len(attached(window)) == MAX_ATTACHMENTS
+    assert "100 attachments at most" in window.main.chat.controls.tray.refusals.text()
+
+
+def test_attachments_wait_queue_and_come_back_with_their_message(window, api, home, tmp_path):
+    gate = threading.Event()
+    api.script(Reply("One", gate=gate))
+    page = window.open().main.chat
+    drop(page, written(tmp_path, "empty.txt", b""))
+    window.send("Look")  # while the file is being read
+    assert attached(window) == []
+    assert (window.editor.text(), page.outbox.working) == ("Look", set())
+
+    drop(page, written(tmp_path, "sheet.xlsx", b"PK\0\0\xff"))
+    window.press(Qt.Key.Key_Return)
+    wait_until(lambda: any("turn on code execution" in m for m in window.main.banner.messages))
+    assert (window.editor.text(), attached(window), page.id) == ("Look", ["sheet.xlsx"], "")
+    window.click("Remove sheet.xlsx")
+
+    drop(page, written(tmp_path, "first.txt"))
+    window.press(Qt.Key.Key_Return)
+    wait_until(lambda: api.requests)
+    assert sent_blocks(api) == ["first.txt", "text"]
+
+    drop(page, written(tmp_path, "second.txt"))
+    window.press(Qt.Key.Key_Return)
+    wait_until(lambda: page.outbox.queued(page.id))
+    assert window.composer.queued.words.text() == "1 attachment"
+    window.click("Edit the queued message")
+    assert attached(window) == ["second.txt"]
+    window.press(Qt.Key.Key_Return)
+    gate.set()
+    wait_until(lambda: len(api.requests) == 2)
+    window.wait_until_idle()
+    assert sent_blocks(api) == ["second.txt"]
+    parts = window.context.reader.messages(page.id, 2, 1)[0].parts
+    assert [type(part) for part in parts] == [Attachment]
+
+    chat = page.id
+    drop(page, written(tmp_path, "third.txt"))
+    window.type("secret")
+    assert attached(window) == ["third.txt"]
+    window.main.new_chat()
+    assert attached(window) == []
+    page.forget(chat)
+    window.close()
+    saved = (home / "window.json").read_text()
+    assert "secret" not in saved
+    assert "third.txt" not in saved
+
+
+def test_a_prompt_that_was_stored_before_a_crash_is_not_a_draft_too(window, api, home):
+    reader = window.open().context.reader
+    os.kill(window.engine.pid, signal.SIGSTOP)
+    window.send("once")
+
+    pid, chat = window.engine.pid, window.main.chat.id
+    for _ in range(3):
+        QApplication.processEvents()
+    os.kill(pid, signal.SIGCONT)
+    api.wait_for_requests(1)  # without the event loop, so the window never hears back
+    assert window.main.chat.outbox.is_sending(chat)
+    window.program.state.close()
+    as_the_crash_left_it = (home / "window.json").read_bytes()
+    assert json.loads(as_the_crash_left_it)["unsent"]
+    assert reader.length(chat)
+    os.kill(pid, signal.SIGKILL)
+    window.close()
+    (home / "window.json").write_bytes(as_the_crash_left_it)
+    assert window.open(ready=False).editor.text() == ""
+    assert window.said(chat)[0] == ("user", "once")
