@@ -98,7 +98,7 @@ class Approvals:
         for name, entry in unapproved.items():
             if name not in self.held:
                 asking = asyncio.create_task(self._ask(name, entry))
-                asking.add_done_callback(lambda task: task.cancelled() or answered())
+                asking.add_done_callback(lambda task: None if task.cancelled() else answered())
                 self.held[name] = _Held(digests[name], asking)
             reasons[name] = ConfigError(_DECLINED if self.held[name].asking.done() else _WAITING)
         return {**entries, **reasons}

@@ -1,8 +1,6 @@
 import os
 import signal
 
-import pytest
-
 from doorsill.core.logs import KEPT_LINES, LogGrew, LogLine
 from doorsill.desktop.log.lines import COLUMNS, LogModel, exported
 from doorsill.desktop.log.table import LogTable
@@ -10,8 +8,6 @@ from doorsill.desktop.theme import Theme
 from helpers.pages import CROWDED, run_tool, unnamed_controls
 from helpers.servers import write_servers
 from helpers.window import wait_until
-
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
 
 
 def texts(panel):

@@ -1,7 +1,6 @@
 import json
 import shlex
 
-import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
@@ -10,8 +9,6 @@ from doorsill.core.calls import Call
 from helpers.pages import CROWDED, open_tool, run_tool, unnamed_controls
 from helpers.servers import everything, filesystem, write_servers
 from helpers.window import wait_until
-
-pytestmark = pytest.mark.qt_log_ignore("propagateSizeHints", extend=True)  # offscreen only
 
 
 def saved(home):

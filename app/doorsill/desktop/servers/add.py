@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from itertools import count
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ListPresets, ParseServerText, ServerDraft
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.base import WAKE_MS
-from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, boxed, screen_room
+from doorsill.desktop.forms.parts import EmptyState, Scroller, boxed, screen_room
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import GrowingEdit
 from doorsill.desktop.servers.draft_form import DraftForm
+from doorsill.desktop.servers.trial import Trial
 from doorsill.desktop.widgets import ElidedLabel, button, column, label, row
 
 SIZE = QSize(640, 620)
@@ -22,6 +23,9 @@ SIZE = QSize(640, 620)
 
 class AddDialog(QDialog):
     added = Signal(str)
+    preset_added = Signal(str)
+    import_requested = Signal()
+    bundle_requested = Signal()
 
     def __init__(self, context: Context, parent: QWidget, taken: Iterable[str]) -> None:
         super().__init__(parent)
@@ -36,40 +40,53 @@ class AddDialog(QDialog):
         self.heading = ElidedLabel(role="title")
         self.position = label(role="chip")
         self.presets = RowList(context.theme, "Ready-made servers")
-        self.presets.opened.connect(lambda name: self._review([self._presets[name]]))
+        self.presets.opened.connect(lambda name: self.review([self._presets[name]]))
         self.no_presets = EmptyState()
         self.paste = GrowingEdit(code=True, fewest_lines=2, most_lines=6)
         self.paste.setAccessibleName("Text from the server’s README")
         self.paste.setPlaceholderText("A JSON snippet, a command line or an address")
         self.paste.submitted.connect(self._go_on)
         self.paste.textChanged.connect(self._show_buttons)
-        self.problem = Callout(context.theme, failure=True)
-        self.by_hand = button("Fill in by hand", lambda: self._review([ServerDraft("", {})]))
+        self.trial = Trial(context, lambda: self.form.command() if self.form else None)
+        self.problem = self.trial.problem
+        self.by_hand = button("Fill in by hand", lambda: self.review([ServerDraft("", {})]))
         self.back = button("Back", self._show_start)
         self.skip = button("Skip", self._show_next)
         self.go = button("", self._go_on, "primary")
         # A double click or a second Enter must not confirm what was never read.
         self._wake_timer = QTimer(self, singleShot=True, interval=WAKE_MS)
-        self._wake_timer.timeout.connect(lambda: self.go.setEnabled(True))
+        self._wake_timer.timeout.connect(lambda: self._set_saving(False))
+
+        self.from_host = button(
+            "Import from another program…", lambda: self._leave(self.import_requested), "quiet"
+        )
+        self.from_bundle = button(
+            "Install a bundle…", lambda: self._leave(self.bundle_requested), "quiet"
+        )
 
         start = column(self.presets, self.no_presets)
         start.addSpacing(8)
         start.addWidget(label("Or paste what a server’s README gives", "heading"))
         start.addWidget(self.paste)
+        start.addLayout(row(self.from_host, self.from_bundle, None))
         self._review_area = Scroller("The server to add")
         self._pages = QStackedWidget()
         self._pages.addWidget(boxed(start))
         self._pages.addWidget(self._review_area)
         cancel = button("Cancel", self.reject)
-        buttons = row(self.by_hand, self.back, None, cancel, self.skip, self.go)
+        buttons = row(self.by_hand, self.back, self.trial.button, None, cancel, self.skip, self.go)
         header = row(self.heading, None, self.position)
         header.setAlignment(self.position, Qt.AlignmentFlag.AlignVCenter)
-        layout = column(header, self._pages, self.problem, buttons, spacing=16, margin=24)
+        layout = column(header, self._pages, self.trial, buttons, spacing=16, margin=24)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.resize(SIZE.boundedTo(screen_room(self).size()))
         self._show_start()
         self._load_presets()
+
+    def _leave(self, elsewhere: SignalInstance) -> None:
+        self.reject()
+        elsewhere.emit()
 
     def _load_presets(self) -> None:
         self.presets.hide()
@@ -97,7 +114,7 @@ class AddDialog(QDialog):
         self._show_buttons()
         self.paste.setFocus()
 
-    def _review(self, drafts: list[ServerDraft]) -> None:
+    def review(self, drafts: list[ServerDraft]) -> None:
         self._drafts, self._number = drafts, 0
         self._show_next()
 
@@ -111,6 +128,7 @@ class AddDialog(QDialog):
         draft = replace(draft, name=next(name for name in names if name not in self._taken))
         self.form = DraftForm(self._context.theme, draft)
         self.form.submitted.connect(self._go_on)
+        self.form.changed.connect(self.trial.clear)
         self._review_area.fill(column(self.form, None))
         self.heading.setText(f"Add {draft.title}" if draft.title else "Add a server")
         self._pages.setCurrentIndex(1)
@@ -121,7 +139,9 @@ class AddDialog(QDialog):
     def _show_buttons(self) -> None:
         reviewing = self.form is not None
         several = reviewing and len(self._drafts) > 1
-        self.problem.say("")
+        self.trial.clear()
+        self.trial.button.setVisible(reviewing)
+        self.trial.button.setEnabled(False)
         self.position.setText(f"{self._number} of {len(self._drafts)}")
         self.position.setVisible(several)
         self.skip.setVisible(several)
@@ -137,7 +157,7 @@ class AddDialog(QDialog):
             return
         if not self.form:
             self.go.setEnabled(False)
-            engine.send(ParseServerText(self.paste.text()), self._review, self._fail, owner=self)
+            engine.send(ParseServerText(self.paste.text()), self.review, self._fail, owner=self)
             return
         try:
             command = self.form.command()
@@ -145,19 +165,22 @@ class AddDialog(QDialog):
             self._fail(str(error))
             return
         if command:
+            self.trial.clear()
             self._set_saving(True)
             engine.send(command, lambda _: self._saved(command.name), self._fail, owner=self)
 
     def _set_saving(self, saving: bool) -> None:
-        for widget in (self.go, self.skip, self.back):
+        for widget in (self.go, self.skip, self.back, self.trial.button):
             widget.setEnabled(not saving)
 
     def _saved(self, name: str) -> None:
         self._set_saving(False)
         self._taken.add(name)
+        if self._drafts[self._number - 1].title:
+            self.preset_added.emit(name)
         self.added.emit(name)
         self._show_next()
 
     def _fail(self, message: str) -> None:
         self._set_saving(False)
-        self.problem.say(message)
+        self.trial.say(message)

@@ -4,6 +4,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from doorsill.core.messages import Command, Confirmation, JsonObject
+from doorsill.core.offerings import LIST_RESOURCES, READ_RESOURCE
+from doorsill.core.server_setup import GetServer, SavedServer
 from doorsill.core.servers import (
     EnableServer,
     RemoveServer,
@@ -13,13 +15,19 @@ from doorsill.core.servers import (
 )
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.confirmation import ConfirmationDialog
-from doorsill.desktop.forms.parts import Callout, framed
+from doorsill.desktop.forms.parts import framed, open_dialog
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
+from doorsill.desktop.servers.catalog import CatalogFeed
+from doorsill.desktop.servers.edit import EditDialog
 from doorsill.desktop.servers.folders_tab import FoldersTab
+from doorsill.desktop.servers.health import Health
+from doorsill.desktop.servers.prompts_tab import PromptsTab
+from doorsill.desktop.servers.resources_tab import ResourcesTab
+from doorsill.desktop.servers.standing import Standing
 from doorsill.desktop.servers.tools_tab import ToolsTab
 from doorsill.desktop.theme import code_font
-from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, row
+from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, label, row
 
 # state: its words, and their colour
 STATES: dict[ServerState, tuple[str, str]] = {
@@ -29,10 +37,16 @@ STATES: dict[ServerState, tuple[str, str]] = {
     "disabled": ("Disabled", "muted"),
     "needs-auth": ("Needs sign-in", "warning"),
 }
+_DEVELOPING = "Development mode: it restarts when its files change, and its calls never time out."
+
+
+def state_of(server: ServerStatus) -> tuple[str, str]:
+    return ("Not approved", "warning") if server.unapproved else STATES[server.state]
 
 
 class ServerDetail(QWidget):
     log_requested = Signal(str)
+    renamed = Signal(str)
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -40,25 +54,39 @@ class ServerDetail(QWidget):
         self._server: ServerStatus | None = None
         self.summary = ElidedLabel(role="muted")
         self.target = TextBlock("Command or address", font=code_font(), most_lines=4)
-        self.error = Callout(context.theme, failure=True, most_lines=5)
+        self.developing = label(_DEVELOPING, "warning")
+        self.standing = Standing(context)
+        self.standing.edit_requested.connect(self.open_edit)
+        self.error = self.standing.error
+        self.sign_out = button("Sign out", self.standing.sign_out, "quiet")
+        self.edit = icon_button(icon(context.theme, "edit"), "Edit…", self.open_edit)
         self.restart = button("Restart", lambda: self._send(RestartServer(self.name)), "quiet")
         self.switch = button("Disable", self._toggle, "quiet")
-        self.show_log = button("Show log", lambda: self.log_requested.emit(self.name), "quiet")
+        self.show_log = icon_button(
+            icon(context.theme, "log"), "Show log", lambda: self.log_requested.emit(self.name)
+        )
         self.remove = icon_button(icon(context.theme, "trash"), "Remove…", self._confirm_removal)
 
-        self.tools = ToolsTab(context)
+        self._feed = feed = CatalogFeed(context, self)
+        self.health = Health(context, feed)
+        self.tools = ToolsTab(context, feed)
+        self.resources = ResourcesTab(context, feed)
+        self.prompts = PromptsTab(context, feed)
         self.folders = FoldersTab(context)
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("What the server offers")
         self.tabs.tabBar().setAccessibleName("Sections")
         self.tabs.addTab(self.tools, "Tools")
+        self.tabs.addTab(self.resources, "Resources")
+        self.tabs.addTab(self.prompts, "Prompts")
         self.tabs.addTab(self.folders, "Folders")
 
-        actions = row(self.summary, self.restart, self.switch, self.show_log, self.remove)
-        actions.setSpacing(0)
+        words = (self.sign_out, self.restart, self.switch)
+        actions = row(self.summary, *words, self.edit, self.show_log, self.remove, spacing=0)
         actions.setStretch(0, 1)
-        layout = column(actions, framed("well", self.target, margin=8), self.error, self.tabs)
-        layout.setStretch(3, 1)
+        target = framed("well", self.target, margin=8)
+        layout = column(actions, target, self.developing, self.standing, self.health)
+        layout.addWidget(self.tabs, 1)
         self.setLayout(layout)
 
     @property
@@ -71,30 +99,56 @@ class ServerDetail(QWidget):
         self._server = server
         if not server:
             return
+        here = "On this computer" if server.sandbox == "off" else "In a sandbox"
         facts = [
-            STATES[server.state][0],
-            spelled_name(server.host) or "On this computer",
+            state_of(server)[0],
+            spelled_name(server.host) or here,
             f"MCP {spelled_name(server.protocol)}" if server.protocol else "",
         ]
         self.summary.setText(" · ".join(filter(None, facts)))
         self.target.set_text(server.target or "This entry has no usable command or address.")
-        self.error.say(server.error)
+        self.standing.show_server(server)
+        self.developing.setVisible(server.developing)
+        self.sign_out.setVisible(server.signed_in)
         self.restart.setText("Retry" if server.state == "failed" else "Restart")
         self.restart.setEnabled(server.state != "disabled")
-        self.switch.setText("Enable" if server.state == "disabled" else "Disable")
-        self.tools.show_server(server)
+        self.switch.setText("Enable" if self._switched_off else "Disable")
+        for number, count in enumerate((server.tools, server.resources, server.prompts)):
+            noun = self.tabs.tabText(number).split()[0]
+            self.tabs.setTabText(number, f"{noun}  {count:,}" if count else noun)
+        self._feed.show_server(server)
         self.folders.show_server(server)
 
     def open_tool(self, name: str, arguments: JsonObject) -> None:
-        self.tabs.setCurrentWidget(self.tools)
-        self.tools.open_tool(name, arguments)
+        if name in (READ_RESOURCE, LIST_RESOURCES):
+            self.tabs.setCurrentWidget(self.resources)
+            self.resources.show_overview()
+            if isinstance(uri := arguments.get("uri"), str):
+                self.resources.open(uri, read=False)
+        else:
+            self.tabs.setCurrentWidget(self.tools)
+            self.tools.open_tool(name, arguments)
+
+    def open_edit(self, for_sign_in: bool = False) -> None:
+        def show(saved: SavedServer) -> None:
+            dialog = EditDialog(self._context, self, saved)
+            dialog.saved.connect(self.renamed)
+            open_dialog(dialog)
+            if for_sign_in:
+                dialog.show_sign_in()
+
+        self._context.engine.send(GetServer(self.name), show, owner=self)
+
+    @property
+    def _switched_off(self) -> bool:
+        server = self._server
+        return bool(server and server.state == "disabled" and not server.unapproved)
 
     def _send(self, command: Command[None]) -> None:
         self._context.engine.send(command)
 
     def _toggle(self) -> None:
-        if self._server:
-            self._send(EnableServer(self.name, self._server.state == "disabled"))
+        self._send(EnableServer(self.name, self._switched_off))
 
     def _confirm_removal(self) -> None:
         name = self.name

@@ -1,7 +1,9 @@
-"""A server about to be added: all that it will run or contact, and what it needs."""
+"""A server about to be saved: all that it will run or contact, and what it needs."""
 
 import os
 import re
+import shlex
+from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
@@ -11,9 +13,10 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import AddServer, ServerDraft
 from doorsill.core.text import as_text
-from doorsill.desktop.forms.form import SchemaForm
+from doorsill.desktop.forms.form import FieldRow, SchemaForm
 from doorsill.desktop.forms.parts import Glyph, beside, framed
 from doorsill.desktop.forms.text import GrowingEdit, TextBlock
+from doorsill.desktop.servers.options import KEYS, Options
 from doorsill.desktop.servers.pairs import PairsEditor
 from doorsill.desktop.theme import Theme, code_font
 from doorsill.desktop.widgets import column, label
@@ -28,8 +31,10 @@ class DraftForm(QWidget):
     """A preset's command is shown as it is. A pasted or typed one can be edited."""
 
     submitted = Signal()
+    changed = Signal()
 
-    def __init__(self, theme: Theme, draft: ServerDraft) -> None:
+    def __init__(self, theme: Theme, draft: ServerDraft, kept: Sequence[str] = ()) -> None:
+        """`kept` are the variables that have a value in the keyring, which can be replaced."""
         super().__init__()
         self._draft = draft
         self._preset = bool(draft.title)
@@ -39,16 +44,18 @@ class DraftForm(QWidget):
         self.target = GrowingEdit(code=True, most_lines=12)
         self.target.setAccessibleName("Command line or address")
         self.target.setPlaceholderText("npx -y some-server   or   https://example.com/mcp")
-        self.target.setText(draft.target)
+        self.target.setText(draft.target or _written_target(draft.entry))
         self.target.submitted.connect(self.submitted)
         self.target.textChanged.connect(self._follow_target)
         self.env = PairsEditor(theme, "Environment", "variable", _texts(draft.entry, "env"))
         self.headers = PairsEditor(theme, "Headers", "header", _texts(draft.entry, "headers"))
-        self.needs = SchemaForm(_needs_schema(draft))
+        self.needs = SchemaForm(needs_schema(draft, kept))
         self.needs.submitted.connect(self.submitted)
+        self.options = Options(draft.entry)
         self._effect = label(role="muted")
 
-        shown_elsewhere = (*_TARGET_KEYS, *(() if self._preset else ("env", "headers")))
+        editable = () if self._preset else ("env", "headers")
+        shown_elsewhere = (*_TARGET_KEYS, *KEYS, *editable, "bundle")
         others = {key: value for key, value in draft.entry.items() if key not in shown_elsewhere}
         layout = column(spacing=16)
         if draft.summary:
@@ -69,11 +76,16 @@ class DraftForm(QWidget):
         if not self._preset:
             layout.addWidget(self.env)
             layout.addWidget(self.headers)
-        if draft.needs:
+        if self.needs.rows:
             layout.addWidget(self.needs)
+        layout.addWidget(self.options)
         self.setLayout(layout)
         self._follow_target()
-        needed = [row.input.widget for row in self.needs.rows.values()]
+        for signal in (self.target.textChanged, self.env.changed, self.headers.changed):
+            signal.connect(self.changed)
+        for field in self.findChildren(FieldRow):
+            field.input.changed[0].connect(lambda *_: self.changed.emit())
+        needed = [row.input.widget for name, row in self.needs.rows.items() if name in draft.needs]
         self.setFocusProxy(needed[0] if needed else self.name)
 
     def command(self) -> AddServer | None:
@@ -86,12 +98,16 @@ class DraftForm(QWidget):
             entry = self._with_target(entry)
             key, editor = ("headers", self.headers) if self._remote else ("env", self.env)
             values = editor.read()
-            entry = {name: item for name, item in entry.items() if name not in ("env", "headers")}
-            entry |= {key: values} if values else {}
+            if values != _texts(entry, key) or not self._unchanged:
+                entry = {k: item for k, item in entry.items() if k not in ("env", "headers")}
+                entry |= {key: values} if values else {}
+        if (complete := self.options.applied_to(entry)) is None:
+            return None
         for name, words in self._draft.needs.items():
-            if f"${{{name}}}" in as_text(entry) and name not in secrets and name not in os.environ:
+            unset = name not in secrets and name not in os.environ
+            if unset and f"${{{name}}}" in as_text(complete) and not complete.get("disabled"):
                 raise ConfigError(f"The server needs a value for “{words}”. Enter it above.")
-        return AddServer(self.name.text().strip(), entry, secrets)
+        return AddServer(self.name.text().strip(), complete, secrets)
 
     @property
     def _remote(self) -> bool:
@@ -117,21 +133,24 @@ class DraftForm(QWidget):
     def _follow_target(self) -> None:
         bundled = self._unchanged and "builtin" in self._draft.entry
         self._effect.setText(_BUNDLED if bundled else _CONTACTS if self._remote else _RUNS)
+        self.options.set_remote(self._remote)
         if not self._preset:
             self.env.setVisible(not self._remote)
             self.headers.setVisible(self._remote)
 
 
-def _needs_schema(draft: ServerDraft) -> JsonObject:
+def needs_schema(draft: ServerDraft, kept: Sequence[str] = ()) -> JsonObject:
     def about(variable: str) -> str:
         if variable in os.environ:
             return f"{variable} is set in the environment, and that value is used."
+        if variable in kept:
+            return "It has a value in the system keyring. Enter one only to replace that."
         return f"Kept in the system keyring as {variable}, for this server alone."
 
     return {
         "properties": {
             name: {"type": "string", "writeOnly": True, "title": words, "description": about(name)}
-            for name, words in draft.needs.items()
+            for name, words in (draft.needs | {name: name for name in kept}).items()
         },
         # A pasted entry can be edited so that it no longer needs the value.
         "required": [name for name in draft.needs if draft.title and name not in os.environ],
@@ -139,8 +158,20 @@ def _needs_schema(draft: ServerDraft) -> JsonObject:
 
 
 def _texts(entry: JsonObject, key: str) -> dict[str, str]:
-    given = entry.get(key) or {}
-    return {name: as_text(value, 0) for name, value in given.items() if value is not None}
+    given = entry.get(key)
+    pairs = given.items() if isinstance(given, dict) else ()
+    return {name: as_text(value, 0) for name, value in pairs if value is not None}
+
+
+def _written_target(entry: JsonObject) -> str:
+    """As much of a faulty entry's command or address as can be made out."""
+    start = next((entry[key] for key in ("command", *URL_KEYS) if entry.get(key)), "")
+    words = (
+        each if isinstance(each, str) else shlex.join(map(str, each))
+        for each in (start, entry.get("args"))
+        if isinstance(each, str | list)
+    )
+    return " ".join(words).strip()
 
 
 def _listed(settings: JsonObject) -> str:

@@ -1,5 +1,6 @@
 """The roots editor: the folders that one server is told to work in."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
@@ -11,12 +12,19 @@ from doorsill.core.servers import ServerStatus, SetRoots
 from doorsill.desktop.context import Context
 from doorsill.desktop.forms.parts import Callout, EmptyState, open_dialog
 from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.text import spelled_name
+from doorsill.desktop.servers.bundle_dialog import SUFFIXES
 from doorsill.desktop.widgets import button, column, label, row
 
 ADVICE = (
     "These folders, called roots, are advice to the server: Doorsill cannot stop it from reaching "
     "others. For some servers they replace the folders on the command line."
 )
+BOUNDARY = (
+    "This server runs in a sandbox, so these folders, called roots, are a real boundary: it "
+    "cannot reach your other files."
+)
+_SANDBOX_HINT = " To make them a real boundary, turn on the sandbox under Edit, More settings."
 
 
 class FoldersTab(QWidget):
@@ -35,9 +43,9 @@ class FoldersTab(QWidget):
         self.add_button = button("Add folder…", self._pick)
         self.remove_button = button("Remove", self._remove)
         self.remove_button.setAccessibleName("Remove the selected folders")
-        self._advice = label(ADVICE, "muted")
+        self.advice = label(ADVICE, "muted")
         layout = column(
-            self._advice,
+            self.advice,
             self.list,
             self.empty,
             self.problem,
@@ -52,8 +60,12 @@ class FoldersTab(QWidget):
         if server.name != self._server.name:
             self.problem.say("")
         self._server = server
-        remote = f" Their paths are sent to {server.host}." if server.host else ""
-        self._advice.setText(ADVICE + remote)
+        if server.host:
+            self.advice.setText(f"{ADVICE} Their paths are sent to {spelled_name(server.host)}.")
+        elif sys.platform == "linux":
+            self.advice.setText(ADVICE + _SANDBOX_HINT if server.sandbox == "off" else BOUNDARY)
+        else:
+            self.advice.setText(ADVICE)
         self.list.set_rows(
             [Row(root, PurePath(root).name or root, root, "folder") for root in server.roots]
         )
@@ -69,7 +81,8 @@ class FoldersTab(QWidget):
             self._save([*self._server.roots, *map(str, folders)])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_paths(event):
+        # A bundle is left to the page, which installs it.
+        if any(not path.lower().endswith(SUFFIXES) for path in dropped_paths(event)):
             # Never a move, after which a file manager would delete the folder.
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
@@ -77,7 +90,7 @@ class FoldersTab(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.add(_dropped_paths(event))
+        self.add(dropped_paths(event))
 
     def _pick(self) -> None:
         picker = QFileDialog(self, "Add a folder", str(Path.home()))
@@ -99,5 +112,5 @@ class FoldersTab(QWidget):
         self._engine.send(command, failed=self.problem.say, owner=self)
 
 
-def _dropped_paths(event: QDropEvent) -> list[str]:
+def dropped_paths(event: QDropEvent) -> list[str]:
     return [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]

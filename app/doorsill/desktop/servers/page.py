@@ -1,7 +1,9 @@
 """The Servers page: the list of servers beside the chosen one."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from doorsill.core.calls import Call
@@ -14,7 +16,11 @@ from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.servers.add import AddDialog
-from doorsill.desktop.servers.detail import STATES, ServerDetail
+from doorsill.desktop.servers.bundle_dialog import SUFFIXES, BundleDialog
+from doorsill.desktop.servers.detail import ServerDetail, state_of
+from doorsill.desktop.servers.folders_tab import dropped_paths
+from doorsill.desktop.servers.import_dialog import ImportDialog
+from doorsill.desktop.servers.review_dialog import pick_path
 from doorsill.desktop.widgets import button, column, label, row
 
 LIST_WIDTH = 216
@@ -24,6 +30,8 @@ WIDE = 780
 
 class ServersPage(QWidget):
     log_requested = Signal(str)
+    attach_requested = Signal(object)  # a tuple of `Piece`s
+    prompt_chosen = Signal(object)  # a `FilledPrompt`
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -38,6 +46,11 @@ class ServersPage(QWidget):
         self.picker.activated.connect(lambda number: self.select(list(self._servers)[number]))
         self.detail = ServerDetail(context)
         self.detail.log_requested.connect(self.log_requested)
+        self.detail.renamed.connect(self.select)
+        self.detail.resources.attach_requested.connect(self.attach_requested)
+        self.detail.prompts.prompt_chosen.connect(self.prompt_chosen)
+        self.import_button = button("Import…", self.open_import)
+        self.setAcceptDrops(True)
         self.empty = EmptyState()
         self.empty.say("Starting…", "Your servers will be listed here in a moment.")
         self.notice = Callout(context.theme)
@@ -48,7 +61,8 @@ class ServersPage(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self._content)
-        header = row(label("Servers", "title"), self.picker, None, self.add_button, spacing=16)
+        buttons = row(self.import_button, self.add_button)
+        header = row(label("Servers", "title"), self.picker, None, buttons, spacing=16)
         header.setStretch(1, 4)
         self.setLayout(column(header, self.notice, self._stack, spacing=12, margin=16))
         self._arrange()
@@ -64,9 +78,39 @@ class ServersPage(QWidget):
 
     def open_add(self) -> AddDialog:
         dialog = AddDialog(self._context, self, self._servers.keys())
+        dialog.preset_added.connect(self.detail.health.expect)
+        dialog.added.connect(self.select)
+        dialog.import_requested.connect(self.open_import)
+        dialog.bundle_requested.connect(self._pick_bundle)
+        open_dialog(dialog)
+        return dialog
+
+    def open_import(self) -> ImportDialog:
+        dialog = ImportDialog(self._context, self)
         dialog.added.connect(self.select)
         open_dialog(dialog)
         return dialog
+
+    def open_bundle(self, path: str | Path) -> BundleDialog:
+        dialog = BundleDialog(self._context, self, str(Path(path).absolute()))
+        dialog.added.connect(self.select)
+        open_dialog(dialog)
+        return dialog
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_bundles(event):
+            # Never a move, after which a file manager would delete the file.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        for path in _dropped_bundles(event):
+            self.open_bundle(path)
+
+    def _pick_bundle(self) -> None:
+        pick_path(self, "Install a bundle", self.open_bundle, "MCP bundles (*.mcpb *.dxt)")
 
     def run_by_hand(self, call: Call) -> None:
         """Open the call's tool with its arguments filled in. Nothing runs yet."""
@@ -84,6 +128,7 @@ class ServersPage(QWidget):
     def _arrange(self) -> None:
         wide = self.width() >= WIDE
         self.list.setVisible(wide)
+        self.import_button.setVisible(wide or not self._servers)
         self.picker.setVisible(not wide and bool(self._servers))
 
     def _show_servers(self, event: ServersChanged) -> None:
@@ -121,9 +166,20 @@ class ServersPage(QWidget):
             self.picker.setCurrentIndex(names.index(name))
 
 
+def _dropped_bundles(event: QDropEvent) -> list[str]:
+    return [path for path in dropped_paths(event) if path.lower().endswith(SUFFIXES)]
+
+
 def _row(server: ServerStatus) -> Row:
-    words, token = STATES[server.state]
+    words, token = state_of(server)
     if server.state == "ready":
         words = f"{words}, {counted(server.tools, 'tool')}"
     glyph = "warning" if server.state == "failed" else "globe" if server.host else "computer"
-    return Row(server.name, spelled_name(server.name), words, glyph, token=token)
+    return Row(
+        server.name,
+        spelled_name(server.name),
+        words,
+        glyph,
+        "Dev" if server.developing else "",
+        token,
+    )

@@ -27,6 +27,8 @@ class Pair(QWidget):
 
 
 class PairsEditor(QWidget):
+    changed = Signal()
+
     def __init__(self, theme: Theme, title: str, noun: str, values: dict[str, str]) -> None:
         super().__init__()
         self.pairs: list[Pair] = []
@@ -43,6 +45,8 @@ class PairsEditor(QWidget):
     def add(self, name: str = "", value: str = "") -> Pair:
         pair = Pair(self._theme, self._noun, name, value)
         pair.removed.connect(lambda: self._remove(pair))
+        for edit in (pair.name, pair.value):
+            edit.textChanged.connect(self.changed)
         self.pairs.append(pair)
         self._lines.addWidget(pair)
         return pair
@@ -62,3 +66,4 @@ class PairsEditor(QWidget):
         self.add_button.setFocus()
         pair.hide()
         pair.deleteLater()
+        self.changed.emit()

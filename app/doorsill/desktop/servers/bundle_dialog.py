@@ -1,0 +1,104 @@
+"""The dialog for an .mcpb bundle: who says they made it, what it runs, and its settings."""
+
+from typing import cast
+
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from doorsill.core.messages import JsonObject
+from doorsill.core.server_setup import BundleOffer, InstallBundle, ReadBundle
+from doorsill.core.text import as_text
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.form import FieldRow, SchemaForm
+from doorsill.desktop.forms.parts import Callout, Glyph, beside, framed
+from doorsill.desktop.forms.text import GrowingEdit, TextBlock, spelled_name
+from doorsill.desktop.servers.review_dialog import ReviewDialog, pick_path
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import button, column, label, row
+
+SUFFIXES = (".mcpb", ".dxt")
+_EFFECT = (
+    "This runs a program on your computer, with all your permissions. Doorsill cannot check who "
+    "made it. ${__dirname} is the bundle’s own folder."
+)
+
+
+class BundleDialog(ReviewDialog):
+    def __init__(self, context: Context, parent: QWidget, path: str) -> None:
+        super().__init__(context, parent, "Install a bundle")
+        self._path = path
+        self.offer: BundleOffer | None = None
+        self.form = SchemaForm({})
+        self.subheading.setText(spelled_name(path))
+        self.show_state("Reading…", "Nothing is unpacked or started yet.")
+        context.engine.send(ReadBundle(path), self._review, self._refuse, owner=self)
+
+    def confirm(self) -> None:
+        if not (offer := self.offer) or (values := self.form.values()) is None:
+            return
+        for key, schema in offer.bundle.form.get("properties", {}).items():
+            if "items" in schema and key in values:
+                values[key] = [line.strip() for line in values[key].splitlines() if line.strip()]
+
+        def finish(_: None) -> None:
+            self.added.emit(offer.name)
+            self.accept()
+
+        for widget in (self.go, self.cancel):
+            widget.setEnabled(False)
+        command = InstallBundle(self._path, offer.bundle.digest, offer.name, values)
+        self._context.engine.send(command, finish, self.fail, owner=self)
+
+    def _refuse(self, message: str) -> None:
+        self.show_state("This bundle cannot be installed", "Nothing was unpacked or changed.")
+        self.problem.say(message)
+
+    def _review(self, offer: BundleOffer) -> None:
+        self.offer, bundle, theme = offer, offer.bundle, self._context.theme
+        self.heading.setText(f"{'Update' if offer.replaces else 'Install'} {bundle.title}")
+        self.subheading.setText(
+            f"Version {bundle.version}, which says that it is by {bundle.maker}"
+        )
+        fields = bundle.form.get("properties", {})
+        typed = {key: _as_typed(schema) for key, schema in fields.items()}
+        self.form = SchemaForm(bundle.form | {"properties": typed})
+        for key, schema in fields.items():
+            self._offer_picker(self.form.rows.get(key), schema)
+        self.launch = TextBlock("What it runs", offer.launch, font=code_font())
+        content = column(spacing=16)
+        if offer.replaces:
+            words = f"It replaces version {offer.replaces}, and gets its settings and secrets."
+            content.addWidget(Callout(theme, words))
+        if bundle.description:
+            content.addWidget(TextBlock("Description", bundle.description, most_lines=6))
+        runs = (label("Runs", "heading"), framed("well", self.launch, margin=8))
+        effect = beside(Glyph(theme, "info"), label(_EFFECT, "muted"))
+        content.addLayout(column(*runs, effect, spacing=6))
+        content.addWidget(self.form)
+        content.addStretch(1)
+        self.show_content(content, f"{'Update' if offer.replaces else 'Install'} and start")
+
+    def _offer_picker(self, field: FieldRow | None, schema: JsonObject) -> None:
+        kind = schema.get("items", schema).get("format")
+        if not (field and kind and isinstance(edit := field.input.widget, GrowingEdit)):
+            return
+        noun = "folder" if kind == "directory" else "file"
+
+        def take(path: str) -> None:
+            edit.setText(f"{edit.text().strip()}\n{path}".strip() if "items" in schema else path)
+
+        def pick() -> None:
+            pick_path(self, f"Choose a {noun}", take, folder=noun == "folder")
+
+        choose = button(f"{'Add' if 'items' in schema else 'Choose'} a {noun}…", pick, "quiet")
+        cast(QBoxLayout, field.layout()).addLayout(row(choose, None))
+
+
+def _as_typed(schema: JsonObject) -> JsonObject:
+    """A list is typed one item to a line, and a path as plain text."""
+    plain = {key: value for key, value in schema.items() if key not in ("items", "format")}
+    if "items" in schema:
+        about = f"{schema.get('description', '')} One to a line (Shift+Enter).".strip()
+        plain |= {"type": "string", "description": about}
+        if "default" in schema:
+            plain["default"] = "\n".join(as_text(item) for item in schema["default"])
+    return plain

@@ -1,0 +1,168 @@
+"""The chosen server's catalog, and the filtered list that each tab shows of it."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+
+from doorsill.core.servers import Catalog, CatalogChanged, GetCatalog, ServerStatus
+from doorsill.core.text import counted, one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.parts import Callout, EmptyState, boxed
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.widgets import column
+
+_NOT_READY = {
+    "starting": ("Starting…", "Its {} appear once it answers. A first start may download it."),
+    "failed": ("No {} while it is not running", "Fix the cause above, then press Retry."),
+    "disabled": ("This server is disabled", "Enable it to see and use its {}."),
+    "needs-auth": ("This server needs you to sign in", "Its {} appear once it accepts you."),
+    "unapproved": ("This server is off", "Its {} appear once you have agreed to start it."),
+}
+
+
+class CatalogFeed(QObject):
+    """Fetches the catalog once for all the tabs."""
+
+    switched = Signal()  # to another server
+    changed = Signal()
+
+    def __init__(self, context: Context, parent: QObject) -> None:
+        super().__init__(parent)
+        self.server = ServerStatus("", "starting")
+        self.catalog: Catalog | None = None
+        self.problem = ""
+        self._engine = context.engine
+        self._loading: Pending | None = None
+        context.engine.on(CatalogChanged, self._follow, self)
+
+    def show_server(self, server: ServerStatus) -> None:
+        before, self.server = self.server, server
+        if server.name != before.name:
+            self.catalog = None
+            self.switched.emit()
+        if _standing(server) != _standing(before):
+            self.load()
+
+    def load(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+        if self.server.state == "ready":
+            command = GetCatalog(self.server.name)
+            self._loading = self._engine.send(command, self._set, self._fail, owner=self)
+        if self.server.state != "ready" or self.catalog is None:
+            self._set(None)
+
+    def _follow(self, event: CatalogChanged) -> None:
+        if event.server == self.server.name:
+            self.load()
+
+    def _fail(self, message: str) -> None:
+        self._set(None, message)
+
+    def _set(self, catalog: Catalog | None, problem: str = "") -> None:
+        self.catalog, self.problem = catalog, problem
+        self.changed.emit()
+
+
+def _standing(server: ServerStatus) -> tuple[str, str]:
+    return server.name, "unapproved" if server.unapproved else server.state
+
+
+class CatalogTab(QStackedWidget):
+    """A list to filter, which gives way to the page of one item."""
+
+    def __init__(self, context: Context, feed: CatalogFeed, noun: str) -> None:
+        super().__init__()
+        self._context = context
+        self._feed = feed
+        self._noun = noun
+        self._rows: list[tuple[str, Row]] = []  # each with the text that the filter searches
+        self._stale = True
+        self.filter = QLineEdit(clearButtonEnabled=True)
+        self.filter.setAccessibleName(f"Filter {noun}s")
+        self.filter.textChanged.connect(self._show_rows)
+        self.list = RowList(context.theme, f"{noun.capitalize()}s")
+        self.list.opened.connect(self.open)
+        self.empty = EmptyState()
+        self.notice = Callout(context.theme)
+        layout = column(self.notice, self.filter, self.list, self.empty)
+        layout.setContentsMargins(0, 12, 0, 0)
+        layout.setStretch(2, 1)
+        layout.setStretch(3, 1)
+        self._overview = boxed(layout)
+        self.addWidget(self._overview)
+        feed.switched.connect(self._start_over)
+        feed.changed.connect(self._take_catalog)
+
+    def rows_of(self, catalog: Catalog) -> list[Row]:
+        raise NotImplementedError
+
+    def open(self, key: str) -> None:
+        raise NotImplementedError
+
+    def leave(self, page: QWidget) -> None:
+        """The page of an item has given way to the list."""
+        self.removeWidget(page)
+        page.deleteLater()
+
+    def show_page(self, page: QWidget) -> None:
+        self.show_overview()
+        if self.indexOf(page) < 0:
+            self.addWidget(page)
+        self.setCurrentWidget(page)
+        page.setFocus()
+
+    def go_back(self) -> None:
+        self.show_overview()
+        self.list.setFocus()
+
+    def show_overview(self) -> None:
+        self.notice.say("")
+        if (page := self.currentWidget()) and page is not self._overview:
+            if page.isAncestorOf(self.window().focusWidget() or self):
+                self.setFocus()  # or Qt would hand it to the start of the window
+            self.setCurrentWidget(self._overview)
+            self.leave(page)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._stale:
+            self._take_catalog()
+
+    def _start_over(self) -> None:
+        self.show_overview()
+        self._rows = []
+        self.filter.clear()
+
+    def _take_catalog(self) -> None:
+        self._stale = not self.isVisible()
+        if self._stale:
+            return
+        rows = self.rows_of(self._feed.catalog) if self._feed.catalog else []
+        self._rows = [(f"{r.key} {r.title} {r.detail}".casefold(), r) for r in rows]
+        self.filter.setPlaceholderText(f"Filter {counted(len(rows), self._noun)}")
+        self.filter.setVisible(bool(rows))
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        found = self._rows
+        for word in self.filter.text().casefold().split():
+            found = [each for each in found if word in each[0]]
+        self.list.set_rows([row for _, row in found])
+        self.list.setVisible(bool(found))
+        self.empty.setVisible(not found)
+        feed, things = self._feed, f"{self._noun}s"
+        if self._rows:
+            heading = f"No {self._noun} matches “{visible(one_line(self.filter.text(), 40))}”"
+            self.empty.say(heading, "Try another word.", "Show all", self.filter.clear)
+        elif feed.catalog is not None:
+            self.empty.say(f"This server offers no {things}", "If it should, its log may say why.")
+        elif feed.problem:
+            heading = f"The {things} could not be listed"
+            self.empty.say(heading, visible(feed.problem), "Try again", feed.load)
+        elif feed.server.state == "ready":
+            self.empty.say("Loading…", f"The {things} will be listed here in a moment.")
+        else:
+            heading, advice = _NOT_READY[_standing(feed.server)[1]]
+            self.empty.say(heading.format(things), advice.format(things))

@@ -1,0 +1,63 @@
+"""What a server gave, beside what Claude is given for it."""
+
+from typing import Any
+
+import msgspec
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from doorsill.core.text import as_text, byte_size
+from doorsill.desktop.forms.parts import framed
+from doorsill.desktop.forms.text import TextBlock
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import ElidedLabel, column
+
+# Below this width the two sides are one above the other.
+SIDE_BY_SIDE = 600
+MOST_CHARACTERS = 60_000
+
+
+class Comparison(QWidget):
+    def __init__(self, theirs: QWidget, noun: str, ours: str) -> None:
+        super().__init__()
+        self.for_claude = TextBlock(ours, "Loading…", font=code_font())
+        self._sides = QBoxLayout(QBoxLayout.Direction.TopToBottom)
+        self._sides.setContentsMargins(0, 0, 0, 0)
+        self._sides.setSpacing(16)
+        for title, content in (
+            (f"The server’s {noun}", theirs),
+            (ours, framed("well", self.for_claude)),
+        ):
+            self._sides.addLayout(column(ElidedLabel(title, "heading"), content, None, spacing=6))
+        self.setLayout(self._sides)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        ways, wide = QBoxLayout.Direction, self.width() >= SIDE_BY_SIDE
+        self._sides.setDirection(ways.LeftToRight if wide else ways.TopToBottom)
+        for side in (0, 1):
+            self._sides.setStretch(side, int(wide))
+
+
+def shown_json(value: object) -> str:
+    text = as_text(value)
+    left_out = len(text) - MOST_CHARACTERS
+    return (
+        text if left_out <= 0 else f"{text[:MOST_CHARACTERS]}\n… and {left_out:,} characters more"
+    )
+
+
+def answer_words(stored: str) -> str:
+    """A stored `tool_result` as the text that Claude reads, with a line for each picture."""
+    answer = msgspec.json.decode(stored or "{}")
+    marks = ["[Marked as an error]"] if answer.get("is_error") else []
+    return shown_json("\n\n".join([*marks, *map(_block_words, answer.get("content", ()))]))
+
+
+def _block_words(block: dict[str, Any]) -> str:
+    match block:
+        case {"type": "text", "text": str(text)}:
+            return text
+        case {"type": kind, "source": {"media_type": mime, "data": str(data)}}:
+            return f"[{kind}: {mime}, {byte_size(len(data) * 3 // 4)}]"
+    return as_text(block)

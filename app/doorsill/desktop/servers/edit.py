@@ -1,0 +1,79 @@
+"""The Edit dialog: a saved server's entry in the same form that added it."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.server_setup import EditServer, SavedServer
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Scroller, screen_room
+from doorsill.desktop.forms.text import spelled_name
+from doorsill.desktop.servers.add import SIZE
+from doorsill.desktop.servers.draft_form import DraftForm
+from doorsill.desktop.servers.trial import Trial
+from doorsill.desktop.widgets import ElidedLabel, button, column, label, row
+
+_RENAMING = (
+    "Its secrets, sign-in and restrictions follow it to the new name. Tools that you had "
+    "allowed for good are asked about again."
+)
+
+
+class EditDialog(QDialog):
+    saved = Signal(str)  # under this name
+
+    def __init__(self, context: Context, parent: QWidget, server: SavedServer) -> None:
+        super().__init__(parent)
+        self._engine = context.engine
+        self._before = before = server.draft
+        self.setWindowTitle("Edit a server")
+        self.form = DraftForm(context.theme, before, server.kept)
+        self.trial = Trial(context, self.form.command, before.name)
+        self.form.submitted.connect(self._save)
+        self.form.changed.connect(self.trial.clear)
+        self.renaming = label(_RENAMING, "muted")
+        self.renaming.hide()
+        self.form.name.textChanged.connect(
+            lambda name: self.renaming.setVisible(name.strip() != before.name)
+        )
+        self.go = button("Save", self._save, "primary")
+        self._body = Scroller("The server’s settings")
+        self._body.fill(column(self.form, None))
+        heading = ElidedLabel(f"Edit {spelled_name(before.name)}", "title")
+        buttons = row(self.trial.button, None, button("Cancel", self.reject), self.go)
+        parts = (heading, self._body, self.renaming, self.trial, buttons)
+        layout = column(*parts, spacing=16, margin=24)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.resize(SIZE.boundedTo(screen_room(self).size()))
+        self._reveal(self.form.focusProxy() or self.form)
+
+    def show_sign_in(self) -> None:
+        self.form.options.unfold()
+        self._reveal(self.form.options.sign_in.rows["clientId"].input.widget)
+
+    def _reveal(self, widget: QWidget) -> None:
+        widget.setFocus()
+        # It has yet to take its room in the layout.
+        QTimer.singleShot(30, widget, lambda: self._body.ensureWidgetVisible(widget, 0, 160))
+
+    def _save(self) -> None:
+        try:
+            values = self.form.command() if self.go.isEnabled() else None
+        except ConfigError as error:
+            self._fail(str(error))
+            return
+        if values:
+            self.trial.clear()
+            self.go.setEnabled(False)
+            old = self._before
+            command = EditServer(old.name, values.name, old.entry, values.entry, values.secrets)
+            self._engine.send(command, lambda _: self._finish(values.name), self._fail, owner=self)
+
+    def _finish(self, name: str) -> None:
+        self.saved.emit(name)
+        self.accept()
+
+    def _fail(self, message: str) -> None:
+        self.go.setEnabled(True)
+        self.trial.say(message)

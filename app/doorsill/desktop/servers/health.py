@@ -1,0 +1,84 @@
+"""The health check of Clovis WebSearch, which has a tool that reports on the service."""
+
+import msgspec
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.calls import Call, CallTool
+from doorsill.core.text import as_text, one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.parts import Glyph, beside
+from doorsill.desktop.servers.catalog import CatalogFeed
+from doorsill.desktop.widgets import button, label, row
+
+STATUS_TOOL = "websearch-search_status"
+
+
+class Health(QWidget):
+    """The tool runs only on a click, or straight after the user has added the preset."""
+
+    def __init__(self, context: Context, feed: CatalogFeed) -> None:
+        super().__init__()
+        self._context = context
+        self._feed = feed
+        self._pending: Pending | None = None
+        self._expected = ""
+        self.words = label(role="muted", selectable=True)
+        self.words.setMinimumWidth(1)
+        self._glyph = Glyph(context.theme, "info")
+        self.check_button = button("Check health", self.check, "quiet")
+        layout = row(beside(self._glyph, self.words), self.check_button)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+        feed.changed.connect(self._follow)
+
+    def expect(self, server: str) -> None:
+        """Check this server as soon as it is ready and on show."""
+        self._expected = server
+        self._follow()
+
+    def check(self) -> None:
+        self._say("clock", "Checking the search service…")
+        command = CallTool(self._feed.server.name, STATUS_TOOL, {})
+        self._pending = self._context.engine.send(command, self._report, self._fail, owner=self)
+
+    def _follow(self) -> None:
+        tools = self._feed.catalog.tools if self._feed.catalog else ()
+        offered = any(tool.name == STATUS_TOOL for tool in tools)
+        if offered == self.isHidden():
+            self._say("info", "The search service has not been checked yet.")
+            self.setVisible(offered)
+        if offered and self._expected == self._feed.server.name:
+            self._expected = ""
+            self.check()
+
+    def _say(self, glyph: str, words: str) -> None:
+        if self._pending:
+            self._pending.cancel()
+        self._pending = None
+        self._glyph.set_name(glyph)
+        self.words.setText(visible(one_line(words, 300)))
+
+    def _fail(self, message: str) -> None:
+        self._say("warning", f"The health check failed: {message}")
+
+    def _report(self, call: Call) -> None:
+        self._pending = None
+        piece = next((piece for piece in call.pieces if piece.kind == "json"), None)
+        match piece and msgspec.json.decode(self._context.reader.piece_bytes(piece.id)):
+            case {"success": True, "data": {"tavily": {"healthy": True}} as data}:
+                facts = ["Healthy: Tavily answers"]
+                match data:
+                    case {"guardrail": {"enabled": bool(enabled)}}:
+                        facts.append(f"guardrail {'on' if enabled else 'off'}")
+                if version := data.get("server_version"):
+                    facts.append(f"version {as_text(version, 0)}")
+                self._say("check", " · ".join(facts))
+            case {"data": {"tavily": {"healthy": False} as tavily}}:
+                cause = as_text(tavily.get("error") or "no cause given", 0)
+                self._say("warning", f"Clovis cannot reach Tavily ({cause}). Try again later.")
+            case {"error": error}:
+                self._fail(as_text(error, 0))
+            case _:
+                self._fail(call.detail or " ".join(piece.preview for piece in call.pieces))

@@ -1,0 +1,157 @@
+"""The Import dialog: pick another host's file, see all that it would start, and choose."""
+
+from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
+
+from doorsill.core.server_setup import (
+    FindImports,
+    ImportOffer,
+    ImportPlan,
+    ImportSource,
+    ReadImport,
+)
+from doorsill.core.servers import AddServer
+from doorsill.core.text import counted, one_line, visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.form import SchemaForm
+from doorsill.desktop.forms.parts import Callout, Glyph, beside, framed
+from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.servers.draft_form import needs_schema
+from doorsill.desktop.servers.review_dialog import ReviewDialog, pick_path
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import ElidedLabel, button, column, label, literal, row
+
+_HOSTS = (
+    "Doorsill looked for those of Claude Desktop, Claude Code, VS Code, Cursor, Windsurf, Cline, "
+    "Roo, Gemini CLI, Zed, Codex and Goose. If yours is elsewhere, choose the file."
+)
+_EFFECT = (
+    "Each command runs on your computer with all your permissions, and each address gets what "
+    "you allow Claude to pass to it. Keys go to the system keyring. The file is left as it is."
+)
+
+
+class OfferCard(QFrame):
+    def __init__(self, offer: ImportOffer) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.draft = draft = offer.draft
+        self.wanted = QCheckBox(literal(one_line(spelled_name(draft.name), 50)))
+        self.wanted.setChecked(True)
+        self.launch = TextBlock("What it runs or contacts", offer.launch, font=code_font())
+        self.needs = SchemaForm(needs_schema(draft))
+        remarks = [f"“{offer.renamed_from}” is taken"] if offer.renamed_from else []
+        remarks += ["stays disabled"] if draft.entry.get("disabled") else []
+        remark = ElidedLabel(spelled_name(" · ".join(remarks)), "muted")
+        parts = (row(self.wanted, None, remark), framed("well", self.launch, margin=8), self.needs)
+        self.setLayout(column(*parts, margin=12))
+        if not draft.needs:
+            self.needs.hide()
+
+
+class ImportDialog(ReviewDialog):
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(context, parent, "Import servers")
+        self.cards: list[OfferCard] = []
+        self.sources: RowList | None = None
+        self._loading: Pending | None = None
+        self.choose = button("Choose a file…", lambda: pick_path(self, "Import from", self.read))
+        self.back = button("Back", self.find_sources)
+        self.buttons.insertWidget(0, self.choose)
+        self.buttons.insertWidget(0, self.back)
+        self.find_sources()
+
+    def find_sources(self) -> None:
+        self._begin("From the other programs on this computer", reading=False)
+        command = FindImports(every=True)
+        self._loading = self._context.engine.send(command, self._list, self._refuse, owner=self)
+
+    def read(self, path: str) -> None:
+        self._begin(spelled_name(path), reading=True)
+        command = ReadImport(path)
+        self._loading = self._context.engine.send(command, self._review, self._refuse, owner=self)
+
+    def confirm(self) -> None:
+        """Add the ticked servers one by one, so that a failure leaves the rest to try again."""
+        card = next((card for card in self.cards if card.wanted.isChecked()), None)
+        if card is None:
+            self.accept()
+            return
+        command = AddServer(card.draft.name, card.draft.entry, card.needs.values() or {})
+
+        def go_on(_: None) -> None:
+            self.cards.remove(card)
+            card.hide()
+            self.added.emit(command.name)
+            self.confirm()
+
+        for widget in (self.go, self.back):
+            widget.setEnabled(False)
+        self._context.engine.send(command, go_on, self.fail, owner=self)
+
+    def fail(self, message: str) -> None:
+        self.back.setEnabled(True)
+        super().fail(message)
+
+    def _begin(self, subheading: str, *, reading: bool) -> None:
+        if self._loading:
+            self._loading.cancel()
+        self.cards, self.sources = [], None
+        self.subheading.setText(subheading)
+        self.back.setVisible(reading)
+        self.choose.setVisible(not reading)
+        self.show_state("Reading…" if reading else "Looking…", "Nothing is started yet.")
+
+    def _refuse(self, message: str) -> None:
+        self.show_state("Nothing can be imported", "Fix the problem below, or pick another file.")
+        self.problem.say(message)
+
+    def _list(self, sources: list[ImportSource]) -> None:
+        if not sources:
+            self.show_state("No servers were found", _HOSTS)
+            return
+        self.sources = RowList(self._context.theme, "Files that were found")
+        self.sources.set_rows([_row(source) for source in sources])
+        self.sources.opened.connect(self.read)
+        self.show_content(column(self.sources))
+        self.sources.setFocus()
+
+    def _review(self, plan: ImportPlan) -> None:
+        theme = self._context.theme
+        self.cards = [OfferCard(offer) for offer in plan.offers if not offer.present]
+        present = ", ".join(offer.draft.name for offer in plan.offers if offer.present)
+        if not (self.cards or plan.problems):
+            advice = (
+                f"Doorsill already has {visible(present)}." if present else "It has no servers."
+            )
+            self.show_state("There is nothing new in this file", advice)
+            return
+        content = column(spacing=12)
+        if self.cards:
+            content.addLayout(beside(Glyph(theme, "info"), label(_EFFECT, "muted")))
+        if plan.left_behind:
+            content.addWidget(Callout(theme, "\n".join(plan.left_behind)))
+        if plan.problems:
+            problems = "\n".join(f"Not imported: {problem}" for problem in plan.problems)
+            content.addWidget(Callout(theme, problems, failure=True))
+        for card in self.cards:
+            card.wanted.toggled.connect(self._count)
+            content.addWidget(card)
+        if present:
+            content.addWidget(TextBlock("Already here", f"Already here: {present}"))
+        content.addStretch(1)
+        self.show_content(content)
+        self._count()
+
+    def _count(self) -> None:
+        number = sum(card.wanted.isChecked() for card in self.cards)
+        self.go.setText(f"Import and start {counted(number, 'server')}")
+        self.go.setVisible(bool(number))
+
+
+def _row(source: ImportSource) -> Row:
+    if source.problem:
+        return Row(source.path, source.host, source.path, "warning", "Unreadable", "warning")
+    note = counted(source.servers, "new server") if source.servers else "Nothing new"
+    return Row(source.path, source.host, source.path, "file", note)

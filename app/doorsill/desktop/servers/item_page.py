@@ -1,0 +1,92 @@
+"""The frame around one resource or prompt: its description, its arguments and a preview."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.messages import JsonObject
+from doorsill.core.text import one_line
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.parts import Callout, Scroller
+from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.icons import icon
+from doorsill.desktop.servers.argument_form import ArgumentForm, address_of, title_of
+from doorsill.desktop.theme import code_font
+from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, row
+
+
+class ItemPage(QWidget):
+    back_requested = Signal()
+    chosen = Signal(object)  # what `use` hands to the chat
+
+    def __init__(self, context: Context, server: str, item: JsonObject, verb: str) -> None:
+        super().__init__()
+        self._context = context
+        self._server = server
+        self._pending: Pending | None = None
+        self.preview: QWidget | None = None
+        self.form = ArgumentForm(context, server, item)
+        self.form.submitted.connect(self.load)
+        self.problem = Callout(context.theme, failure=True)
+        self.status = ElidedLabel(role="muted")
+        self.load_button = button("Preview" if self.form.rows else "Reload", self.load)
+        self.use_button = button(verb, self.use, "primary")
+        self.status_row = row(self.status, None)
+
+        self._content = column(spacing=12)
+        self._content.setContentsMargins(0, 4, 4, 0)
+        if about := str(item.get("description") or "").strip():
+            self._content.addWidget(TextBlock("Description", about, most_lines=8))
+        self.address = TextBlock("Address", address_of(item), font=code_font(), most_lines=4)
+        for part, needed in ((self.address, address_of(item)), (self.form, self.form.rows)):
+            self._content.addWidget(part)
+            if not needed:
+                part.hide()
+        self._content.addLayout(self.status_row)
+        self._content.addWidget(self.problem)
+        self._content.addStretch(1)
+        title = spelled_name(one_line(title_of(item), 200))
+        body = Scroller(title or "Details")
+        body.fill(self._content)
+        self.setFocusProxy(self.form if self.form.rows else body)
+        back = icon_button(
+            icon(context.theme, "chevron-left"), "Back to the list", self.back_requested.emit
+        )
+        header = row(back, ElidedLabel(title, "heading"), None, self.load_button, self.use_button)
+        layout = column(header, body)
+        layout.setContentsMargins(0, 8, 0, 0)
+        self.setLayout(layout)
+
+    @property
+    def loading(self) -> bool:
+        return self._pending is not None
+
+    def load(self) -> None:
+        raise NotImplementedError
+
+    def use(self) -> None:
+        raise NotImplementedError
+
+    def close_page(self) -> None:
+        self._wait_for(None)
+
+    def _wait_for(self, pending: Pending | None) -> None:
+        if self._pending:
+            self._pending.cancel()
+        self._pending = pending
+        if pending:
+            self.status.setText("Loading…")
+
+    def _show_preview(self, preview: QWidget | None, status: str = "", problem: str = "") -> None:
+        self._pending = None
+        if self.preview:
+            self.preview.hide()
+            self.preview.deleteLater()
+        self.preview = preview
+        if preview:
+            self._content.insertWidget(self._content.count() - 1, preview)
+        self.status.setText(status)
+        self.problem.say(problem)
+
+    def _fail(self, message: str) -> None:
+        self._show_preview(None, problem=message)

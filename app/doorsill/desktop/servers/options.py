@@ -1,0 +1,121 @@
+"""An entry's less common settings, folded away until they are wanted."""
+
+import sys
+
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.entries import MAX_SECONDS, parse_entry
+from doorsill.core.errors import ConfigError
+from doorsill.core.messages import JsonObject
+from doorsill.core.servers import ServerEntry
+from doorsill.desktop.forms.form import SchemaForm
+from doorsill.desktop.widgets import button, column, row
+
+_USUAL = ServerEntry("stdio")
+_SECONDS = {"type": "number", "exclusiveMinimum": 0, "maximum": MAX_SECONDS}
+_SANDBOXES = {
+    "offline": "On: only its folders, and no network",
+    "online": "On: only its folders, and the network",
+    "off": "Off: all your files and the network",
+}
+
+
+def _text(title: str, description: str, **more: object) -> JsonObject:
+    return {"type": "string", "title": title, "description": description, **more}
+
+
+_TIMES: JsonObject = {
+    "timeoutSeconds": _SECONDS
+    | {
+        "title": "Seconds of silence before a call is given up",
+        "default": int(_USUAL.timeout_seconds),
+    },
+    "maxSeconds": _SECONDS
+    | {
+        "title": "Most seconds for a call that reports progress",
+        "default": int(_USUAL.max_seconds),
+    },
+}
+_LOCAL: JsonObject = {
+    "cwd": _text("Working folder", "", default="~"),
+    "sandbox": _text(
+        "Sandbox",
+        "Keeps the program inside the folders on its Folders tab. It is off unless you set it.",
+        oneOf=[{"const": value, "title": title} for value, title in _SANDBOXES.items()],
+    ),
+    "watch": _text(
+        "Development mode: files and folders to watch",
+        "For a server that you are writing. It restarts when one of these changes, and its calls "
+        "never time out. One to a line (Shift+Enter).",
+    ),
+}
+_SIGN_IN: JsonObject = {
+    "clientId": _text(
+        "Client ID for signing in",
+        "Only for a service where you register an app yourself. Its redirect address is "
+        "http://localhost:PORT/callback.",
+    ),
+    "callbackPort": {"type": "integer", "title": "Redirect port", "minimum": 1, "maximum": 65535},
+    "clientSecret": _text("Client secret", "Kept in the system keyring.", writeOnly=True),
+    "scope": _text("Scopes", "With spaces between them. Empty: those that the server asks for."),
+}
+KEYS = (*_TIMES, *_LOCAL, "oauth")
+
+
+class Options(QWidget):
+    """Only what the user changes is written, so an entry keeps its own spelling."""
+
+    def __init__(self, entry: JsonObject) -> None:
+        super().__init__()
+        self._given = given = _values_of(entry)
+        local = {k: v for k, v in _LOCAL.items() if k != "sandbox" or sys.platform == "linux"}
+        self.local, self.sign_in, self.times = forms = [
+            SchemaForm({"properties": fields}, {k: given[k] for k in fields if k in given})
+            for fields in (local, _SIGN_IN, _TIMES)
+        ]
+        self._remote = self._open = False
+        self.toggle = button("", lambda: self.unfold(not self._open), "quiet")
+        self.setLayout(column(row(self.toggle, None), *forms, spacing=16))
+        # What a pasted entry sets is never out of sight.
+        self.unfold(bool(given))
+
+    def unfold(self, unfolded: bool = True) -> None:
+        self._open = unfolded
+        self.toggle.setText("Fewer settings" if unfolded else "More settings")
+        self.local.setVisible(unfolded and not self._remote)
+        self.sign_in.setVisible(unfolded and self._remote)
+        self.times.setVisible(unfolded)
+
+    def set_remote(self, remote: bool) -> None:
+        self._remote = remote
+        self.unfold(self._open)
+
+    def applied_to(self, entry: JsonObject) -> JsonObject | None:
+        """None after marking a mistake."""
+        form = self.sign_in if self._remote else self.local
+        own, times = form.values(), self.times.values()
+        if own is None or times is None:
+            self.unfold()
+            return None
+        values = own | times
+        changed = {
+            key: values.get(key)
+            for key in (*form.rows, *self.times.rows)
+            if values.get(key) != self._given.get(key)
+        }
+        if lines := changed.get("watch"):
+            changed["watch"] = [line.strip() for line in lines.splitlines() if line.strip()]
+        if changed.keys() & _SIGN_IN.keys():
+            changed = {key: value for key, value in changed.items() if key not in _SIGN_IN}
+            changed["oauth"] = own or None
+        return {k: v for k, v in (entry | changed).items() if v is not None or k not in changed}
+
+
+def _values_of(raw: JsonObject) -> JsonObject:
+    values = {key: raw[key] for key in (*_TIMES, *_LOCAL) if raw.get(key)}
+    try:
+        entry = parse_entry(raw)
+    except ConfigError:
+        return values  # as they are, so that the faulty one can be put right
+    read = {"sandbox": entry.sandbox, "watch": "\n".join(entry.watch)}
+    return values | {key: value for key, value in read.items() if key in values} | entry.oauth

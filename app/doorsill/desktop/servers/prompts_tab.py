@@ -1,0 +1,92 @@
+"""A server's prompts: fill one in, preview it, and take it to the chat."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.messages import JsonObject
+from doorsill.core.offerings import FilledPrompt, GetPrompt
+from doorsill.core.servers import Catalog
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import boxed, framed
+from doorsill.desktop.forms.rows import Row
+from doorsill.desktop.forms.text import TextBlock
+from doorsill.desktop.results.view import ResultView
+from doorsill.desktop.servers.argument_form import title_of
+from doorsill.desktop.servers.catalog import CatalogFeed, CatalogTab
+from doorsill.desktop.servers.comparison import shown_json
+from doorsill.desktop.servers.item_page import ItemPage
+from doorsill.desktop.widgets import column
+
+
+class PromptsTab(CatalogTab):
+    prompt_chosen = Signal(object)
+
+    def __init__(self, context: Context, feed: CatalogFeed) -> None:
+        super().__init__(context, feed, "prompt")
+        self.page: PromptPage | None = None
+
+    def rows_of(self, catalog: Catalog) -> list[Row]:
+        return [
+            Row(
+                item["name"],
+                title_of(item),
+                str(item.get("description") or "No description")[:1000],
+                "chat",
+                note=item["name"] if item.get("title") else "",
+            )
+            for item in catalog.prompts
+        ]
+
+    def open(self, key: str) -> None:
+        prompts = self._feed.catalog.prompts if self._feed.catalog else ()
+        if item := next((each for each in prompts if each["name"] == key), None):
+            page = PromptPage(self._context, self._feed.server.name, item)
+            page.back_requested.connect(self.go_back)
+            page.chosen.connect(self.prompt_chosen)
+            self.show_page(page)
+            self.page = page
+
+    def leave(self, page: QWidget) -> None:
+        if self.page:
+            self.page.close_page()
+        self.page = None
+        super().leave(page)
+
+
+class PromptPage(ItemPage):
+    def __init__(self, context: Context, server: str, item: JsonObject) -> None:
+        super().__init__(context, server, item, "Use in chat")
+        self._name = item["name"]
+        self._shown: tuple[object, FilledPrompt] | None = None  # with its arguments
+        self.use_button.setToolTip("Puts it in the message box, for you to read before sending")
+        if not self.form.rows:
+            self.load()
+
+    def load(self) -> None:
+        self._fetch(use=False)
+
+    def use(self) -> None:
+        if self._shown and self._shown[0] == self.form.value():
+            self.chosen.emit(self._shown[1])
+        else:
+            self._fetch(use=True)
+
+    def _fetch(self, *, use: bool) -> None:
+        if not isinstance(arguments := self.form.value(), dict):
+            return
+
+        def show(prompt: FilledPrompt) -> None:
+            self._shown = (arguments, prompt)
+            parts = column()
+            if prompt.text or not prompt.attachments:
+                text = shown_json(prompt.text) or "The prompt is empty."
+                parts.addWidget(framed("well", TextBlock("The prompt’s text", text)))
+            if prompt.attachments:
+                parts.addWidget(ResultView(self._context, prompt.attachments))
+            self._show_preview(boxed(parts), "Nothing is sent to Claude until you send it.")
+            if use:
+                self.chosen.emit(prompt)
+
+        self._shown = None
+        command = GetPrompt(self._server, self._name, arguments)
+        self._wait_for(self._context.engine.send(command, show, self._fail, owner=self))

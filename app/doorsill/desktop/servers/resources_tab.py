@@ -1,0 +1,150 @@
+"""A server's resources and templates: browse, preview, follow and attach."""
+
+import time
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from doorsill.core.calls import Call, CallTool
+from doorsill.core.messages import JsonObject
+from doorsill.core.offerings import READ_RESOURCE, FollowResource, ResourceUpdated
+from doorsill.core.servers import Catalog
+from doorsill.core.text import one_line
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.rows import Row
+from doorsill.desktop.results.view import ResultView
+from doorsill.desktop.servers.argument_form import address_of, title_of
+from doorsill.desktop.servers.catalog import CatalogFeed, CatalogTab
+from doorsill.desktop.servers.item_page import ItemPage
+
+# However often a server reports a change, the resource is read at most once in this time.
+REREAD_MS = 500
+
+
+class ResourcesTab(CatalogTab):
+    attach_requested = Signal(object)
+
+    def __init__(self, context: Context, feed: CatalogFeed) -> None:
+        super().__init__(context, feed, "resource")
+        self.page: ResourcePage | None = None
+
+    def rows_of(self, catalog: Catalog) -> list[Row]:
+        return [_row(item) for item in (*catalog.templates, *catalog.resources)]
+
+    def open(self, key: str, *, read: bool = True) -> None:
+        catalog = self._feed.catalog or Catalog()
+        items = (*catalog.templates, *catalog.resources)
+        # A call may have read a resource that the server does not list.
+        item = next((each for each in items if address_of(each) == key), {"uri": key})
+        page = ResourcePage(self._context, self._feed.server.name, item)
+        page.back_requested.connect(self.go_back)
+        page.chosen.connect(self.attach_requested)
+        self.show_page(page)
+        self.page = page
+        if read and not page.form.rows:
+            page.load()
+
+    def leave(self, page: QWidget) -> None:
+        if self.page:
+            self.page.close_page()
+        self.page = None
+        super().leave(page)
+
+
+def _row(item: JsonObject) -> Row:
+    address, about = address_of(item), str(item.get("description") or "")[:300]
+    detail = f"{address}  ·  {about}" if about else address
+    if "uriTemplate" in item:
+        return Row(address, title_of(item), detail, "edit", "Template")
+    mime = str(item.get("mimeType") or "")
+    return Row(address, title_of(item), detail, "image" if "image/" in mime else "file", mime)
+
+
+class ResourcePage(ItemPage):
+    def __init__(self, context: Context, server: str, item: JsonObject) -> None:
+        super().__init__(context, server, item, "Attach to chat")
+        self._item = item
+        self._shown: Call | None = None
+        self._followed = ""
+        self.follow = QCheckBox("Follow updates")
+        self.follow.setEnabled(False)
+        self.follow.setToolTip("Read it again whenever the server says that it has changed")
+        self.follow.toggled.connect(self._set_following)
+        self.status_row.addWidget(self.follow)
+        self._reread = QTimer(self, singleShot=True, interval=REREAD_MS)
+        self._reread.timeout.connect(self._read_again)
+        context.engine.on(ResourceUpdated, self._note_update, self)
+        context.engine.started.connect(self._stop_following)
+
+    def load(self) -> None:
+        if uri := self._uri():
+            self._read(uri)
+
+    def use(self) -> None:
+        """Attach what is on show, or else read what the form now asks for."""
+        if not (uri := self._uri()):
+            return
+        if self._shown and self._shown.arguments["uri"] == uri:
+            self.chosen.emit(self._shown.pieces)
+        else:
+            self._read(uri, attach=True)
+
+    def close_page(self) -> None:
+        super().close_page()
+        self._stop_following()
+
+    def _uri(self) -> str:
+        return str(self.form.value() or "") if "uriTemplate" in self._item else self._item["uri"]
+
+    def _read(self, uri: str, *, attach: bool = False) -> None:
+        if uri != self._followed:
+            self._stop_following()
+
+        def show(call: Call) -> None:
+            if call.state != "done":
+                self._fail(call.detail or "The server could not read it.")
+                return
+            self._shown = call
+            self.address.set_text(uri)
+            self.follow.setEnabled(True)
+            self._show_preview(ResultView(self._context, call.pieces), time.strftime("Read at %X"))
+            if attach:
+                self.chosen.emit(call.pieces)
+
+        command = CallTool(self._server, READ_RESOURCE, {"uri": uri})
+        self._wait_for(self._context.engine.send(command, show, self._fail, owner=self))
+
+    def _fail(self, message: str) -> None:
+        self._shown = None
+        self.follow.setEnabled(self.follow.isChecked())
+        super()._fail(message)
+
+    def _stop_following(self) -> None:
+        self.follow.setChecked(False)
+
+    def _set_following(self, following: bool) -> None:
+        engine = self._context.engine
+        if following and self._shown:
+            self._followed = self._shown.arguments["uri"]
+            command = FollowResource(self._server, self._followed)
+            engine.send(command, failed=self._cannot_follow, owner=self)
+        elif self._followed:
+            engine.send(FollowResource(self._server, self._followed, False), failed=lambda _: None)
+            self._followed = ""
+            self._reread.stop()
+
+    def _cannot_follow(self, message: str) -> None:
+        self._stop_following()
+        self.problem.say(f"Its updates cannot be followed. {one_line(message, 400)}")
+
+    def _note_update(self, event: ResourceUpdated) -> None:
+        # A server may name a part of the resource that was asked for.
+        ours = event.server == self._server and event.uri.startswith(self._followed)
+        if self._followed and ours and not self._reread.isActive():
+            self._reread.start()
+
+    def _read_again(self) -> None:
+        if self.loading:
+            self._reread.start()
+        else:
+            self._read(self._followed)

@@ -1,0 +1,81 @@
+"""What the Import and bundle dialogs share: something to read, then a button that starts it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+
+from doorsill.desktop.context import Context
+from doorsill.desktop.dialogs.base import WAKE_MS
+from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, open_dialog, screen_room
+from doorsill.desktop.servers.add import SIZE
+from doorsill.desktop.widgets import ElidedLabel, button, column, row
+
+
+class ReviewDialog(QDialog):
+    added = Signal(str)
+
+    def __init__(self, context: Context, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self._context = context
+        self.setWindowTitle(title)
+        self.heading = ElidedLabel(title, "title")
+        self.subheading = ElidedLabel(role="muted")
+        self.body = Scroller("Details")
+        self.empty = EmptyState()
+        self.problem = Callout(context.theme, failure=True)
+        self.cancel = button("Cancel", self.reject)
+        self.go = button("", self.confirm, "primary")
+        # A double click or a second Enter must not confirm what was never read.
+        self._wake_timer = QTimer(self, singleShot=True, interval=WAKE_MS)
+        self._wake_timer.timeout.connect(lambda: self.go.setEnabled(True))
+        self.buttons = row(None, self.cancel, self.go)
+        titles = column(self.heading, self.subheading, spacing=2)
+        parts = (titles, self.body, self.empty, self.problem, self.buttons)
+        self.frame = column(*parts, spacing=16, margin=24)
+        self.frame.setStretch(1, 1)
+        self.frame.setStretch(2, 1)
+        self.setLayout(self.frame)
+        self.resize(SIZE.boundedTo(screen_room(self).size()))
+
+    def confirm(self) -> None:
+        raise NotImplementedError
+
+    def show_content(self, content: QLayout, go: str = "") -> None:
+        self.body.fill(content)
+        self._switch(True, go)
+        self.body.setFocus()
+        self._wake_timer.start()
+
+    def show_state(self, heading: str, advice: str) -> None:
+        self.empty.say(heading, advice)
+        self._switch(False, "")
+
+    def fail(self, message: str) -> None:
+        self.go.setEnabled(True)
+        self.cancel.setEnabled(True)
+        self.problem.say(message)
+
+    def _switch(self, content: bool, go: str) -> None:
+        self.body.setVisible(content)
+        self.empty.setVisible(not content)
+        self.problem.say("")
+        self.go.setText(go)
+        self.go.setVisible(bool(go))
+        self.go.setEnabled(False)
+
+
+def pick_path(
+    parent: QWidget,
+    title: str,
+    picked: Callable[[str], object],
+    kinds: str = "",
+    *,
+    folder: bool = False,
+) -> None:
+    picker = QFileDialog(parent, title, str(Path.home()), kinds)
+    modes = QFileDialog.FileMode
+    picker.setFileMode(modes.Directory if folder else modes.ExistingFile)
+    picker.fileSelected.connect(picked)
+    open_dialog(picker)

@@ -1,0 +1,91 @@
+"""The Test button, and what came of it."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QWidget
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.server_setup import TryServer
+from doorsill.core.servers import AddServer, ServerStatus
+from doorsill.core.text import counted
+from doorsill.desktop.context import Context
+from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.forms.parts import Callout, Glyph, beside, framed
+from doorsill.desktop.forms.text import spelled_name
+from doorsill.desktop.widgets import button, column, label
+
+
+class Trial(QWidget):
+    """The owner places `button`. `read` gives the form's values, as `DraftForm.command` does."""
+
+    def __init__(
+        self, context: Context, read: Callable[[], AddServer | None], saved_as: str = ""
+    ) -> None:
+        super().__init__()
+        self._engine = context.engine
+        self._read = read
+        self._saved_as = saved_as
+        self._pending: Pending | None = None
+        self.button = button("Test", self._press)
+        self.button.setToolTip("Run or contact it once, without saving anything")
+        self.words = label()
+        self.words.setMinimumWidth(1)
+        self.problem = Callout(context.theme, failure=True, most_lines=5)
+        self._glyph = Glyph(context.theme, "check", "accent")
+        self._note = framed("well", beside(self._glyph, self.words))
+        self.setLayout(column(self._note, self.problem))
+        self.clear()
+
+    def clear(self) -> None:
+        """Stop a test, and take away an outcome that no longer is about what the form holds."""
+        self.say()
+
+    def say(self, problem: str = "", words: str = "", glyph: str = "check") -> None:
+        self._stop()
+        self.problem.say(problem)
+        self.words.setText(words)
+        self._glyph.set_name(glyph)
+        self._note.setVisible(bool(words))
+        self.setVisible(bool(words or problem))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if not event.spontaneous():
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._pending:
+            self._pending.cancel()
+        self._pending = None
+        self.button.setText("Test")
+
+    def _press(self) -> None:
+        if self._pending:
+            self.clear()
+            return
+        try:
+            values = self._read()
+        except ConfigError as error:
+            self.say(str(error))
+            return
+        if values:
+            self.say(words="Connecting… A first start may download it.", glyph="clock")
+            self.button.setText("Stop test")
+            command = TryServer(values.name, values.entry, values.secrets, self._saved_as)
+            self._pending = self._engine.send(command, self._report, self._fail, owner=self)
+
+    def _fail(self, message: str) -> None:
+        self._pending = None
+        self.say(message)
+
+    def _report(self, status: ServerStatus) -> None:
+        self._pending = None
+        if status.state == "ready":
+            numbers = {"tool": status.tools, "resource": status.resources, "prompt": status.prompts}
+            offered = ", ".join(counted(number, noun) for noun, number in numbers.items())
+            self.say(words=f"It works: {offered}, over MCP {spelled_name(status.protocol)}.")
+        elif status.state == "needs-auth":
+            self.say(words="It answers, and wants you to sign in once it is saved.", glyph="key")
+        else:
+            self.say(status.error)

@@ -1,0 +1,67 @@
+"""Noticing edits by hand to servers.json and settings.toml, without polling."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
+
+from doorsill.core.server_setup import ReloadFiles
+from doorsill.desktop.context import Context
+
+# An editor may empty or remove a file just before it writes the new one.
+SETTLE_MS = 200
+
+
+class FileWatcher(QObject):
+    """Build it before the engine starts, so that no edit falls between the two."""
+
+    def __init__(self, context: Context, parent: QObject) -> None:
+        super().__init__(parent)
+        self._engine = context.engine
+        self._files = (context.home.servers, context.home.settings)
+        self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._timer.timeout.connect(self._reload)
+        self._watcher = QFileSystemWatcher(self)
+        self._watcher.fileChanged.connect(self._file_changed)
+        self._watcher.directoryChanged.connect(self._folder_changed)
+        self._watch()
+        self._seen = self._marks()
+
+    def _watch(self) -> None:
+        """The folders too: a file that is replaced or does not exist cannot be watched."""
+        places = {*self._files, *(Path(os.path.realpath(file)) for file in self._files)}
+        wanted = {str(place) for place in places if os.path.isfile(place)}  # noqa: PTH113
+        for place in places:
+            wanted.add(next(str(p) for p in place.parents if os.path.isdir(p)))  # noqa: PTH112
+        folders = set(self._watcher.directories())
+        # A watch stays with the old file when a link is pointed at another.
+        if stale := [*self._watcher.files(), *(folders - wanted)]:
+            self._watcher.removePaths(stale)
+        if new := wanted - folders:
+            self._watcher.addPaths(list(new))
+
+    def _marks(self) -> list[tuple[int, int, int] | None]:
+        marks: list[tuple[int, int, int] | None] = []
+        for file in self._files:
+            try:
+                facts = file.stat()
+                marks.append((facts.st_ino, facts.st_size, facts.st_ctime_ns))
+            except OSError:
+                marks.append(None)
+        return marks
+
+    def _file_changed(self) -> None:
+        self._timer.start()
+
+    def _folder_changed(self) -> None:
+        # The database and the drafts may share the folder.
+        self._watch()
+        if (marks := self._marks()) != self._seen:
+            self._seen = marks
+            self._timer.start()
+
+    def _reload(self) -> None:
+        self._watch()
+        self._seen = self._marks()
+        # An engine that is gone reads both files when it comes back.
+        self._engine.send(ReloadFiles(), failed=lambda _: None, owner=self)
