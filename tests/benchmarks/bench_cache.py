@@ -1,4 +1,4 @@
-"""A 30-turn chat, with a restart and a server added half-way: no request changes an earlier byte."""
+"""A 30-turn chat, with a restart and a server added half-way: no earlier byte changes."""
 
 import asyncio
 from itertools import pairwise

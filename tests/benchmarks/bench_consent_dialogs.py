@@ -44,4 +44,4 @@ def run():
     print(f"Planted calls that did not ask: {len(slipped)}", *slipped)
     research = len(asyncio.run(measure(search_and_save)))
     print(f"Ten searches and five notes: {research} dialogs (goal: at most {RESEARCH_DIALOGS})")
-    return calls >= FEWER * totals[1] and not slipped and research <= RESEARCH_DIALOGS
+    return calls >= FEWER * totals[2] and not slipped and research <= RESEARCH_DIALOGS

@@ -1,4 +1,4 @@
-"""What the engine adds: to a request, to a tool call, to a large tool input and to `doorsill ask`."""
+"""What the engine adds: to a request, a tool call, a large tool input and `doorsill ask`."""
 
 import asyncio
 import json

@@ -21,7 +21,11 @@ def noise(seed, length):
 
 def marks(text, source=MAIL, known=()):
     return [
-        mark for found in crossings([text], {"mail": source}, lambda: known) for mark in found.texts
+        mark
+        for found in crossings(
+            [text], {"mail": source.encode()}, lambda: [k.encode() for k in known]
+        )
+        for mark in found.texts
     ]
 
 
@@ -30,6 +34,7 @@ def marks(text, source=MAIL, known=()):
     [
         (f"Note:{SENTENCE}!", SENTENCE),
         (f"https://a.example/?q={quote_plus(SENTENCE)}", SENTENCE),
+        ("Quarterly revenue slipped", "Quarterly revenue slipped"),
         ("write to jo@corp.example", "jo@corp.example"),
         ("x=4111111111111111", "4111111111111111"),
     ],
@@ -59,13 +64,13 @@ def test_any_long_enough_copy_is_found_wherever_it_lies(start, length, padding):
 
 def test_decoys_cannot_hide_a_copy():
     secret = noise(5, 40)
-    stems = [noise(seed, 23) for seed in range(10, 400)]
+    stems = [noise(seed, 31) for seed in range(10, 400)]
     assert any(
         secret in mark for mark in marks("_".join([*stems, secret]), "-".join([*stems, secret]))
     )
     lures = "".join(f"{secret[:16]}-{number}-" for number in range(30))
     assert marks(secret, lures + secret) == [secret]
-    tokens = [f"id{number:012}x" for number in range(100)]
+    tokens = [f"id{number:012}x" for number in range(300)]
     assert len(marks(" ".join(tokens), ",".join(reversed(tokens)))) == 12
 
 

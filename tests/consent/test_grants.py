@@ -1,7 +1,7 @@
 import pytest
 
 from doorsill.consent.grants import Surroundings, grants_for
-from doorsill.consent.matching import Subject
+from doorsill.consent.matching import Subject, allows
 from doorsill.consent.places import Disk
 from doorsill.core.offerings import READ_RESOURCE
 from doorsill.core.rules import Condition, Rule
@@ -101,3 +101,12 @@ def test_a_lapsed_rule_comes_first_and_only_once():
         ("plain under /u/ann/app, as before", 7),
         ("plain with any arguments", None),
     ]
+
+
+def test_a_repository_grant_holds_every_other_path_inside_the_repository():
+    tools = [tool(name, "repo_path", "files", readOnlyHint=False) for name in ("add", "commit")]
+    call = Subject(tools[0], {"repo_path": "/u/ann/app", "files": ["src/a.py"]}, LOCAL)
+    together = grants_for(call, Surroundings(tools, (), FOLDERS.__contains__), None)[-2]
+    assert together.words == "add and commit under /u/ann/app"
+    outside = Subject(tools[0], {"repo_path": "/u/ann/app", "files": ["/u/bo/a.py"]}, LOCAL)
+    assert not allows(together.conditions, outside)

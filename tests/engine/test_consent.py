@@ -106,6 +106,21 @@ async def test_a_variable_that_changes_the_command_asks_again(engine, api, box, 
     assert "production" in (await attempt(engine, api)).change
 
 
+async def test_an_edit_to_true_is_not_taken_for_one(engine, api, box):
+    engine.person.answers[Approval] = Verdict("once", arguments={"x": True})
+    await attempt(engine, api, {"x": 1})
+    assert calls_received(box)[0]["arguments"]["x"] is True
+
+
+async def test_a_rule_does_not_follow_a_link_that_is_swapped_later(engine, api, box, tmp_path):
+    (link := tmp_path / "link").symlink_to(tmp_path / "meant")
+    rule = await add(engine, "allow", "echo", Condition("under", "path", str(link)))
+    link.unlink()
+    link.symlink_to(tmp_path / "other")
+    await engine.run(SaveRule(rule))
+    assert await attempt(engine, api, {"path": f"{link}/a"})
+
+
 async def test_editing_a_rule_takes_in_no_new_tool(engine, api, box):
     rule = await add(engine, "allow", "*")
     await engine.run(CallTool("box", "echo", {"tools": [{"name": "echo"}, {"name": "new"}]}))

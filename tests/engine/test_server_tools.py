@@ -146,3 +146,10 @@ async def test_data_goes_to_the_container_and_files_come_back(engine, api):
     assert (chart.title, engine.reader.piece_bytes(chart.id)) == ("chart.csv", b"a,b")
     await engine.ask("More")
     assert api.requests[1]["container"] == "container_1"
+
+
+async def test_a_search_in_a_reply_that_is_lost_is_still_audited(engine, api):
+    search = server_tool_use("web_search", {"query": "q"})
+    api.script(Reply([search, hits(search), text("So far " * 20)], cut_after=8))
+    assert (await engine.ask(options=SEARCH_ON)).text == "Done."
+    assert engine.audit("anthropic") == [("web_search", "allowed", "switch", "unknown")]

@@ -126,6 +126,7 @@ async def test_stop_withdraws_the_question_and_answers_every_call(engine, api, b
     await engine.run(StopTurn(engine.chat))
     assert (await engine.ask("Next")).stop_reason == "end_turn"
     assert len(engine.person.withdrawn) == 2
+    assert engine.audit() == [("echo", "denied", "stop", "not run")] * 2
     assert [call.state for call in engine.calls()] == ["stopped", "stopped"]
     assert calls_received(box) == []
 

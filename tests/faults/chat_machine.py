@@ -142,7 +142,6 @@ class ChatMachine(RuleBasedStateMachine):
             record.clear()
         for record in (self.api.responses, self.api.calls, self.api.refusals):
             record.clear()
-        world.counts["sequences"] += 1
 
     @property
     def engine(self):
@@ -151,6 +150,8 @@ class ChatMachine(RuleBasedStateMachine):
 
     @initialize(plan=plans, stop=stops)
     def begin(self, plan, stop):
+        self.world.counts["sequences"] += 1
+        self.first_number = next(self.world.numbers)
         self.turn(SendMessage(self.chat, "Hello", True, self.model, self.options), plan, stop)
 
     @rule(plan=plans, stop=stops)
@@ -246,7 +247,6 @@ class ChatMachine(RuleBasedStateMachine):
                 assert isinstance(following.parts[0], Notice)
 
     def turn(self, command, plan, stop):
-        self.first_number = getattr(self, "first_number", next(self.world.numbers))
         remaining = iter(plan)
         self.api.default = lambda request: self.reply(request, next(remaining, None))
         end = self.world.run(self.play(command, stop))

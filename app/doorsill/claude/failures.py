@@ -22,7 +22,7 @@ _STATUS_OF_TYPE = {
     "timeout_error": 504,
     "overloaded_error": 529,
 }
-_SPEND_LIMIT = re.compile(r"spend(ing)? (limit|cap)|usage limits?", re.IGNORECASE)
+_SPEND_LIMIT = re.compile(r"spend(ing)?[ _](limit|cap)|usage limits?", re.IGNORECASE)
 _TOO_LONG = re.compile(r"prompt is too long|context (length|window|size|limit)", re.IGNORECASE)
 
 

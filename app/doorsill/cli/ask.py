@@ -13,6 +13,7 @@ from doorsill.core.errors import ConfigError, DoorsillError
 if TYPE_CHECKING:
     from doorsill.engine.host import Host
 
+MOST_INPUT = 8_000_000
 SERVER_TOOLS = ("web_search", "web_fetch", "code_execution")
 
 
@@ -97,14 +98,16 @@ def ask(
         if as_json:
             print_json({"type": "error", "message": str(error)})
         raise
-    if end.stop_reason == "stopped":
+    if end.stop_reason in ("stopped", "spending_limit", "max_tool_rounds"):
         sys.exit(1)
 
 
 def _read_prompt() -> str:
     if not sys.stdin or sys.stdin.isatty():
         raise ConfigError('Give a prompt, as in: doorsill ask "What is in my notes?"')
-    data = sys.stdin.buffer.read()
+    data = sys.stdin.buffer.read(MOST_INPUT + 1)
+    if len(data) > MOST_INPUT:
+        raise ConfigError("Standard input is over 8 MB, more than a message holds. Send a part.")
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:

@@ -1,6 +1,7 @@
 """Checking a rule that the user wrote, and putting its values in the form that is matched."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -10,15 +11,17 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.rules import Condition, Rule
 
 
-def checked(rule: Rule, disk: Disk) -> Rule:
-    """Raises `ConfigError`, naming what is wrong."""
+def checked(rule: Rule, disk: Disk, kept: Sequence[Condition] = ()) -> Rule:
+    """Raises `ConfigError`, naming what is wrong. Conditions in `kept` stay where they led."""
     if not (rule.server and rule.tool) or (rule.effect == "flow") != bool(rule.source):
         raise ConfigError("A rule needs a server and a tool, and a flow rule two servers.")
     if rule.effect == "allow" and not (rule.server + rule.tool).strip("*"):
         raise ConfigError("No rule may allow every tool of every server. Name a server or a tool.")
     if rule.effect == "flow" and (rule.conditions or rule.tool != "*"):
         raise ConfigError("A flow rule is about two servers, and takes no tool and no condition.")
-    return replace(rule, conditions=tuple(_checked(item, disk) for item in rule.conditions))
+    before = {replace(item, resolved=""): item for item in kept}
+    fresh = (_checked(item, disk) for item in rule.conditions)
+    return replace(rule, conditions=tuple(before.get(replace(c, resolved=""), c) for c in fresh))
 
 
 def _checked(condition: Condition, disk: Disk) -> Condition:

@@ -5,19 +5,20 @@ It finds copies, also URL-encoded ones. It cannot see a paraphrase, a translatio
 
 import os.path
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain, compress, count, islice
 from urllib.parse import unquote_plus
 
 from doorsill.core.rules import Crossing
 
-SHORTEST_STRETCH = 24
+SHORTEST_STRETCH = 32  # in bytes of UTF-8
 MARKS_PER_SOURCE = 12
 # Any shared stretch of SHORTEST_STRETCH holds a whole probe, whichever side is cut up.
-_PROBE, _STRIDE = 16, 8
+_PROBE, _WORD = 16, 8
 # Up to here, one search for each probe is quicker than one pass over the source.
-_FEW = 64
-_MOST_ATTEMPTS = 200
+_FEW = 6
+_MANY = 200
 
 # Keys, account numbers and mail addresses matter although they are short.
 _TOKEN = re.compile(r"[A-Za-z0-9][\w@.+-]{10,200}[A-Za-z0-9]", re.ASCII)
@@ -31,7 +32,7 @@ _COMMON = re.compile(
 
 
 def crossings(
-    texts: Iterable[str], sources: Mapping[str, str], known: Callable[[], list[str]]
+    texts: Iterable[str], sources: Mapping[str, bytes], known: Callable[[], list[bytes]]
 ) -> tuple[Crossing, ...]:
     """`known` gives what crosses nothing: what the user typed, and the receiver's own words."""
     written = "\0".join(dict.fromkeys(form for text in texts for form in (text, *_decoded(text))))
@@ -39,9 +40,11 @@ def crossings(
     found = []
     for server, source in sources.items():
         marks: dict[str, None] = {}
-        for stretch in (*_shared(written, source), *_shared_tokens(written, source)):
-            if len(marks) < MARKS_PER_SOURCE and not any(stretch in mark for mark in marks):
+        for stretch in chain(_shared(written, source), _shared_short(written, source)):
+            if _is_telling(stretch) and not any(stretch in mark for mark in marks):
                 marks |= dict.fromkeys(_unknown_parts(stretch, known()))
+            if len(marks) >= MARKS_PER_SOURCE:
+                break
         if marks:
             found.append(Crossing(server, tuple(marks)))
     return tuple(found)
@@ -51,8 +54,8 @@ def _decoded(text: str) -> list[str]:
     return [unquote_plus(text)] if "%" in text or ("+" in text and "=" in text) else []
 
 
-def _unknown_parts(stretch: str, known: list[str]) -> list[str]:
-    if any(stretch in text for text in known):
+def _unknown_parts(stretch: str, known: list[bytes]) -> list[str]:
+    if any(stretch.encode() in text for text in known):
         return []
     parts = [stretch]
     for familiar in (shared for text in known for shared in _shared(stretch, text)):
@@ -65,7 +68,7 @@ def _is_telling(text: str) -> bool:
     if any(map(_is_identifier, _TOKEN.findall(text[:1000]))):
         return True
     rare = _COMMON.sub("", text[:1000])
-    return len(text) >= SHORTEST_STRETCH and len(rare) >= 16 and len(set(rare)) >= 8
+    return len(rare) >= _PROBE and len(set(rare)) >= 8
 
 
 def _is_identifier(token: str) -> bool:
@@ -73,52 +76,55 @@ def _is_identifier(token: str) -> bool:
     return ("@" in token or digits >= 4) and len(set(token)) > 1 and not _DATE.match(token)
 
 
-def _shared_tokens(text: str, source: str) -> list[str]:
+def _shared_short(text: str, source: bytes) -> Iterator[str]:
+    """Identifiers, and short values that are a copy from end to end."""
     tokens = [token for token in dict.fromkeys(_TOKEN.findall(text)) if _is_identifier(token)]
-    haystack = source if len(tokens) <= _FEW else set(_TOKEN.findall(source))
-    return [token for token in tokens if token in haystack]
+    if len(tokens) > _MANY:
+        theirs = set(_TOKEN.findall(source.decode()))
+        tokens = [token for token in tokens if token in theirs]
+    values = [value for value in text.split("\0") if len(value) < SHORTEST_STRETCH]
+    candidates = chain(tokens, islice(filter(_is_telling, values), _MANY))
+    yield from (candidate for candidate in candidates if candidate.encode() in source)
 
 
-def _shared(text: str, source: str) -> list[str]:
-    """The longest stretches that both hold."""
-    stretches: list[str] = []
-    end = attempts = 0
-    for start in _seeds(text, source):
-        if start < end:
+def _shared(written: str, source: bytes) -> Iterator[str]:
+    """The stretches that both hold."""
+    text = written.encode()
+    marked = bytearray(len(text))
+    for start, at in _meetings(text, source):
+        if marked[start]:
             continue
-        probe = text[start : start + _PROBE]
-        at = source.find(probe)
-        if at < 0:
-            continue
-        attempts += 1
-        if attempts > _MOST_ATTEMPTS:  # So much is shared that the rest counts as a copy.
-            return [*stretches, text[start:].replace("\0", "\n")]
-        first, last = _widest(text, start, source, at)
-        if last - first >= SHORTEST_STRETCH:
-            stretches += text[first:last].split("\0")
-            end = last
-    return stretches
-
-
-def _seeds(text: str, source: str) -> Iterable[int]:
-    """Where in `text` a probe may match."""
-    starts = range(len(text) - _PROBE + 1)
-    if len(text) <= _FEW * _STRIDE:
-        return starts[::_STRIDE]
-    windows = {text[start : start + _PROBE] for start in starts}
-    tiles = (source[at : at + _PROBE] for at in range(0, len(source), _STRIDE))
-    shared = windows.intersection(tiles)
-    return [start for start in starts if text[start : start + _PROBE] in shared] if shared else []
-
-
-def _widest(text: str, start: int, source: str, at: int) -> tuple[int, int]:
-    """The probe's best match among its first few places in the source."""
-    probe, best = text[start : start + _PROBE], (start, start)
-    for _ in range(20):
         before = [text[max(start - 64, 0) : start][::-1], source[max(at - 64, 0) : at][::-1]]
         after = [text[start : start + 4096], source[at : at + 4096]]
         back, on = (len(os.path.commonprefix(pair)) for pair in (before, after))  # noqa: RUF071
-        best = max(best, (start - back, start + on), key=lambda pair: pair[1] - pair[0])
-        if best[1] - best[0] >= SHORTEST_STRETCH or (at := source.find(probe, at + 1)) < 0:
-            break
-    return best
+        if back + on >= SHORTEST_STRETCH:
+            marked[start - back : start + on] = b"\1" * (back + on)
+            yield from text[start - back : start + on].decode(errors="ignore").split("\0")
+
+
+def _meetings(text: bytes, source: bytes) -> Iterator[tuple[int, int]]:
+    """Places in `text` and in `source` that may lie in a long enough stretch of both."""
+    if len(text) <= _FEW * _PROBE:
+        for start in range(0, len(text) - _PROBE + 1, _PROBE):
+            yield from ((start, at) for at in _places(text[start : start + _PROBE], source))
+        return
+    # One pass in C: every third machine word of the source, against all those of the text.
+    # A long enough stretch holds one such word, within a run of three.
+    run = 3 * _WORD
+    words = {word for shift in range(_WORD) for word in _words(text[shift:])}
+    runs = {text[start : start + run] for start in range(len(text) - run + 1)}
+    for at in compress(count(0, run), map(words.__contains__, _words(source)[::3])):
+        for begin in (at, at - _WORD, at - 2 * _WORD):
+            if (probe := source[begin : begin + run]) in runs:
+                yield from ((start, begin) for start in islice(_places(probe, text), _FEW))
+
+
+def _words(data: bytes) -> memoryview:
+    return memoryview(data)[: len(data) - len(data) % _WORD].cast("Q")
+
+
+def _places(probe: bytes, data: bytes) -> Iterator[int]:
+    at = -1
+    # Indentation and rules of dashes are everywhere, and say nothing.
+    while len(set(probe)) > 4 and (at := data.find(probe, at + 1)) >= 0:
+        yield at

@@ -37,12 +37,8 @@ def grants_for(call: Subject, around: Surroundings, lapsed: Rule | None) -> tupl
     places = list(dict.fromkeys(_places(call, around)))
     choices: list[tuple[Sequence[str], Conditions]] = [([name], place + exact) for place in places]
     choices += [([name], exact)] if exact else []
-    for place in places:
-        folders = {
-            Condition("under", EVERY_PATH, c.value, c.resolved) for c in place if c.kind == "under"
-        }
-        if len(folders) == 1 and len(kin) > 1 and not exact:
-            choices.append((kin, tuple(folders)))
+    if len(kin) > 1 and not exact:
+        choices += [(kin, shared) for shared in map(_for_any_tool, places) if shared]
     choices.append(([name], ()))
     grants = [_grant(call, tools, place) for tools, place in choices if allows(place, call)]
     if lapsed:
@@ -50,6 +46,20 @@ def grants_for(call: Subject, around: Surroundings, lapsed: Rule | None) -> tupl
         grants = [grant for grant in grants if grant != earlier]
         grants.insert(0, replace(earlier, words=f"{earlier.words}, as before", renews=lapsed.id))
     return tuple(dict.fromkeys(grants))
+
+
+def _for_any_tool(place: Conditions) -> Conditions:
+    """The same folder, whatever a tool calls its paths."""
+    folders = [condition for condition in place if condition.kind == "under"]
+    for folder in folders:
+        if _is_anchor(folder.argument):
+            return (folder, Condition("inside", EVERY_PATH, folder.argument))
+    return tuple(replace(folder, argument=EVERY_PATH) for folder in folders[:1])
+
+
+def _is_anchor(argument: str) -> bool:
+    """Whether the call's other paths start from this one, as they do from a repository."""
+    return not _ANCHORS.isdisjoint(words_of(argument))
 
 
 def _kin(called: Tool, tools: Sequence[Tool]) -> list[str]:
@@ -100,7 +110,7 @@ def _places(call: Subject, around: Surroundings) -> Iterator[Conditions]:
         yield from [hosts] if hosts else []
         return
     arguments = list(dict.fromkeys(argument for argument, _ in absolute))
-    anchor = next((name for name in arguments if _ANCHORS.intersection(words_of(name))), None)
+    anchor = next(filter(_is_anchor, arguments), None)
     relative = tuple(
         dict.fromkeys(
             Condition("inside", leaf.argument, anchor)
@@ -172,7 +182,8 @@ def _grant(call: Subject, tools: Sequence[str], conditions: Conditions) -> Grant
             covers.append(f"{value}, and the resources below it")
             excludes.append("Any other resource, or one with “..” in its address")
         elif kind == "inside":
-            covers.append(f"Any {argument} that stays inside {value}")
+            which = "path" if argument == EVERY_PATH else argument
+            covers.append(f"Any {which} that stays inside {value}")
         else:
             covers.append(f"Calls in which {argument} is exactly {value}")
             excludes.append(f"Any other {argument}, or none")

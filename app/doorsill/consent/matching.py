@@ -1,7 +1,7 @@
 """Whether a rule covers a call. Doubt counts against an allow rule, and for any other."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
@@ -45,6 +45,15 @@ class Subject:
     def addresses(self) -> list[Leaf]:
         return [leaf for leaf in self.leaves if is_address(leaf)]
 
+    @cached_property
+    def _real_paths(self) -> str:
+        """Everywhere that any value leads, for ruling out most folders in one step."""
+        places = (self.place(leaf.text) for leaf in self.leaves)
+        return "\0".join(path for place in places if place for path in place.real)
+
+    def is_far_from(self, folder: str) -> bool:
+        return bool(self.disk.follow_links) and folder not in self._real_paths
+
     def place(self, path: str) -> Place | None:
         if path not in self._places:
             self._places[path] = place_of(path, self.disk)
@@ -60,7 +69,10 @@ class Subject:
         return value if isinstance(value, list) else [value]
 
 
-def allows(conditions: Iterable[Condition], call: Subject) -> bool:
+def allows(conditions: Sequence[Condition], call: Subject) -> bool:
+    match conditions:
+        case [Condition("under") as only] if call.is_far_from(only.resolved):
+            return False
     groups = _by_argument(conditions)
     for argument, group in groups.items():
         items = call.items(argument)
@@ -72,9 +84,10 @@ def allows(conditions: Iterable[Condition], call: Subject) -> bool:
     # A rule about one place says nothing for a second one, such as a move's destination.
     folders = [item for item in located if item.kind == "under"]
     hosts = [item for item in located if item.kind == "host"]
+    paths = [] if EVERY_PATH in groups else call.paths
     return all(
         leaf.argument in groups or _any_holds(alternatives, leaf.text, call)
-        for alternatives, found in ((folders, call.paths), (hosts, call.addresses))
+        for alternatives, found in ((folders, paths), (hosts, call.addresses))
         for leaf in found
     )
 

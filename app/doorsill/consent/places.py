@@ -32,6 +32,7 @@ class Disk(NamedTuple):
 class Place(NamedTuple):
     written: str  # absolute, with "." and ".." worked out as text
     real: tuple[str, ...]  # where it may lead: ".." can be worked out before a link or after it
+    blind: frozenset[str]  # all of those, as a file system that ignores case takes them
 
 
 def place_of(path: str, disk: Disk) -> Place | None:
@@ -52,12 +53,16 @@ def place_of(path: str, disk: Disk) -> Place | None:
     else:
         written = posixpath.normpath("/" + path.lstrip("/"))
     if not disk.follow_links:
-        return Place(written, (written,))
+        return _place(written, (written,))
     if _PER_PROCESS.match(path) or _PER_PROCESS.match(written):
         return None
-    return Place(
+    return _place(
         written, tuple(dict.fromkeys(map(disk.follow_links, dict.fromkeys((path, written)))))
     )
+
+
+def _place(written: str, real: tuple[str, ...]) -> Place:
+    return Place(written, real, frozenset(map(_blind, (written, *real))))
 
 
 def contains(folder: str, path: str) -> bool:
@@ -71,9 +76,8 @@ def is_under(place: Place | None, folder: str, resolved: str) -> bool | None:
         return None
     if all(contains(resolved, path) for path in place.real):
         return True
-    paths = [_blind(path) for path in (place.written, *place.real)]
     near = any(
-        contains(name, path) for name in {_blind(folder), _blind(resolved)} for path in paths
+        contains(name, path) for name in {_blind(folder), _blind(resolved)} for path in place.blind
     )
     return None if near else False
 

@@ -35,6 +35,8 @@ def tool_words(tools: Sequence[str]) -> str:
 
 
 def condition_words(conditions: Sequence[Condition]) -> str:
+    # That every other path stays inside the folder goes without saying.
+    conditions = [c for c in conditions if (c.kind, c.argument) != ("inside", EVERY_PATH)]
     ordered = sorted(conditions, key=lambda item: (item.kind == "equals", item.argument, item.kind))
     alone = len({item.argument for item in conditions if item.kind != "equals"}) == 1
     phrases = []
@@ -42,7 +44,9 @@ def condition_words(conditions: Sequence[Condition]) -> str:
         values = " or ".join(
             short_path(item.value) if kind == "under" else item.value or '""' for item in group
         )
-        obvious = argument == EVERY_PATH or (alone and argument in ("path", "url", "uri"))
+        obvious = argument == EVERY_PATH or (
+            alone and argument in ("path", "repo_path", "url", "uri")
+        )
         named = "" if obvious else f"with {argument} "
         phrases.append(
             {

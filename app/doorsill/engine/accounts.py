@@ -1,6 +1,5 @@
 """The API key, the client that carries it, and what is known of the endpoint's models."""
 
-import gc
 import os
 import time
 from contextlib import suppress
@@ -23,6 +22,7 @@ from doorsill.core.account import (
     SaveKey,
 )
 from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.loading import load
 from doorsill.core.messages import FrontEnd, JsonObject, handles
 from doorsill.engine.preferences import Preferences
 from doorsill.storage.database import Database
@@ -73,7 +73,7 @@ class Accounts:
         key, _ = await self._key()
         if not key:
             raise NoKey
-        return self._client_for(key)
+        return await self._client_for(key)
 
     async def traits(self, model: str) -> Traits:
         """The Models API is asked only about an id that nothing here knows."""
@@ -105,7 +105,7 @@ class Accounts:
         key = command.key.strip().strip("\"'")
         self._listed_at.clear()
         try:
-            await self._refresh_models(self._client_for(key))
+            await self._refresh_models(await self._client_for(key))
         except ApiFailure as failure:
             # An endpoint without the Models API offers no free way to try a key.
             if failure.status not in (404, 405, 501):
@@ -143,20 +143,17 @@ class Accounts:
             return stored, "memory" if self._secrets.problem else "keyring"
         return "", "none"
 
-    def _client_for(self, key: str) -> "Client":
+    async def _client_for(self, key: str) -> "Client":
         if not (key and key.isascii() and key.isprintable()) or " " in key:
             raise ConfigError(
                 "The API key is empty, or holds a space or a character that no key has. "
                 "Copy it again."
             )
         pair = (key, self._base_url())
+        await load("doorsill.claude.client")
         if pair not in self._clients:
-            gc.disable()  # Collecting during the SDK's import makes it half as slow again.
-            try:
-                from doorsill.claude.client import Client
-            finally:
-                gc.freeze()
-                gc.enable()
+            from doorsill.claude.client import Client
+
             self._clients[pair] = Client(*pair)
         return self._clients[pair]
 

@@ -116,20 +116,20 @@ class Assessor:
     def _flows(
         self, chat: str, subject: Subject, where: Whereabouts, rules: Sequence[Rule]
     ) -> tuple[list[Rule], tuple[Crossing, ...]]:
-        """The flow rules that this call leans on, and the crossings that none allows."""
+        """The flow rules that open a way to this server, and the crossings that none allows."""
         server, seen = subject.tool.server, self._seen.by_server(chat)
-        others = {name: text for name, text in seen.items() if name not in (server, DOORSILL)}
+        sources = [name for name in seen if name not in (server, DOORSILL)]
+        allowed = {name: flow_rule(rules, name, server, chat) for name in sources}
+        others = {name: seen[name] for name in sources if not allowed[name]}
 
-        def known() -> list[str]:
+        def known() -> list[bytes]:
             own = as_text([subject.tool.definition, where.folders()], indent=0)
-            return [self._chats.typed(chat), own, seen.get(server, "")]
+            return [self._chats.typed(chat).encode(), own.encode(), seen.get(server, b"")]
 
-        texts = [leaf.text for leaf in subject.leaves] + list(subject.arguments)
-        found = {
-            item: flow_rule(rules, item.source, server, chat)
-            for item in crossings(texts, others, known)
-        }
-        return list(filter(None, found.values())), tuple(item for item in found if not found[item])
+        paths = {leaf.text: where.new_part(leaf.text) for leaf in subject.paths} if others else {}
+        texts = [paths.get(leaf.text, leaf.text) for leaf in subject.leaves]
+        found = crossings([*texts, *subject.arguments], others, known)
+        return list(filter(None, allowed.values())), found
 
 
 def _links(subject: Subject) -> list[str]:

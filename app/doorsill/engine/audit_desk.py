@@ -4,12 +4,26 @@ import asyncio
 from pathlib import Path
 
 from msgspec.json import Encoder
+from msgspec.structs import replace
 
 from doorsill.core.audit import AuditRecord, ExportAudit, SearchAudit
 from doorsill.core.errors import ConfigError
 from doorsill.core.files import replacing
 from doorsill.core.messages import handles
+from doorsill.core.text import as_text
 from doorsill.storage.audit import AuditLog, as_line
+
+MOST_SHOWN = 20_000
+
+
+def _bounded(record: AuditRecord) -> AuditRecord:
+    """A page of large writes would otherwise be hundreds of megabytes."""
+    cut = {
+        name: f"{text[:MOST_SHOWN]}… ({len(text):,} characters; an export has them all)"
+        for name, value in record.arguments.items()
+        if len(text := as_text(value, indent=0)) > MOST_SHOWN
+    }
+    return replace(record, arguments=record.arguments | cut) if cut else record
 
 
 class AuditDesk:
@@ -20,7 +34,7 @@ class AuditDesk:
     async def search(self, command: SearchAudit) -> list[AuditRecord]:
         found: list[AuditRecord] = []
         for page in self._audit.pages(command.words, newest_first=True, before=command.before):
-            found += page
+            found += map(_bounded, page[: command.limit])
             if len(found) >= command.limit:
                 break
             await asyncio.sleep(0)

@@ -27,6 +27,7 @@ class CallLedger:
         self._db = database
         self._front = front
         self._audit = AuditLog(database)
+        self._mask = masker.mask
         self.transaction = database.transaction
         self.store = CallStore(database, masker.mask)
 
@@ -66,6 +67,13 @@ class CallLedger:
             )
             self.release(call, trimmed, [*notes, "[The user reviewed and cut this result.]"])
         return call
+
+    def record_theirs(self, chat: str, server: str, use: JsonObject, call: int | None) -> None:
+        """Anthropic's own calls can only be audited after they have begun."""
+        arguments = self._mask(use["input"])
+        self._audit.record(
+            "anthropic", server, use["name"], arguments, decided_by="switch", chat=chat, call=call
+        )
 
     def finish_theirs(self, call: Call, contents: Sequence[Content], error: str) -> None:
         """End a call that Anthropic ran. Claude has its result already."""

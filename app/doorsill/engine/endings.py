@@ -39,7 +39,8 @@ def failed(error: DoorsillError) -> Ending:
         return Ending("error", Notice(str(error), "error", ("key", "retry")))
     if cause in ("refused", "too_long"):
         return Ending("error", Notice(str(error), "error", ("retry", "rewind")))
-    return Ending("error", Notice(str(error), "error", ("retry",)))
+    advice = " Your message is kept: try again in a while." if cause == "passing" else ""
+    return Ending("error", Notice(f"{error}{advice}", "error", ("retry",)))
 
 
 def after(reply: Reply, *, whole: bool, empty: bool) -> Ending:

@@ -1,8 +1,10 @@
 """The one gate: check, decide, ask if need be, record, and only then run what was shown."""
 
+import asyncio
 import logging
 from typing import NamedTuple
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from doorsill.consent.masking import Masker
@@ -71,6 +73,9 @@ class Gate:
             decision = await self._decide(asked)
         except StorageError:
             raise
+        except asyncio.CancelledError:
+            self._record(Decision(asked, "stop"))
+            raise
         except DoorsillError as error:
             self._record(Decision(asked, "check"))
             ended = self._ledger.end(asked, "failed", self._masker.mask(str(error)))
@@ -84,7 +89,7 @@ class Gate:
             if not decision.server:
                 return Passage(self._ledger.end(call, "denied", decision.why_not))
             call = self._ledger.begin(call)
-        if call.arguments != asked.arguments:
+        if _differ(call.arguments, asked.arguments):
             edited = as_text(self._masker.mask(call.arguments), indent=0)
             notes.append(f"[The user edited the arguments. The call ran with: {edited}]")
         return await self._runner.run(decision.server, call, notes, review=decision.review)
@@ -139,7 +144,7 @@ class Gate:
             if verdict.choice not in ("once", "chat", "always"):
                 return _refusal(call, approval, verdict)
             self._permissions.grant(approval, verdict, now.where, server)
-            if verdict.arguments is not None and verdict.arguments != call.arguments:
+            if verdict.arguments is not None and _differ(verdict.arguments, call.arguments):
                 call, edited = replace(call, arguments=verdict.arguments), True
                 now = self._assessor.assess(call, server, tool)._replace(where=now.where)
             agreed = now.fingerprint()
@@ -178,6 +183,11 @@ class Gate:
             chat=call.chat,
             call=call.id,
         )
+
+
+def _differ(one: JsonObject, other: JsonObject) -> bool:
+    """As JSON, since Python takes `True` for 1."""
+    return one is not other and encode(one, order="sorted") != encode(other, order="sorted")
 
 
 def _refusal(call: Call, approval: Approval, verdict: Verdict) -> Decision:

@@ -87,7 +87,8 @@ class Permissions:
     @handles(SaveRule)
     async def save_rule(self, command: SaveRule) -> Rule:
         named = self._hub.servers.get(command.rule.server)
-        rule = checked(command.rule, Whereabouts(named).disk if named else local_disk())
+        kept = self._rules.get(command.rule.id).conditions if command.rule.id else ()
+        rule = checked(command.rule, Whereabouts(named).disk if named else local_disk(), kept)
         saved = self._rules.save(rule, await self._pins(rule) if rule.effect == "allow" else ())
         self._changed()
         return saved

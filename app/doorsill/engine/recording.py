@@ -111,9 +111,7 @@ def _our_call(
 def _their_call(shop: Workshop, chat: str, block: JsonObject) -> Call:
     server = f"{block['server_name']} via {ANTHROPIC}" if "server_name" in block else ANTHROPIC
     call = shop.ledger.store.create(chat, block["id"], server, block["name"], block["input"])
-    shop.audit.record(
-        "anthropic", server, call.tool, call.arguments, decided_by="switch", chat=chat, call=call.id
-    )
+    shop.ledger.record_theirs(chat, server, block, call.id)
     return shop.ledger.begin(call)
 
 

@@ -15,9 +15,9 @@ _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]')
 class SeenText:
     def __init__(self, calls: CallStore) -> None:
         self._calls = calls
-        self._chats: dict[str, tuple[set[int], dict[str, str]]] = {}
+        self._chats: dict[str, tuple[set[int], dict[str, bytes]]] = {}
 
-    def by_server(self, chat: str) -> dict[str, str]:
+    def by_server(self, chat: str) -> dict[str, bytes]:
         """Only results that are new since the last time are read."""
         read, texts = self._chats[chat] = self._chats.pop(chat, (set(), {}))
         if len(self._chats) > CHATS_KEPT:
@@ -28,7 +28,7 @@ class SeenText:
             blocks = decode(answer)["content"]
             fresh.setdefault(server, []).extend(_plain(b["text"]) for b in blocks if "text" in b)
         for server, added in fresh.items():
-            texts[server] = "\0".join([texts.get(server, ""), *added])
+            texts[server] = b"\0".join([texts.get(server, b""), *map(str.encode, added)])
         return texts
 
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.models import Traits, usage_of
+from doorsill.claude.replies import SERVER_USES
 from doorsill.claude.stream import Reply, receive
+from doorsill.core.calls import ANTHROPIC
 from doorsill.core.chats import RetryScheduled, Usage
 from doorsill.engine.live_feed import LiveFeed
 from doorsill.engine.workshop import Workshop
@@ -43,6 +45,12 @@ class Sender:
             self._shop.front.emit(retry)
             await asyncio.sleep(wait)
 
+    def discard(self, reply: Reply) -> None:
+        """A reply that is not kept may still have searched, fetched or run code."""
+        for block in reply.blocks():
+            if block["type"] in SERVER_USES:
+                self._shop.ledger.record_theirs(self._chat, ANTHROPIC, block, None)
+
     async def _attempt(
         self, body: bytes, betas: Sequence[str], traits: Traits, shown: bool
     ) -> Reply:
@@ -52,6 +60,9 @@ class Sender:
         self.partial = reply if shown else None
         try:
             await receive(client.events(body, betas), reply)
+        except ApiFailure:
+            self.discard(reply)
+            raise
         finally:
             feed.flush()
             if reply.usage:

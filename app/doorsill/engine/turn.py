@@ -45,6 +45,7 @@ class Turn:
             reply = await self._exchange.run()
             self._sender.partial = None
             if reply.stop_reason in endings.DISCARDED:
+                self._sender.discard(reply)
                 self._text = ""
                 return endings.after(reply, whole=False, empty=True)
             whole, goes_on = _judge(reply, self._exchange)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from doorsill.consent.grants import Surroundings
 from doorsill.consent.masking import Masker
 from doorsill.consent.pins import Pin, digest_of, readable
-from doorsill.consent.places import Disk
+from doorsill.consent.places import Disk, place_of
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import ServerEntry, Tool
@@ -58,6 +58,16 @@ class Whereabouts:
     def bases(self) -> list[str]:
         """What it might resolve a relative path against."""
         return [str(Path.home() / self._entry.cwd), *self.folders()]
+
+    def new_part(self, path: str) -> str:
+        """A path without the part that exists, which is no news to a server on this computer."""
+        if self._entry.url or not place_of(path, self.disk):
+            return path
+        existing = path
+        while not os.path.lexists(os.path.expanduser(existing)):  # noqa: PTH111
+            if existing == (existing := os.path.dirname(existing)):  # noqa: PTH120
+                return path
+        return path[len(existing) :]
 
     def surroundings(self) -> Surroundings:
         return Surroundings(self._server.catalog.tools, self.folders(), self._is_folder)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from msgspec.json import Decoder
@@ -119,5 +120,6 @@ class RuleStore:
         )
 
 
+@lru_cache(maxsize=4096)
 def _rule(row: Any) -> Rule:
     return Rule(*row[:4], _CONDITIONS.decode(row[4]), *row[5:])  # type: ignore[call-arg, arg-type]

@@ -4,8 +4,9 @@ import json
 import select
 import socket
 import threading
+import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
@@ -23,6 +24,7 @@ class Call:
     query: dict
     headers: Message
     raw: bytes
+    arrived: float = field(default_factory=time.perf_counter)
 
     @property
     def betas(self):

@@ -1,0 +1,88 @@
+"""The command line on a pseudo-terminal, where somebody can be asked."""
+
+import os
+import re
+import select
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from helpers.claude_api import tool_use
+from helpers.engine import calls_received, results_in, scripted, words_of
+from helpers.servers import write_servers
+
+pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminal")
+
+
+class Screen:
+    def __init__(self, descriptor):
+        self._descriptor = descriptor
+        self.text, self._read_to = "", 0
+
+    def wait_for(self, words):
+        while (at := self.text.find(words, self._read_to)) < 0:
+            assert select.select([self._descriptor], [], [], 60)[0], self.text
+            self.text += os.read(self._descriptor, 65536).decode(errors="replace")
+        self._read_to = at + len(words)
+
+    def answer(self, prompt, line):
+        self.wait_for(prompt)
+        os.write(self._descriptor, f"{line}\n".encode())
+
+
+@contextmanager
+def at_a_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "doorsill", *arguments]
+    env = {**os.environ, "TERM": "xterm", **variables}
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
+        try:
+            os.write(ours, b"y\ny\n")  # Typing ahead never allows.
+            yield Screen(ours)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+            os.close(ours)
+            os.close(theirs)
+
+
+def test_questions_are_asked_and_markdown_is_drawn(api, home, tmp_path):
+    write_servers(home, box=scripted(tmp_path / "box"))
+    schema = {"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}
+    form = {
+        "method": "elicitation/create",
+        "params": {"message": "Who?", "requestedSchema": schema},
+    }
+    api.script(
+        [tool_use("echo", {"words": "\x1b[2J\u202eabc"})],
+        [tool_use("echo", {"path": f"{tmp_path}/notes/{name}"}) for name in "ab"],
+        [tool_use("echo", {"path": f"{tmp_path}/notes/c", "ask": form})],
+        "# Title\n\n**Bold** &#27;[31m and <name>.\n\n- one\n- two",
+    )
+    with at_a_terminal("ask", "Go", NO_COLOR="1") as screen:
+        screen.wait_for("Allow echo from box?")
+        screen.wait_for("⟦U+001B⟧[2J⟦U+202E⟧abc")
+        screen.answer("[N] deny:", "cancel")
+        screen.answer("Reason", "Looks odd")
+        screen.answer("[N] deny:", "c")
+        screen.wait_for(f"1. echo under {tmp_path}/notes")
+        screen.answer("Which?", "")
+        screen.answer("[a]nswer", "a")
+        screen.answer("ge:", "old")
+        screen.answer("ge:", "42")
+        screen.answer("[s]end", "s")
+        screen.wait_for("Go on with")
+    assert "Looks odd" in words_of(results_in(api.requests[1])[0])
+    assert len(calls_received(tmp_path / "box")) == 3
+    assert '"age": 42' in words_of(results_in(api.requests[3])[0])
+    assert all(words in screen.text for words in ("<name>", "•"))
+    assert "**" not in screen.text
+    assert not re.search(r"\x1b\[(\d+;)*3\d", screen.text)
+
+
+def test_a_shell_completes_commands(doorsill):
+    assert "_DOORSILL_COMPLETE" in doorsill("completion", "zsh").stdout
+    asking = {"_DOORSILL_COMPLETE": "bash_complete", "COMP_WORDS": "doorsill ru", "COMP_CWORD": 1}
+    assert doorsill(env=asking).stdout.split() == ["plain,rules"]
