@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPlainTextE
 from doorsill.core.settings import ChangeSettings
 from doorsill.desktop.transcript.card import CardRow
 from doorsill.desktop.transcript.controls import NoteRow
-from doorsill.desktop.transcript.documents import paragraphs
 from doorsill.desktop.transcript.find import FindBar
 from doorsill.desktop.transcript.passage import PassageRow
 from doorsill.desktop.transcript.rows import Card, Fold, Passage
@@ -62,6 +61,7 @@ def read_through(area, most_cards=4):
         :most_cards
     ]:
         area.model.set_open(place, True)
+    area.arrange()
     said = []
     for place, content in list(area.walk(START, 1)):
         if place not in area.shown:
@@ -111,8 +111,8 @@ def test_a_card_shows_coloured_code_its_errors_and_its_files(window, api):
     for words in ("exited with status 3", "no such thing", "out.bin", "Save…"):
         assert words in said
     code = shown(window, CardRow)[0].findChild(QPlainTextEdit).document()
-    formats = [stretch.format for line in paragraphs(code) for stretch in line.textFormats()]
-    assert len({look.foreground().color().name() for look in formats}) > 2
+    stretches = code.firstBlock().textFormats()
+    assert len({stretch.format.foreground().color().name() for stretch in stretches}) > 2
 
 
 def test_regenerate_versions_rewind_find_and_a_turn_from_the_terminal(window, api, doorsill):

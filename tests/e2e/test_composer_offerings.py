@@ -28,7 +28,7 @@ def test_resources_and_prompts_fill_the_composer_and_keep_out_of_the_way(qapp, a
                 window.press(Qt.Key.Key_Tab)
             window.type(values[-1])
             window.press(ENTER)
-            wait_until(lambda: not window.dialogs() and window.editor.hasFocus())
+            wait_until(lambda: not window.dialogs() and window.editor.hasFocus(), 5)
 
         window.type("@")
         wait_until(lambda: len(suggestions.list.items) > 10_000)

@@ -3,7 +3,7 @@ import os
 import signal
 import threading
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -20,7 +20,7 @@ def drop(widget, *paths):
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     how = (Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton)
     shift = Qt.KeyboardModifier.ShiftModifier  # asks for a move
-    QApplication.sendEvent(widget, QDragEnterEvent(QPoint(5, 5), *how, shift))
+    QApplication.sendEvent(widget, QDragEnterEvent(QPointF(5, 5), *how, shift))
     QApplication.sendEvent(widget, event := QDropEvent(QPointF(5, 5), *how, shift))
     return event.dropAction()
 

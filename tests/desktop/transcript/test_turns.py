@@ -138,8 +138,8 @@ def test_a_card_follows_its_call_and_opens_to_everything(turn, qtbot):
 
 def test_anthropics_own_calls_cannot_be_run_by_hand(turn):
     turn.add("assistant", turn.call("web_search", server=ANTHROPIC))
-    turn.buttons("web_search")[0].click()
-    assert turn.buttons("What Claude received")
+    turn.buttons("Web search")[0].click()
+    assert turn.buttons("Copy the result")
     assert not turn.buttons("run again") + turn.buttons("command")
 
 

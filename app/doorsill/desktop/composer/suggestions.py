@@ -219,6 +219,7 @@ class Suggestions(QFrame):
 
             dialog = ArgumentDialog(self._context, self.window(), offer.server, offer.item)
             dialog.filled.connect(lambda filled: self._use(offer, filled))
+            dialog.finished.connect(self._editor.activateWindow)
             dialog.open()
         else:
             self._use(offer, offer.address or {})

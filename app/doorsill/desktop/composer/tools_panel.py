@@ -135,6 +135,7 @@ class ToolsPanel(QFrame):
         width = min(self.fontMetrics().averageCharWidth() * WIDTH_IN_LETTERS, screen.width())
         self.list.setFixedHeight(0)
         layout.invalidate()
+        layout.activate()
         rest = layout.totalHeightForWidth(width)
         wanted = len(self._tools) + sum(map(len, self._tools.values()))
         room = (corner.y() - screen.top() - rest - 8) // step
@@ -193,8 +194,9 @@ class ToolsPanel(QFrame):
             on = (entry.server, entry.tool) not in options.tools_off
             return Look(entry.title, entry.about, checked=on, nested=True, dimmed=not server_on)
         tools = self._tools[entry.server]
+        ours = sum(tool.tool in (LIST_RESOURCES, READ_RESOURCE) for tool in tools[-2:])
         off = sum(server == entry.server for server, _ in options.tools_off)
-        count = counted(len(tools), "tool") + (f", {off:,} off" if off else "")
+        count = counted(len(tools) - ours, "tool") + (f", {off:,} off" if off else "")
         state = _STATES.get(self._catalogs.states.get(entry.server, ""), count)
         unfolded = entry.server in self._opened or not self._is_named(entry.server)
         return Look(entry.server, "", state, checked=server_on, open=unfolded if tools else None)

@@ -7,6 +7,7 @@ from doorsill.core.calls import ANTHROPIC, Call
 from doorsill.core.messages import JsonObject
 from doorsill.core.text import counted
 
+WHOLE_ON_THE_LINE = 32  # characters; an argument this short is not shown a second time
 _TITLES = {
     "web_search": "Web search",
     "web_fetch": "Web fetch",
@@ -58,6 +59,9 @@ def code_of(call: Call) -> tuple[Code | None, JsonObject]:
     if call.server != ANTHROPIC:
         return None, call.arguments
     rest = dict(call.arguments)
+    for name in ("query", "url", "path"):
+        if rest.get(name) == call.main_argument and len(call.main_argument) <= WHOLE_ON_THE_LINE:
+            del rest[name]
     key, heading, language = {
         "code_execution": ("code", "Code", "python"),
         "bash_code_execution": ("command", "Command", "bash"),

@@ -123,7 +123,7 @@ class _Details(QWidget):
         self._answer: QWidget | None = None
         self._box = box = column()
         code, arguments = anthropic_calls.code_of(call)
-        if arguments or not code:
+        if arguments or not call.arguments:
             box.addWidget(ArgumentsView(context.theme, arguments))
         if code:
             text = self._text_box(code.text, code.heading, code.language)

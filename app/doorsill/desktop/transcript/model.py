@@ -195,7 +195,10 @@ class ChatModel:
         if not message.parts or isinstance(message.parts[-1], CallRef):
             return False
         following = self.message(message.position + 1)
-        return following.role != "assistant" if following else not self.live.running
+        if not following:
+            return not self.live.running
+        # A notice that carries the turn's usage has the footer.
+        return following.role != "assistant" and not following.turn_usage
 
     def _thinking(self, position: int, part: int, blocks: list[Block], streaming: bool) -> Rows:
         if not blocks:
