@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from doorsill.core.calls import CallTool
+from doorsill.core.errors import ConfigError
+from doorsill.core.rules import ListRules, Rule, SaveRule
+from doorsill.core.server_setup import EditServer, GetServer, TryServer
+from doorsill.core.servers import AddServer, RemoveServer
+from helpers.engine import connect, running_engine, scripted
+from helpers.servers import write_servers
+
+SECRET = "hush-1234-hush"
+
+
+def files(home):
+    return "".join(path.read_text() for path in home.glob("servers.json*"))
+
+
+async def state_of(engine, name):
+    await engine.host.hub.settle()
+    return engine.host.hub.get(name).status.state
+
+
+async def test_a_renamed_server_keeps_its_secret_and_what_was_forbidden(
+    real_keyring, home, tmp_path
+):
+    entry = scripted(tmp_path / "server") | {"env": {"API_TOKEN": SECRET}, "mine": [1]}
+    write_servers(home, old=entry)
+    async with running_engine() as engine:
+        await engine.run(EditServer("old", "old", entry, entry))
+        assert SECRET not in files(home)
+        await state_of(engine, "old")
+        for effect, server in (("deny", "old"), ("ask", "o*"), ("ask", "*"), ("allow", "old")):
+            await engine.run(SaveRule(Rule(0, effect, server, "echo")))
+        saved = (await engine.run(GetServer("old"))).draft.entry
+        with pytest.raises(ConfigError, match="changed elsewhere"):
+            await engine.run(EditServer("old", "new", entry, saved))
+        await engine.run(EditServer("old", "new", saved, saved))
+
+    async with running_engine() as engine:
+        assert await state_of(engine, "new") == "ready"
+        rules = sorted((rule.effect, rule.server) for rule in await engine.run(ListRules()))
+        assert rules == [("ask", "*"), ("ask", "new"), ("ask", "o*"), ("deny", "new")]
+        assert (await engine.run(CallTool("new", "echo", {}))).state == "denied"
+        assert (await engine.run(GetServer("new"))).draft.entry["mine"] == [1]
+        await engine.run(AddServer("old", saved))
+        assert await state_of(engine, "old") == "failed", "the secret has left the old name"
+
+
+async def test_with_no_keyring_an_edit_leaves_a_secret_where_it_was(engine, home, tmp_path):
+    entry = scripted(tmp_path / "server") | {"env": {"API_TOKEN": SECRET}}
+    write_servers(home, own=entry)
+    await engine.run(EditServer("own", "own", entry, entry | {"timeoutSeconds": 5}))
+    saved = json.loads((home / "servers.json").read_text())["mcpServers"]["own"]
+    assert saved == entry | {"timeoutSeconds": 5}
+    await engine.run(RemoveServer("own"))
+    assert SECRET not in files(home)
+
+
+async def test_an_unset_variable_is_named_and_a_trial_saves_nothing(engine, home, tmp_path):
+    entry = scripted(tmp_path / "server") | {"env": {"KEY": "${NOT_SET}"}}
+    write_servers(home, needy=entry)
+    await connect(engine)
+    assert list((await engine.run(GetServer("needy"))).draft.needs) == ["NOT_SET"]
+    tried = await engine.run(TryServer("needy", entry, {"NOT_SET": SECRET}, "needy"))
+    assert (tried.state, tried.tools) == ("ready", 1)
+    assert await state_of(engine, "needy") == "failed"
+
+    await engine.run(EditServer("needy", "needy", entry, entry, {"NOT_SET": SECRET}))
+    assert await state_of(engine, "needy") == "ready"
+    assert (await engine.run(TryServer("other", entry, saved_as="needy"))).state == "ready"
+    namesake = await engine.run(TryServer("needy", entry))
+    assert "NOT_SET is not set" in namesake.error, "a new entry gets no other's secrets"
+    assert SECRET not in files(home)
