@@ -1,12 +1,15 @@
 import sys
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QWidget
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from doorsill.core.account import AccountChanged
 from doorsill.desktop.actions import ACTIONS
+from doorsill.desktop.menus import EDITING, LAYOUT
 from doorsill.desktop.state import Saved, WindowState
+from doorsill.desktop.theme import code_font
 from helpers.window import WindowDriver, wait_until
 
 
@@ -26,7 +29,7 @@ def test_a_damaged_state_file_is_ignored(qapp, tmp_path, content):
 
 
 def test_no_two_actions_share_a_shortcut():
-    keys = [action.keys for action in ACTIONS.values() if action.keys]
+    keys = [keys for action in ACTIONS.values() for keys in action.keys.split()]
     assert len(keys) == len(set(keys))
 
 
@@ -68,3 +71,62 @@ def test_an_engine_that_cannot_start_is_explained_and_can_be_restarted(qapp, hom
         window.click("Permissions")
         window.main.run("stop")
         assert window.main.focusWidget() is window.editor
+
+
+def test_every_action_is_in_one_menu():
+    listed = " ".join(" ".join(groups) for groups in LAYOUT.values()).split()
+    assert sorted(listed) == sorted([*ACTIONS, *EDITING])
+
+
+def test_a_python_that_has_gone_is_explained(window, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(tmp_path / "gone"))
+        banner = window.open(ready=False).main.banner
+        wait_until(lambda: banner.messages)
+    [message] = banner.messages
+    assert "cannot start its engine" in message
+    window.click("Restart")
+    window.wait_until_ready()
+    assert not banner.messages
+
+
+def test_zoom_and_a_hidden_sidebar_are_remembered(window):
+    def sizes():
+        main = window.main
+        texts = (window.editor, main.chat.welcome.title, main.sidebar.chats, fixed)
+        return [text.font().pointSizeF() for text in texts]
+
+    window.open(ready=False)
+    wait_until(lambda: not window.program.steps)
+    fixed = QWidget(font=code_font())
+    before = sizes()
+    for keys in ("Ctrl+=", "Ctrl++", "Ctrl+B"):
+        window.shortcut(keys)
+    assert sizes() == pytest.approx([size * 1.25 for size in before], abs=0.3)
+    window.reopen(ready=False)
+    assert sizes() == pytest.approx([size * 1.25 for size in before], abs=0.3)
+    assert window.main.sidebar.isHidden()
+    window.click("Show the sidebar")
+    assert window.main.sidebar.isVisible()
+    window.main.run("zoom_reset")
+    assert sizes() == pytest.approx(before)
+
+
+def test_the_edit_menu_acts_on_the_focus_and_a_dropped_bundle_opens(window, tmp_path):
+    main = window.open(ready=False).main
+    wait_until(lambda: not window.program.steps and window.editor.hasFocus())
+    assert "updates" not in main.commands.on_offer(), "a checkout has no release address"
+    window.type("twice ")
+    items = {action.text(): action for action in main.menus["Edit"].actions()}
+    for text in ("Select all", "Cut", "Paste", "Paste"):
+        items[text].trigger()
+    assert window.editor.text() == "twice twice "
+
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(tmp_path / "Tool.MCPB")])
+    place = window.editor.mapTo(main, window.editor.rect().center())
+    how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0))
+    for event in (QDragEnterEvent(place, *how), QDropEvent(place, *how)):
+        QApplication.sendEvent(main.windowHandle(), event)
+        assert event.isAccepted()
+    assert [type(dialog).__name__ for dialog in window.dialogs()] == ["BundleDialog"]

@@ -12,7 +12,7 @@ import time
 
 import pytest
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
@@ -64,7 +64,7 @@ class WindowDriver:
         if self.program:
             program, self.program = self.program, None
             program.close()
-            for owner in (self.main, self.engine, self.context.theme, program.state):
+            for owner in (self.main, self.engine, self.context.theme, program.state, program):
                 owner.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
@@ -78,7 +78,7 @@ class WindowDriver:
         def ready():
             servers = self.engine.latest(ServersChanged)
             settled = servers and all(server.state != "starting" for server in servers.servers)
-            return settled and self.engine.latest(AccountChanged)
+            return not self.program.steps and settled and self.engine.latest(AccountChanged)
 
         wait_until(ready)
         return self
@@ -138,6 +138,18 @@ class WindowDriver:
         """The stored texts of a chat, by default the open one, as (role, text)."""
         messages = self.context.reader.messages(chat or self.main.chat.id, 0, -1)
         return [(m.role, p.text) for m in messages for p in m.parts if isinstance(p, Text)]
+
+    def shortcut(self, keys):
+        """Press keys such as "Ctrl+K" in the main window, once it is the active one."""
+        self.main.activateWindow()
+        wait_until(self.main.isActiveWindow)
+        QTest.keySequence(self.main.focusWidget(), QKeySequence(keys))
+
+    def choose(self, text):
+        """Wait for a menu to open, and pick this item."""
+        menu = wait_until(QApplication.activePopupWidget)
+        [action] = [action for action in menu.actions() if action.text() == text]
+        QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())
 
     def screenshot(self, path, widget=None):
         QApplication.processEvents()

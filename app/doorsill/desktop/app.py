@@ -6,16 +6,19 @@ import signal
 import sys
 from typing import TYPE_CHECKING
 
+from doorsill.core.errors import DoorsillError
+from doorsill.core.paths import Home
+from doorsill.desktop.instance import Instance
 from doorsill.desktop.qt_loading import load_qt
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
+    from doorsill.desktop.application import Application
 
 NO_WINDOW = 2
 
 
-def main() -> int:
-    """Run the window until it is closed."""
+def main(bundle: str = "") -> int:
+    """Run the window until it is closed, or raise the one that is open on this home."""
     if sys.platform == "linux" and not any(
         os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     ):
@@ -23,29 +26,36 @@ def main() -> int:
     # Until the event loop takes the signal over, there is nothing to put away.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Starting up makes many objects and no garbage.
+    home = Home.locate()
+    instance = Instance(home)
     try:
+        if not instance.claim_or_knock(bundle):
+            return 0
         load_qt()
         app = _application()
+    except DoorsillError as error:
+        return _explain(str(error))
     except ImportError as error:
         return _explain(f"Qt cannot load: {error}.\nInstall what it names, and try again.")
 
-    from doorsill.core.paths import Home
     from doorsill.desktop.program import Program
 
-    program = Program(app, Home.locate())
-    program.window.painted.connect(program.take_over_process)
-    program.window.painted.connect(gc.freeze)
-    program.window.painted.connect(gc.enable)
+    program = Program(app, home, instance)
+    app.file_opened.connect(program.open_file)
+    program.built.connect(gc.freeze)
+    program.built.connect(gc.enable)
     program.open()
+    program.open_file(bundle)
     status = app.exec()
     program.close()
     return status
 
 
-def _application() -> "QApplication":
+def _application() -> "Application":
     """Qt aborts when it cannot reach the display, so its last words are caught first."""
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-    from PySide6.QtWidgets import QApplication
+
+    from doorsill.desktop.application import Application
 
     said: list[str] = []
 
@@ -56,11 +66,8 @@ def _application() -> "QApplication":
         said.append(text)
 
     qInstallMessageHandler(listen)
-    # The theme is made for Fusion. `setStyle` would have PySide6 build QStyle's many enums.
-    app = QApplication(["doorsill", "-style", "fusion"])
+    app = Application()
     qInstallMessageHandler(None)
-    app.setApplicationName("Doorsill")
-    app.setDesktopFileName("doorsill")
     return app
 
 

@@ -47,6 +47,9 @@ class Banner(QWidget):
         action: tuple[str, Callable[[], object]] | None = None,
     ) -> None:
         """Show `text` in place of the last message from `source`."""
+        # Showing it afresh would repaint, and a failure in painting would come round for ever.
+        if not action and text == self._notes.get(source, ("",))[0]:
+            return
         self.dismiss(source)
         if text in self.messages:
             return

@@ -128,6 +128,7 @@ class EngineClient(QObject):
             lambda: link.feed(bytes(process.readAllStandardOutput().data()))
         )
         process.finished.connect(self._restart)
+        process.errorOccurred.connect(self._note_failed_start)
         # -P keeps a stray module in the working folder from being imported.
         process.start(sys.executable, ["-P", "-m", "doorsill.engine"])
         queued, self._queued = self._queued, []
@@ -174,6 +175,14 @@ class EngineClient(QObject):
 
     def _note_refusal(self, event: EngineFailed) -> None:
         self._refusal = event.message
+
+    def _note_failed_start(self, error: "QProcess.ProcessError") -> None:
+        if self._process and error == type(error).FailedToStart:  # `finished` does not follow
+            self._refusal = (
+                f"Doorsill cannot start its engine, {self._process.program()}: "
+                f"{self._process.errorString()}. If Doorsill was moved or updated, open it again."
+            )
+            self._restart()
 
     def _restart(self) -> None:
         if self._process and self._link:

@@ -1,11 +1,11 @@
-"""The window's life: paint first, then start the event loop and the engine, and end cleanly."""
+"""The window's life: paint first, then build the rest in small steps, and end cleanly."""
 
 import signal
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -14,6 +14,7 @@ from doorsill.core.paths import RESOURCES, Home
 from doorsill.core.settings import SettingsChanged
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import EngineClient
+from doorsill.desktop.instance import Instance
 from doorsill.desktop.main_window import MainWindow
 from doorsill.desktop.state import WindowState
 from doorsill.desktop.theme import Theme
@@ -26,48 +27,65 @@ if TYPE_CHECKING:
 UNWINDING_TURNS = 20
 
 
-class Program:
-    """Builds every long-lived object, in one place."""
+class Program(QObject):
+    """Builds every long-lived object, in one place.
 
-    def __init__(self, app: QApplication, home: Home) -> None:
+    With an `instance` it has the process to itself, and so takes its log, uncaught exceptions
+    and signals, and answers later launches.
+    """
+
+    built = Signal()
+
+    def __init__(self, app: QApplication, home: Home, instance: Instance | None = None) -> None:
+        super().__init__()
         self._app = app
+        self._instance = instance
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._files: list[str] = []
         self.state = WindowState(home.window_state)
-        theme = Theme(app, self.state.saved.theme)
+        theme = Theme(app, self.state.saved.theme, self.state.saved.zoom)
         self.context = Context(EngineClient(), Reader(home.database), theme, home)
         self.window = MainWindow(self.context, self.state)
-        self.window.painted.connect(self._start)
+        # Each step has a turn of the event loop, so that keys typed meanwhile are not held up.
+        self.steps = [
+            self._start_engine,
+            self.window.chat.load_transcript,
+            self._watch_the_desktop,
+            self._open_files,
+            self.built.emit,
+        ]
+        self.window.painted.connect(self._take_step)
         self.context.engine.on(SettingsChanged, self._follow_settings, self.window)
 
     def open(self) -> None:
         self.window.show()
 
-    def take_over_process(self) -> None:
-        """Send logging, unexpected exceptions and signals our way. Call it after `painted`."""
-        from doorsill.core.logfile import start_logging
-
-        start_logging(self.context.home, "window")
-        sys.excepthook = lambda _kind, error, _trace: self.window.banner.unexpected(error)
-        if self._loop:
-            self._loop.set_exception_handler(
-                lambda _, details: self.window.banner.unexpected(
-                    details.get("exception") or RuntimeError(details["message"])
-                )
-            )
-            with suppress(NotImplementedError):  # Windows
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    self._loop.add_signal_handler(number, self._app.exit)
+    def open_file(self, path: str) -> None:
+        """Offer to install a bundle, now or once everything is built."""
+        if path:
+            self._files.append(path)
+        if self._open_files not in self.steps:
+            self._open_files()
 
     def close(self) -> None:
-        """Save the drafts, and stop the engine with its servers."""
+        """Save the drafts, finish deleting, and stop the engine with its servers."""
+        self.steps.clear()
         self.window.close()
+        self._instance = None  # so that a launch from now on waits, and opens its own window
+        if self._loop:
+            self.window.put_away()
         self.state.close()
         self.context.engine.stop()
         if self._loop:
             self._close_loop(self._loop)
         self.context.reader.close()
 
-    def _start(self) -> None:
+    def _take_step(self) -> None:
+        if self.steps:
+            QTimer.singleShot(0, self, self._take_step)
+            self.steps.pop(0)()
+
+    def _start_engine(self) -> None:
         import asyncio
 
         import qasync
@@ -76,11 +94,46 @@ class Program:
         asyncio.set_event_loop(self._loop)
         with suppress(DoorsillError):  # The engine meets the same trouble, and explains it.
             self.context.home.create()
-        self.window.finish()
+        if self._instance:
+            self._take_over_process(self._loop)
         self.context.engine.start()
+        self.window.finish()
+
+    def _take_over_process(self, loop: "asyncio.AbstractEventLoop") -> None:
+        from doorsill.core.logfile import start_logging
+
+        start_logging(self.context.home, "window")
+        report = self.window.banner.unexpected
+        sys.excepthook = lambda _kind, error, _trace: report(error)
+        loop.set_exception_handler(
+            lambda _, details: report(details.get("exception") or RuntimeError(details["message"]))
+        )
+        with suppress(NotImplementedError):  # Windows
+            for number in (signal.SIGINT, signal.SIGTERM):
+                loop.add_signal_handler(number, self._app.exit)
+
+    def _watch_the_desktop(self) -> None:
+        from PySide6.QtCore import QFileSystemWatcher
+
+        from doorsill.desktop.dropping import BundleDrops
+        from doorsill.desktop.servers.watcher import FileWatcher
+
         self._app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "doorsill.svg")))
-        # In a turn of its own, so that keys typed meanwhile are not held up.
-        QTimer.singleShot(0, self.window, self.window.chat.load_transcript)
+        BundleDrops(self.window).dropped.connect(self.open_file)
+        FileWatcher(self.context, self.window)
+        if self._instance and self._instance.folder.is_dir():
+            knocks = QFileSystemWatcher([str(self._instance.folder)], self)
+            knocks.directoryChanged.connect(self._answer_knocks)
+            self._answer_knocks()
+
+    def _answer_knocks(self) -> None:
+        for bundle in self._instance.take_knocks() if self._instance else ():
+            self.window.come_forward()
+            self.open_file(bundle)
+
+    def _open_files(self) -> None:
+        while self._files:
+            self.window.show_servers().open_bundle(self._files.pop(0))
 
     def _close_loop(self, loop: "asyncio.AbstractEventLoop") -> None:
         import asyncio

@@ -28,6 +28,9 @@ class Unsent(msgspec.Struct):
 class Saved(msgspec.Struct):
     geometry: bytes = b""
     sidebar_width: int = 240
+    sidebar_hidden: bool = False
+    zoom: float = 1
+    deleting: list[str] = msgspec.field(default_factory=list)  # chats, while Undo is on offer
     chat: str = NEW_CHAT
     drafts: dict[str, str] = msgspec.field(default_factory=dict)
     attachments: dict[str, tuple[Piece, ...]] = msgspec.field(default_factory=dict)  # of drafts

@@ -1,5 +1,6 @@
 """The look: one table of colour tokens, and the style sheet and palette made from it."""
 
+from functools import cache
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from doorsill.core.paths import RESOURCES
 
 COLUMN_WIDTH = 760
+ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
 
 # token: (light, dark). Text tokens keep a contrast of 4.5:1 on every surface token.
 TOKENS = {
@@ -53,12 +55,14 @@ _PALETTE = {
 class Theme(QObject):
     """Applies the look to the application. Whatever paints itself repaints on `changed`."""
 
-    changed = Signal()
+    changed = Signal()  # the colours or the zoom
+    zoomed = Signal()
 
-    def __init__(self, app: QApplication, choice: str = "system") -> None:
+    def __init__(self, app: QApplication, choice: str = "system", zoom: float = 1) -> None:
         super().__init__(app)
         self._app = app
         self._choice = choice
+        self.zoom = zoom if zoom in ZOOMS else 1.0
         self.dark = self._wants_dark()
         app.styleHints().colorSchemeChanged.connect(self._follow)
         self._apply()
@@ -67,6 +71,24 @@ class Theme(QObject):
         """Switch to "light", "dark" or "system"."""
         self._choice = choice
         self._follow()
+
+    def step_zoom(self, steps: int) -> float:
+        """Larger (1), smaller (-1) or the system's size (0). Returns the new zoom."""
+        place = min(max(ZOOMS.index(self.zoom) + steps, 0), len(ZOOMS) - 1)
+        zoom = ZOOMS[place] if steps else 1.0
+        if zoom != self.zoom:
+            # A font that was set on a widget does not follow the application's.
+            own = Qt.WidgetAttribute.WA_SetFont
+            fonts = [(w, w.font()) for w in self._app.allWidgets() if w.testAttribute(own)]
+            for widget, font in fonts:
+                if font.pointSizeF() > 0:
+                    font.setPointSizeF(font.pointSizeF() * zoom / self.zoom)
+                    widget.setFont(font)
+            self.zoom = zoom
+            self._apply()
+            self.zoomed.emit()
+            self.changed.emit()
+        return zoom
 
     def hex(self, token: str) -> str:
         return TOKENS[token][self.dark]
@@ -90,11 +112,25 @@ class Theme(QObject):
         for role, token in _PALETTE.items():
             palette.setColor(role, self.colour(token))
         self._app.setPalette(palette)
+        font, points = self._app.font(), _system_points() * self.zoom
+        if font.pointSizeF() != points:
+            font.setPointSizeF(points)
+            self._app.setFont(font)
         values = {token: self.hex(token) for token in TOKENS}
         values["icons"] = (RESOURCES / "icons").as_posix()
         values["mode"] = "dark" if self.dark else "light"
+        values["title_size"] = f"{(_system_points() + 6) * self.zoom:.1f}pt"
+        values["icon_size"] = f"{round(16 * self.zoom)}px"
+        values["mark_size"] = f"{round(14 * self.zoom)}px"
+        values["mark_radius"] = f"{round(14 * self.zoom) // 2 + 1}px"
         sheet = Template((RESOURCES / "theme.qss").read_text("utf-8"))
         self._app.setStyleSheet(sheet.substitute(values))
+
+
+@cache
+def _system_points() -> float:
+    """The size of the system's font, as it was before any zoom."""
+    return QApplication.font().pointSizeF()
 
 
 def code_font() -> QFont:

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from benchmarks.stored_chats import store_chats
-from doorsill.desktop.sidebar.chats import PAGE, date_heading
+from doorsill.desktop.sidebar.chats import FIRST_PAGE, PAGE, date_heading
 from helpers.window import WindowDriver, wait_until
 
 
@@ -28,8 +28,8 @@ def test_chats_are_read_as_they_are_scrolled_to_and_open_by_keyboard(qapp, home)
     store_chats(home / "doorsill.db", PAGE * 3)
     with WindowDriver() as window:
         chats = window.open(ready=False).main.sidebar.chats
-        assert sum(bool(row.key) for row in chats.rows) == PAGE
-        for _ in range(3):
+        assert sum(bool(row.key) for row in chats.rows) == FIRST_PAGE
+        for _ in range(4):
             chats.scrollToBottom()
         assert sum(bool(row.key) for row in chats.rows) == PAGE * 3
         chats.setFocus()

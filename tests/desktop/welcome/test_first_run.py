@@ -1,13 +1,12 @@
 import json
 import os
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 
 from doorsill.desktop.welcome.key_form import KeyForm
 from doorsill.desktop.welcome.server_offer import ServerOffer
-from helpers.window import OFFSCREEN, WindowDriver, wait_until
-
-pytestmark = OFFSCREEN
+from helpers.window import WindowDriver, wait_until
 
 
 def paste_key(window, form, key):
@@ -56,6 +55,18 @@ def test_a_returning_user_sees_no_steps_and_can_forget_the_key(qapp, home, api, 
         page = window.reopen().main.chat.welcome
         assert not page.findChild(KeyForm), "the key step was shown for a moment"
         assert not page.findChild(ServerOffer)
-        window.click("API key")
+        window.main.run("key")
         window.click("Forget key", window.dialog("API key"))
         wait_until(page.key_step.isVisible)
+
+
+def test_the_servers_of_another_host_are_offered(window, home):
+    theirs = Path.home() / ".cursor" / "mcp.json"
+    theirs.parent.mkdir()
+    theirs.write_text(json.dumps({"mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}}))
+    offer = window.open(size=(800, 600)).main.chat.welcome.findChild(ServerOffer)
+    wait_until(offer.found.isVisible)
+    assert "2 servers from Cursor" in offer.found.text()
+    window.click("Import…")
+    assert "Import" in wait_until(window.dialogs)[0].windowTitle()
+    assert not (home / "servers.json").exists()

@@ -1,10 +1,11 @@
 """The sidebar as a whole."""
 
+from collections.abc import Callable, Collection
+
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QToolButton
+from PySide6.QtWidgets import QAbstractButton, QFrame, QPushButton, QToolButton
 
 from doorsill.core.servers import ServersChanged
-from doorsill.desktop.actions import ACTIONS, shortcut_text
 from doorsill.desktop.context import Context
 from doorsill.desktop.icons import icon
 from doorsill.desktop.sidebar.chats import ChatList
@@ -17,15 +18,18 @@ NO_SERVERS = "No servers yet. Add one with + to give Claude tools."
 class Sidebar(QFrame):
     action_requested = Signal(str)  # a key of `ACTIONS`
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, hidden_chats: Collection[str]) -> None:
         super().__init__()
         self._theme = context.theme
-        self._entries: dict[str, QPushButton] = {}
+        self._entries: dict[str, QAbstractButton] = {}
         self.setObjectName("sidebar")
-        self.setMinimumWidth(184)
         self.setMaximumWidth(400)
-        new_chat = self._entry("new_chat", "edit")
-        self.chats = ChatList(context)
+        top = row(
+            self._entry("new_chat", "edit", "New chat"),
+            self._small_entry("sidebar", "sidebar", "Hide the sidebar"),
+            spacing=0,
+        )
+        self.chats = ChatList(context, hidden_chats)
         self._no_chats = label("Your chats will appear here.", "muted")
         self._no_chats.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.servers = ServerList(context)
@@ -35,16 +39,21 @@ class Sidebar(QFrame):
         rule = QFrame()
         rule.setObjectName("rule")
         layout = column(
-            new_chat,
+            top,
+            self._entry("search", "search", "Search chats"),
             self.chats,
             self._no_chats,
             rule,
-            row(self._entry("servers", "server"), self._add_button(), spacing=0),
+            row(
+                self._entry("servers", "server", "Servers"),
+                self._small_entry("add_server", "plus", "Add a server"),
+                spacing=0,
+            ),
             self.servers,
             self._server_hint,
-            self._entry("permissions", "shield"),
-            self._entry("log", "log"),
-            self._entry("key", "key"),
+            self._entry("permissions", "shield", "Permissions"),
+            self._entry("log", "log", "Log"),
+            self._entry("settings", "settings", "Settings"),
             spacing=2,
             margin=8,
         )
@@ -54,31 +63,38 @@ class Sidebar(QFrame):
         self.chats.refreshed.connect(self._show_chats)
         context.engine.on(ServersChanged, self._show_servers, self)
         context.engine.died.connect(self._engine_died)
+        context.theme.zoomed.connect(self._fit)
+        self._fit()
         self._show_chats()
+
+    def show_shortcuts(self, keys_of: Callable[[str], str]) -> None:
+        for action, entry in self._entries.items():
+            entry.setToolTip(tip(f"{entry.accessibleName()}  {keys_of(action)}".strip()))
 
     def mark_entry(self, action: str, on_show: bool) -> None:
         entry = self._entries[action]
         entry.setCheckable(on_show)
         entry.setChecked(on_show)
 
-    def _entry(self, action: str, icon_name: str) -> QPushButton:
-        name = ACTIONS[action].text.removesuffix("…")
+    def _entry(self, action: str, icon_name: str, name: str) -> QPushButton:
         # The space widens the gap after the icon, which a style sheet cannot set.
         entry = button(f" {name}", lambda: self.action_requested.emit(action))
         entry.setProperty("role", "entry")
         entry.setIcon(icon(self._theme, icon_name))
         entry.setAccessibleName(name)
-        entry.setToolTip(tip(shortcut_text(action)))
         entry.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._entries[action] = entry
         return entry
 
-    def _add_button(self) -> QToolButton:
-        return icon_button(
-            icon(self._theme, "plus"),
-            "Add a server",
-            lambda: self.action_requested.emit("add_server"),
-        )
+    def _small_entry(self, action: str, icon_name: str, name: str) -> QToolButton:
+        picture = icon(self._theme, icon_name)
+        entry = icon_button(picture, name, lambda: self.action_requested.emit(action))
+        entry.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._entries[action] = entry
+        return entry
+
+    def _fit(self) -> None:
+        self.setMinimumWidth(round(64 + 120 * self._theme.zoom))
 
     def _show_chats(self) -> None:
         self.chats.setVisible(bool(self.chats.rows))

@@ -15,6 +15,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QCursor, QFont, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
+from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
 from doorsill.desktop.widgets import tip
 
@@ -73,35 +74,51 @@ class RowList(QListView):
     """A click or Enter picks a row; the arrow keys only move."""
 
     picked = Signal(str)
+    chosen_changed = Signal()
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
         self.chosen = ""
         self.row_model = RowModel(self)
-        self.row_height = self.fontMetrics().height() + 12
+        self.has_menus = False  # then the row under the mouse ends in three dots
         self.setAccessibleName(name)
         self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setItemDelegate(_RowPainter(theme, self))
+        self.setItemDelegate(RowPainter(theme, self))
         self.setModel(self.row_model)
         self.clicked.connect(self._pick)
+        theme.zoomed.connect(self.doItemsLayout)
 
     @property
     def rows(self) -> list[Row]:
         return self.row_model.rows
 
+    @property
+    def row_height(self) -> int:
+        return self.fontMetrics().height() + 12
+
+    @property
+    def current(self) -> str:
+        """The key of the row that the keyboard is on."""
+        index = self.currentIndex()
+        return self.rows[index.row()].key if index.isValid() else ""
+
     def show_rows(self, rows: list[Row]) -> None:
         if rows != self.rows:
+            current = self.current or self.chosen
             self.row_model.replace(rows)
+            # The keyboard stays with its row, or Delete would hit whichever took its place.
+            self.setAutoScroll(False)
+            self._move_to(current)
+            self.setAutoScroll(True)
 
     def choose(self, key: str) -> None:
         """Mark the row whose content is on show."""
         if key != self.chosen:
             self.chosen = key
-            for number, row in enumerate(self.rows):
-                if key and row.key == key:
-                    self.setCurrentIndex(self.row_model.index(number))
+            self._move_to(key)
+            self.chosen_changed.emit()
             if self.isVisible():  # The first `viewport()` makes PySide6 load every widget class.
                 self.viewport().update()
 
@@ -114,30 +131,42 @@ class RowList(QListView):
         else:
             super().keyPressEvent(event)
 
+    def _move_to(self, key: str) -> None:
+        for number, row in enumerate(self.rows):
+            if key and row.key == key:
+                self.setCurrentIndex(self.row_model.index(number))
+
     def _pick(self, index: QModelIndex) -> None:
         if index.isValid() and (key := self.rows[index.row()].key):
             self.picked.emit(key)
 
 
-class _RowPainter(QStyledItemDelegate):
+class RowPainter(QStyledItemDelegate):
     def __init__(self, theme: Theme, view: RowList) -> None:
         super().__init__(view)
-        self._theme = theme
+        self.theme = theme
         self._view = view
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(1, self._view.row_height)  # the arrow keys get lost in rows of no width
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row, colour = self._view.rows[index.row()], self._theme.colour
+        row, colour = self._view.rows[index.row()], self.theme.colour
         area = option.rect.adjusted(10, 0, -8, 0)
         small = QFont(option.font)
         small.setPointSizeF(small.pointSizeF() * 0.9)
-        middle = Qt.AlignmentFlag.AlignVCenter
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        view = self._view
+        # The style option knows this too, but loading QStyle's enums would delay the first paint.
+        hovered = view.underMouse() and option.rect.contains(view.mapFromGlobal(QCursor.pos()))
         if row.key:
-            self._paint_ground(painter, option.rect, index)
+            self._paint_ground(painter, option.rect, index, hovered)
+        if row.key and hovered and view.has_menus:
+            side = view.fontMetrics().height()
+            dots = QRect(area.right() - side + 2, area.top() + 6, side, side)
+            paint_icon(painter, dots, "more", self.theme.hex("text"))
+            area.adjust(0, 0, -side - 4, 0)
         if row.dot_token:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour(row.dot_token))
@@ -146,22 +175,26 @@ class _RowPainter(QStyledItemDelegate):
         if row.note:
             painter.setFont(small)
             painter.setPen(colour(row.note_token))
-            painter.drawText(area, middle | Qt.AlignmentFlag.AlignRight, row.note)
+            first_line = QRect(area.left(), area.top(), area.width(), view.row_height)
+            middle_right = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+            painter.drawText(first_line, middle_right, row.note)
             area.adjust(0, 0, -QFontMetrics(small).horizontalAdvance(row.note) - 8, 0)
         painter.setFont(option.font if row.key else small)
-        painter.setPen(colour("text" if row.key else "muted"))
-        text = painter.fontMetrics().elidedText(row.text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area if row.key else area.adjusted(0, 8, 0, 0), middle, text)
+        self.paint_words(painter, area if row.key else area.adjusted(0, 8, 0, 0), row)
         painter.restore()
 
-    def _paint_ground(self, painter: QPainter, rect: QRect, index: Index) -> None:
-        # The style option knows these too, but loading QStyle's enums would delay the first paint.
+    def paint_words(self, painter: QPainter, area: QRect, row: Row) -> None:
+        painter.setPen(self.theme.colour("text" if row.key else "muted"))
+        text = painter.fontMetrics().elidedText(row.text, Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+    def _paint_ground(self, painter: QPainter, rect: QRect, index: Index, hovered: bool) -> None:
         view = self._view
         chosen = view.rows[index.row()].key == view.chosen
         focused = view.hasFocus() and view.currentIndex().row() == index.row()
-        filled = chosen or (view.underMouse() and rect.contains(view.mapFromGlobal(QCursor.pos())))
+        filled = chosen or hovered
         if filled or focused:
-            fill = self._theme.colour("selected" if chosen else "hover")
-            painter.setPen(self._theme.colour("accent") if focused else Qt.PenStyle.NoPen)
+            fill = self.theme.colour("selected" if chosen else "hover")
+            painter.setPen(self.theme.colour("accent") if focused else Qt.PenStyle.NoPen)
             painter.setBrush(fill if filled else Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 1.5, -0.5, -0.5), 6, 6)

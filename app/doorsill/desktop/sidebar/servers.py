@@ -28,10 +28,17 @@ def _row(server: ServerStatus) -> Row:
 class ServerList(RowList):
     def __init__(self, context: Context) -> None:
         super().__init__(context.theme, "Servers")
+        self._theme = context.theme
         self.hide()
         context.engine.on(ServersChanged, self._show_servers, self)
+        context.theme.zoomed.connect(self._fit)
 
     def _show_servers(self, event: ServersChanged) -> None:
         self.show_rows([_row(server) for server in event.servers])
-        self.setFixedHeight(min(len(self.rows), MOST_ROWS) * self.row_height)
+        self._fit()
         self.setVisible(bool(self.rows))
+
+    def _fit(self) -> None:
+        # With large text, fewer rows leave room for the chats.
+        most = round(MOST_ROWS / max(self._theme.zoom, 1) ** 2)
+        self.setFixedHeight(min(len(self.rows), most) * self.row_height)

@@ -84,6 +84,7 @@ class WelcomePage(QScrollArea):
     def _server_offer(self) -> ServerOffer:
         offer = ServerOffer(self._context)
         offer.other_requested.connect(lambda: self.action_requested.emit("add_server"))
+        offer.import_requested.connect(lambda: self.action_requested.emit("import_servers"))
         offer.skipped.connect(self._skip_servers)
         return offer
 

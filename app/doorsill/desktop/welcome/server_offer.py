@@ -3,8 +3,9 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from doorsill.core.server_setup import FindImports, ImportSource
 from doorsill.core.servers import AddServer, ListPresets, ServerDraft
-from doorsill.core.text import visible
+from doorsill.core.text import counted, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.widgets import STRETCH, button, column, label, row
 
@@ -17,6 +18,7 @@ OFFER = (
 
 class ServerOffer(QWidget):
     other_requested = Signal()
+    import_requested = Signal()
     skipped = Signal()
 
     def __init__(self, context: Context) -> None:
@@ -27,11 +29,24 @@ class ServerOffer(QWidget):
         self.problem = label(role="error", selectable=True)
         self.add_button = button("Add notes", self._add, "primary")
         self.add_button.setEnabled(False)  # until the folder can be shown
-        other = button("Add another server", self.other_requested.emit)
+        other = button("Add another…", self.other_requested.emit)
         skip = button("Not now", self.skipped.emit, "quiet")
-        self.setLayout(column(self.words, row(self.add_button, other, STRETCH, skip), self.problem))
+        self.import_button = button("Import…", self.import_requested.emit)
+        self.found = label()
+        buttons = row(self.add_button, self.import_button, other, STRETCH, skip)
+        self.setLayout(column(self.words, self.found, buttons, self.problem))
+        self.import_button.hide()
+        self.found.hide()
         self.problem.hide()
         self._engine.send(ListPresets(), self._offer, self._show_outcome, owner=self)
+        self._engine.send(FindImports(), self._offer_import, lambda _: None, owner=self)
+
+    def _offer_import(self, sources: list[ImportSource]) -> None:
+        if count := sum(source.servers for source in sources):
+            hosts = ", ".join(dict.fromkeys(source.host for source in sources))
+            self.found.setText(f"You can also import {counted(count, 'server')} from {hosts}.")
+            self.found.show()
+            self.import_button.show()
 
     def _offer(self, presets: list[ServerDraft]) -> None:
         self._preset = next((preset for preset in presets if preset.name == PRESET), None)

@@ -1,0 +1,1 @@
+"""What Doorsill can say about itself."""

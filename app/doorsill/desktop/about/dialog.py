@@ -1,0 +1,48 @@
+"""Help's "About Doorsill"."""
+
+from PySide6.QtCore import Qt, qVersion
+from PySide6.QtWidgets import QDialog, QLayout, QWidget
+
+from doorsill import __version__
+from doorsill.core.text import visible
+from doorsill.desktop.about.diagnostics import COPIED, copy_diagnostics
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Glyph, beside
+from doorsill.desktop.widgets import STRETCH, button, column, label, row
+
+
+class AboutDialog(QDialog):
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._context = context
+        self.setWindowTitle("About Doorsill")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        name = column(
+            label("Doorsill", "title"),
+            label(f"Version {__version__}", "muted", selectable=True),
+            spacing=2,
+        )
+        words = label(
+            "Chat with Claude, and decide which tools it may use.\n\n"
+            f"Doorsill is free software under the MIT licence. It uses Qt {qVersion()} under the "
+            "GNU LGPL 3. It is not made by Anthropic."
+        )
+        words.setFixedWidth(round(400 * context.theme.zoom))
+        self.note = label(
+            f"Your chats are in {visible(str(context.home.data))}", "muted", selectable=True
+        )
+        close = button("Close", self.reject)
+        buttons = row(button("Copy diagnostics", self._copy), STRETCH, close)
+        heading = beside(Glyph(context.theme, "doorsill", size=48), name, 16)
+        layout = column(heading, words, self.note, buttons, spacing=16, margin=24)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+        close.setFocus()
+
+    def open(self) -> None:
+        super().open()
+        self.activateWindow()
+
+    def _copy(self) -> None:
+        copy_diagnostics(self._context)
+        self.note.setText(COPIED)

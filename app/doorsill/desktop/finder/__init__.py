@@ -1,0 +1,1 @@
+"""The search across chats and the command palette, which share one box."""

@@ -1,0 +1,37 @@
+"""Searching on a thread, so that no query holds up a key."""
+
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from doorsill.core.errors import DoorsillError
+from doorsill.storage.reader import Reader
+from doorsill.storage.search import search
+
+
+class Searcher(QObject):
+    found = Signal(str, object, str)  # what was typed, its hits, and why it failed if it did
+
+    def __init__(self, database: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self._reader = Reader(database)  # used on the thread alone
+        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._wanted = ""
+
+    def ask(self, typed: str) -> None:
+        self._wanted = typed
+        self._thread.submit(self._search, typed)
+
+    def stop(self) -> None:
+        self._wanted = ""
+        self._thread.submit(self._reader.close)
+        self._thread.shutdown()
+
+    def _search(self, typed: str) -> None:
+        if typed == self._wanted:
+            try:
+                self.found.emit(typed, search(self._reader, typed), "")
+            except (sqlite3.Error, DoorsillError) as error:
+                self.found.emit(typed, [], f"The chats cannot be searched: {error}")

@@ -1,0 +1,1 @@
+"""Renaming, pinning, exporting and deleting chats."""

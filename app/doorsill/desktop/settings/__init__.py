@@ -1,0 +1,1 @@
+"""The settings window, made from the declaration in core.settings."""

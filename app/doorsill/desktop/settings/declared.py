@@ -1,0 +1,100 @@
+"""The declared settings as a flat list, and what a typed text means for each."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, get_args, get_type_hints
+
+from msgspec import inspect
+
+from doorsill.core.domains import domain_filter
+from doorsill.core.errors import ConfigError
+from doorsill.core.settings import Settings, WebTool
+from doorsill.core.text import scrub
+
+
+class Setting(NamedTuple):
+    key: str  # `table.key` inside a table
+    title: str
+    description: str
+    kind: Any  # one of msgspec.inspect's types
+    table: "Setting | None" = None
+
+    @property
+    def is_number(self) -> bool:
+        return isinstance(self.kind, inspect.IntType | inspect.FloatType)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.kind, inspect.VarTupleType)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """In the order of the declaration, which msgspec.inspect does not keep."""
+        struct = self.table.kind.cls if self.table else Settings
+        return get_args(get_type_hints(struct)[self.key.rpartition(".")[2]])
+
+    def text_in(self, settings: Settings) -> str:
+        value: Any = settings
+        for name in self.key.split("."):
+            value = getattr(value, name)
+        return self.text_of(value)
+
+    def text_of(self, value: Any) -> str:
+        if isinstance(value, bool):
+            return str(value).lower()
+        if self.is_number:
+            return str(value).removesuffix(".0")
+        return "\n".join(value) if self.is_list else str(value)
+
+    def parse(self, texts: Mapping[str, str]) -> Any:
+        """Its value, given the text of every control. Raises `ConfigError`."""
+        text = scrub(texts[self.key])
+        if isinstance(self.kind, inspect.BoolType):
+            return text == "true"
+        if self.is_number:
+            return _number(text, self.kind)
+        if self.is_list:
+            tool, name = self.key.split(".")
+            allowed, blocked = (
+                texts[f"{tool}.{which}_domains"] for which in ("allowed", "blocked")
+            )
+            both = WebTool(allowed_domains=_entries(allowed), blocked_domains=_entries(blocked))
+            return domain_filter(tool, both).get(name, [])
+        if self.key == "base_url" and not re.fullmatch(r"https?://[^\s/]\S*", text.strip(), re.I):
+            raise ConfigError(f"Type a web address, such as {Settings().base_url}.")
+        if getattr(self.kind, "min_length", 0) and not text.strip():
+            raise ConfigError("This cannot be empty.")
+        return text.strip()
+
+
+def declared(table: Setting | None = None) -> Iterator[Setting]:
+    struct: Any = table.kind if table else inspect.type_info(Settings)
+    for field in struct.fields:
+        about, key = field.type.extra_json_schema, field.encode_name
+        key = f"{table.key}.{key}" if table else key
+        setting = Setting(key, about["title"], about["description"], field.type.type, table)
+        if isinstance(setting.kind, inspect.StructType):
+            yield from declared(setting)
+        else:
+            yield setting
+
+
+def _entries(text: str) -> tuple[str, ...]:
+    """Spaces, commas and semicolons part them too, but a pasted URL may hold the last two."""
+    return tuple(
+        entry.rstrip(",;") for entry in re.findall(r"(?i)https?://\S+|[^\s,;]+", scrub(text))
+    )
+
+
+def _number(text: str, kind: Any) -> float:
+    whole = isinstance(kind, inspect.IntType)
+    try:
+        number = (int if whole else float)(text)
+    except ValueError:
+        number = math.nan
+    least = kind.ge or 0
+    if not least <= number < 2**63:
+        what = "a whole number" if whole else "a number, such as 2.5,"
+        raise ConfigError(f"Type {what} of {least:g} or more.")
+    return number

@@ -1,0 +1,150 @@
+"""The settings window. A value is saved as soon as its control is left, and only if it is sound."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QApplication, QDialog, QTabWidget, QWidget
+
+from doorsill.core.errors import ConfigError
+from doorsill.core.settings import ChangeSettings, SettingsChanged
+from doorsill.core.text import visible
+from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Callout, Scroller, framed, screen_room
+from doorsill.desktop.settings.controls import SettingLine
+from doorsill.desktop.settings.declared import Setting, declared
+from doorsill.desktop.welcome.key_dialog import KeyPanel
+from doorsill.desktop.widgets import STRETCH, ElidedLabel, button, column, label, row, tip
+
+TABS = GENERAL, ACCOUNT, TOOLS, LIMITS = "General", "Account", "Web and code", "Limits"
+ABOUT_SAVING = "Changes are saved as you make them."
+NOT_SAVED = "The value in red is not saved. Close again to drop it."
+
+
+def _tab_of(setting: Setting) -> str:
+    if setting.table:
+        return TOOLS
+    if setting.key in ("base_url", "zero_data_retention"):
+        return ACCOUNT
+    return LIMITS if setting.is_number else GENERAL
+
+
+class SettingsDialog(QDialog):
+    """Not modal: a modal window would keep the user from answering a consent dialog."""
+
+    def __init__(self, context: Context, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._engine = context.engine
+        self._warned_of: list[str] = []
+        self.setWindowTitle("Settings")
+        self.lines = {setting.key: SettingLine(setting) for setting in declared()}
+        self.key = KeyPanel(context)
+        self.notice = Callout(context.theme)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Settings")
+        self.tabs.tabBar().setAccessibleName("Kinds of setting")
+        self.status = ElidedLabel(ABOUT_SAVING, "muted")
+        self.status.setToolTip(tip(visible(str(context.home.settings))))
+        self._pages = {name: Scroller(name) for name in TABS}
+        for name, page in self._pages.items():
+            self.tabs.addTab(page, name)
+            self._fill(name)
+        footer = row(self.status, button("Close", self.reject))
+        footer.setStretch(0, 1)
+        layout = column(label("Settings", "title"), self.notice, self.tabs, footer, margin=24)
+        self.setLayout(layout)
+        room, zoom = screen_room(parent), context.theme.zoom
+        self.resize(min(round(640 * zoom), room.width()), min(round(600 * zoom), room.height()))
+        for line in self.lines.values():
+            line.finished.connect(self.save)
+            line.setEnabled(False)  # until the engine has said what is in force
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusChanged.connect(self._save_if_left)
+        self._engine.on(SettingsChanged, self._show_settings, self)
+        if latest := self._engine.latest(SettingsChanged):
+            self._show_settings(latest)
+
+    def present(self) -> None:
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        self.tabs.setFocus()
+
+    def save(self) -> None:
+        texts = {key: line.text() for key, line in self.lines.items()}
+        values: dict[str, Any] = {}
+        for key, line in self.lines.items():
+            try:
+                line.complain("")
+                if line.edited:
+                    values[key] = line.setting.parse(texts)
+                    line.show_saved(line.setting.text_of(values[key]))
+            except ConfigError as error:
+                line.complain(str(error))
+        self.status.setText(ABOUT_SAVING)
+        if values:
+            command = ChangeSettings(values)
+            self._engine.send(command, None, lambda why: self._refused(values, why), owner=self)
+
+    def reject(self) -> None:
+        self.save()
+        wrong = [line for line in self.lines.values() if line.edited]
+        if wrong and self._warned_of != [line.text() for line in wrong]:
+            self._warned_of = [line.text() for line in wrong]
+            self._point_at(wrong[0])
+            self.status.setText(NOT_SAVED)
+        else:
+            self.leave()
+
+    def leave(self) -> None:
+        """Close, keeping what is sound and dropping what is not."""
+        self.save()
+        if latest := self._engine.latest(SettingsChanged):
+            for line in self.lines.values():
+                if line.edited:
+                    line.show_saved(line.setting.text_in(latest.settings))
+        self._warned_of = []
+        self.key.form.field.setText("")
+        super().reject()
+
+    def _fill(self, tab: str) -> None:
+        tables: dict[str, list[SettingLine]] = {}
+        for line in self.lines.values():
+            if _tab_of(line.setting) == tab:
+                tables.setdefault(line.setting.key.rpartition(".")[0], []).append(line)
+        layout = column(spacing=16)
+        layout.setContentsMargins(0, 16, 12, 8)
+        if tab == ACCOUNT:
+            layout.addWidget(framed("card", label("API key", "heading"), self.key, margin=16))
+        for lines in tables.values():
+            group = column(*lines, spacing=16)
+            if table := lines[0].setting.table:
+                words = column(label(table.title, "heading"), label(table.description, "muted"))
+                words.setSpacing(2)
+                group.insertLayout(0, words)
+                layout.addWidget(framed("card", group, margin=16))
+            else:
+                layout.addLayout(group)
+        self._pages[tab].fill(column(layout, STRETCH))
+
+    def _point_at(self, line: SettingLine) -> None:
+        page = self._pages[_tab_of(line.setting)]
+        self.tabs.setCurrentWidget(page)
+        line.control.setFocus()
+        page.ensureWidgetVisible(line)
+
+    def _save_if_left(self, old: QWidget | None, _: QWidget | None) -> None:
+        if old and old.window() is self and any(line.edited for line in self.lines.values()):
+            self.save()
+
+    def _refused(self, values: dict[str, Any], problem: str) -> None:
+        for key in values:
+            self.lines[key].saved = None
+            self.lines[key].complain(problem)
+        if not self.isVisible():
+            self._engine.failed.emit(problem)
+
+    def _show_settings(self, event: SettingsChanged) -> None:
+        self.notice.say(visible(event.problem))
+        for line in self.lines.values():
+            line.setEnabled(not event.problem)
+            if not line.edited:
+                line.show_saved(line.setting.text_in(event.settings))
