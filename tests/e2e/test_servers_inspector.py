@@ -131,6 +131,7 @@ def prompts_are_completed_and_used(look):
     assert [p.uri for p in look.take(page).attachments] == ["demo://resource/dynamic/text/2"]
 
 
+@pytest.mark.qt_log_ignore("libpng warning: iCCP", extend=True)  # a fault in the server's logo
 @pytest.mark.parametrize("transport", ["stdio", "http", "sse"])
 def test_server_everything(qapp, home, tmp_path, transport):
     remote = nullcontext() if transport == "stdio" else everything_over_http(transport)
@@ -201,6 +202,10 @@ def test_ten_thousand_resources_are_filtered_and_a_failure_says_why(qapp, home, 
         wait_until(lambda: "cannot be followed" in page.problem.text())
         assert not page.follow.isChecked()
         assert look.take(page)[0].preview == "Number 9999"
+
+        sound = {"type": "audio", "data": "UklGRg==", "mimeType": "audio/wav"}
+        (piece,) = look.run("echo", result={"content": [sound]})
+        assert (piece.kind, piece.mime) == ("file", "audio/wav")
 
         look.page.run_by_hand(Call(1, "sample", READ_RESOURCE, {"uri": "many://5"}, "done"))
         page = look.detail.resources.page

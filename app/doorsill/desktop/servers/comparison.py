@@ -20,7 +20,7 @@ MOST_CHARACTERS = 60_000
 class Comparison(QWidget):
     def __init__(self, theirs: QWidget, noun: str, ours: str) -> None:
         super().__init__()
-        self.for_claude = TextBlock(ours, "Loading…", font=code_font())
+        self.for_claude = code_block(ours, "Loading…")
         self._sides = QBoxLayout(QBoxLayout.Direction.TopToBottom)
         self._sides.setContentsMargins(0, 0, 0, 0)
         self._sides.setSpacing(16)
@@ -30,6 +30,9 @@ class Comparison(QWidget):
         ):
             self._sides.addLayout(column(ElidedLabel(title, "heading"), content, None, spacing=6))
         self.setLayout(self._sides)
+        if inside := theirs.layout():
+            # The page takes a frame to grow with a result, which must not be squeezed meanwhile.
+            inside.setSizeConstraint(inside.SizeConstraint.SetMinimumSize)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -37,6 +40,11 @@ class Comparison(QWidget):
         self._sides.setDirection(ways.LeftToRight if wide else ways.TopToBottom)
         for side in (0, 1):
             self._sides.setStretch(side, int(wide))
+
+
+def code_block(name: str, text: str) -> TextBlock:
+    """Tall enough that the page scrolls, and seldom the block inside it."""
+    return TextBlock(name, text, font=code_font(), most_lines=200)
 
 
 def shown_json(value: object) -> str:

@@ -7,7 +7,7 @@ from doorsill.core.calls import Call, CallTool
 from doorsill.core.text import as_text, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
-from doorsill.desktop.forms.parts import Glyph, beside
+from doorsill.desktop.forms.parts import Glyph
 from doorsill.desktop.servers.catalog import CatalogFeed
 from doorsill.desktop.widgets import button, label, row
 
@@ -27,8 +27,8 @@ class Health(QWidget):
         self.words.setMinimumWidth(1)
         self._glyph = Glyph(context.theme, "info")
         self.check_button = button("Check health", self.check, "quiet")
-        layout = row(beside(self._glyph, self.words), self.check_button)
-        layout.setStretch(0, 1)
+        layout = row(self._glyph, self.words, self.check_button)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.hide()
         feed.changed.connect(self._follow)

@@ -13,11 +13,10 @@ from doorsill.desktop.dialogs.tool_summary import tool_summary
 from doorsill.desktop.engine_client import Pending
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.forms.parts import Callout, Scroller, framed
-from doorsill.desktop.forms.text import TextBlock, spelled_name
+from doorsill.desktop.forms.text import spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results.view import ResultView
-from doorsill.desktop.servers.comparison import Comparison, answer_words, shown_json
-from doorsill.desktop.theme import code_font
+from doorsill.desktop.servers.comparison import Comparison, answer_words, code_block, shown_json
 from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, label, row
 
 _STEPS = 1000
@@ -147,7 +146,7 @@ class ToolRunner(QWidget):
 
     def _toggle_definition(self) -> None:
         if not self.definition:
-            text = TextBlock("Definition", shown_json(self.tool.definition), font=code_font())
+            text = code_block("Definition", shown_json(self.tool.definition))
             self.definition = Comparison(framed("well", text), "definition", "As Claude gets it")
             self._content.insertWidget(0, self.definition)
             say = self.definition.for_claude.set_text
