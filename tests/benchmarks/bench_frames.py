@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
+from doorsill.desktop.qt_loading import load_qt
 from helpers.claude_api import ClaudeApi, Reply, tool_use
 from helpers.environment import clean_environment
 from helpers.programs import private_display
@@ -76,6 +77,7 @@ def in_own_process(module, *arguments):
 
 @contextmanager
 def real_window():
+    load_qt()
     from PySide6.QtWidgets import QApplication
 
     from helpers.window import WindowDriver
@@ -96,6 +98,7 @@ def linger(seconds):
 
 def measure(load):
     from PySide6.QtCore import Qt, QTimer
+    from PySide6.QtWidgets import QTreeWidget
 
     from doorsill.core.rules import Approval, Verdict
     from helpers.window import wait_until
@@ -109,7 +112,7 @@ def measure(load):
             window.main.show_log()
         window.editor.setFocus()
         window.type("Go")
-        linger(1.5)  # the time it takes to write a prompt
+        linger(2.5)  # the time it takes to write a prompt
         ticks = []
         timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
@@ -126,7 +129,8 @@ def measure(load):
             next(row for row in transcript.area.shown.values() if hasattr(row, "line")).line.click()
             linger(0.2)
             window.click("Tree")
-            linger(1)
+            wait_until(lambda: transcript.findChild(QTreeWidget))
+            linger(0.5)
         timer.stop()
     figures = []
     for clock in (0, 1):

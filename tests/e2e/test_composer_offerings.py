@@ -61,12 +61,12 @@ def test_resources_and_prompts_fill_the_composer_and_keep_out_of_the_way(qapp, a
         window.press(ENTER)
         window.press(ENTER)  # waits for the resource
         wait_until(lambda: api.requests)
-        *documents, words = api.requests[0]["messages"][0]["content"]
-        texts = [document["source"]["data"] for document in documents]
+        blocks = api.requests[0]["messages"][0]["content"]
+        texts = [block["source"]["data"] for block in blocks if block["type"] == "document"]
         assert texts[0] == "Note 1999"
         assert "Resource 7" in texts[1]
         assert "Architecture" in texts[2]
-        assert "Oslo" in words["text"]
+        assert any("Oslo" in block.get("text", "") for block in blocks)
 
         window.wait_until_idle()
         window.send("/etc")

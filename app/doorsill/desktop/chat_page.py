@@ -52,7 +52,7 @@ class ChatPage(QWidget):
         self.composer = Composer(context)
         self._views = QStackedWidget()
         self._views.addWidget(QWidget())  # until the transcript is loaded
-        below = centred(self.composer, COLUMN_WIDTH)
+        self._below = below = centred(self.composer, COLUMN_WIDTH)
         below.setContentsMargins(24, 0, 24, 24)
         self.setLayout(layout := column(self._views, below, spacing=0))
         layout.setStretch(0, 1)
@@ -87,6 +87,7 @@ class ChatPage(QWidget):
 
     def refresh_fonts(self) -> None:
         self.controls.refresh_fonts()
+        self._make_room_for_meter()
         self.load_transcript().refresh_fonts()
 
     def forget(self, chat: str) -> None:
@@ -137,9 +138,15 @@ class ChatPage(QWidget):
         self._controls = Controls(self._context, self._state, self.outbox, self.composer, self)
         self._controls.action_requested.connect(self.action_requested)
         self._controls.show_chat(self.id)
+        self._make_room_for_meter()
         if isinstance(app := QApplication.instance(), QApplication):
             app.focusWindowChanged.connect(self._catch_up)
         return self._controls
+
+    def _make_room_for_meter(self) -> None:
+        self._below.setContentsMargins(
+            24, 0, 24, max(24, self.controls.meter.sizeHint().height() + 4)
+        )
 
     def _catch_up(self) -> None:
         """Another process may have added to the chat while this window was behind."""

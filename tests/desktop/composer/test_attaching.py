@@ -3,7 +3,7 @@ import os
 import signal
 import threading
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, QProcess, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -135,22 +135,18 @@ def test_attachments_wait_queue_and_come_back_with_their_message(window, api, ho
 
 
 def test_a_prompt_that_was_stored_before_a_crash_is_not_a_draft_too(window, api, home):
-    reader = window.open().context.reader
-    os.kill(window.engine.pid, signal.SIGSTOP)
+    page = window.open().main.chat
+    window.engine.findChild(QProcess).readyReadStandardOutput.disconnect()  # loses the reply
     window.send("once")
-
-    pid, chat = window.engine.pid, window.main.chat.id
-    for _ in range(3):
-        QApplication.processEvents()
-    os.kill(pid, signal.SIGCONT)
-    api.wait_for_requests(1)  # without the event loop, so the window never hears back
-    assert window.main.chat.outbox.is_sending(chat)
+    wait_until(lambda: api.requests)
     window.program.state.close()
-    as_the_crash_left_it = (home / "window.json").read_bytes()
-    assert json.loads(as_the_crash_left_it)["unsent"]
-    assert reader.length(chat)
-    os.kill(pid, signal.SIGKILL)
+    as_a_crash_leaves_it = (home / "window.json").read_bytes()
+    assert json.loads(as_a_crash_leaves_it)["unsent"]
+    os.kill(window.engine.pid, signal.SIGKILL)
+    wait_until(lambda: not page.outbox.is_sending(page.id))
+    assert window.editor.text() == ""
+
     window.close()
-    (home / "window.json").write_bytes(as_the_crash_left_it)
+    (home / "window.json").write_bytes(as_a_crash_leaves_it)
     assert window.open(ready=False).editor.text() == ""
-    assert window.said(chat)[0] == ("user", "once")
+    assert [text for role, text in window.said() if role == "user"] == ["once"]

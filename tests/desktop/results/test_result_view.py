@@ -3,7 +3,8 @@ import json
 
 import pytest
 from PIL import Image
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QMessageBox
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QMessageBox
 
 from doorsill.core.calls import Piece
 from doorsill.core.content import Content
@@ -31,6 +32,7 @@ def show(theme, qtbot, home):
         return view
 
     yield show
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # views read the database
     database.close()
 
 
@@ -96,6 +98,14 @@ def test_other_formats_and_vast_pictures_are_only_offered_for_saving(show):
     view = show(picture("BMP", (5, 5)), Content("image", svg), Content("image", vast.getvalue()))
     assert not view.findChild(Picture)
     assert [b.text() for b in view.findChildren(QAbstractButton)].count("Save…") == 3
+
+
+def test_large_json_becomes_a_tree_on_request(show, qtbot):
+    view = show(Content("json", b"[" + b'"abcdefgh",' * 300_000 + b"1]"))
+    assert not view.findChild(JsonTree)
+    next(b for b in view.findChildren(QAbstractButton) if b.text() == "Tree").click()
+    qtbot.waitUntil(lambda: view.findChild(JsonTree) is not None)
+    assert view.findChild(JsonTree).topLevelItemCount() == 31
 
 
 def test_saving_a_file(show, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
 from PySide6.QtGui import QImage, QImageWriter
 
@@ -52,6 +53,13 @@ def is_picture(data: QMimeData) -> bool:
     return data.hasImage() and (not text or is_its_address)
 
 
+def _named(piece: Piece, name: str) -> Piece:
+    """A resource is called after the end of its address, which may be just a number."""
+    if "." in piece.title:
+        return piece
+    return replace(piece, title=name if piece.title in name else f"{name}: {piece.title}")
+
+
 class Intake(QObject):
     changed = Signal()
     prompt_arrived = Signal(str, object)  # the chat, and a `FilledPrompt`
@@ -92,7 +100,7 @@ class Intake(QObject):
     def read_resource(self, chat: str, server: str, uri: str, name: str) -> None:
         def arrived(reading: Reading, call: Call) -> None:
             if call.state == "done" and call.pieces:
-                self.add(chat, call.pieces)
+                self.add(chat, (_named(piece, name) for piece in call.pieces))
             else:
                 why = call.detail or "The server sent nothing."
                 self._refuse(chat, f"{reading.name} could not be read from {server}. {why}")

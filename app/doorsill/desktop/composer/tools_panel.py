@@ -17,7 +17,7 @@ from doorsill.desktop.theme import Theme
 from doorsill.desktop.widgets import STRETCH, button, column, label, row
 
 WIDTH_IN_LETTERS = 66
-FEWEST_ROWS, MOST_ROWS = 3, 9
+FEWEST_ROWS, MOST_ROWS = 3, 7
 _STATES = {"starting": "starting", "failed": "failed", "needs-auth": "needs sign-in"}
 
 
@@ -132,7 +132,8 @@ class ToolsPanel(QFrame):
         assert layout
         corner = self._anchor.mapToGlobal(QPoint())
         screen = self._anchor.screen().availableGeometry()
-        width = min(self.fontMetrics().averageCharWidth() * WIDTH_IN_LETTERS, screen.width())
+        window = self._anchor.window().geometry() & screen
+        width = min(self.fontMetrics().averageCharWidth() * WIDTH_IN_LETTERS, window.width())
         self.list.setFixedHeight(0)
         layout.invalidate()
         layout.activate()
@@ -142,7 +143,7 @@ class ToolsPanel(QFrame):
         rows = max(FEWEST_ROWS, min(wanted, MOST_ROWS, room)) if wanted else 0
         self.list.setFixedHeight(rows * step)
         self.setFixedSize(width, rest + rows * step)
-        x = max(screen.left(), min(corner.x(), screen.right() - width))
+        x = max(window.left(), min(corner.x(), window.right() - width))
         self.move(x, max(screen.top(), corner.y() - self.height() - 4))
 
     def _show_switches(self) -> None:

@@ -69,9 +69,9 @@ class Tray(QWidget):
     def arrange(self) -> None:
         if not self.chips:
             return
-        height = next(iter(self.chips.values())).sizeHint().height() + GAP
-        room = max(self.width() - SCROLL_BAR + GAP, chip.WIDTH)
-        across = room // chip.WIDTH
+        wanted = next(iter(self.chips.values())).sizeHint()
+        height, room = wanted.height() + GAP, self.width() - SCROLL_BAR + GAP
+        across = max(1, room // (wanted.width() + GAP))
         for number, widget in enumerate(self.chips.values()):
             down, along = divmod(number, across)
             widget.setGeometry(

@@ -11,7 +11,8 @@ from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.results import picture
 from doorsill.desktop.widgets import tip
 
-WIDTH = 216
+WIDTH_IN_LINES = 12
+THUMBNAIL = QSize(240, 240)
 PADDING = 6
 ICON = 18
 _KINDS = {"text": "Text", "json": "JSON", "image": "Picture", "link": "Link", "file": "File"}
@@ -42,10 +43,11 @@ class Chip(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH, 2 * self.fontMetrics().height() + 2 * PADDING + 2)
+        line = self.fontMetrics().height()
+        return QSize(WIDTH_IN_LINES * line, 2 * line + 2 * PADDING + 2)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(WIDTH // 2, self.sizeHint().height())
+        return QSize(self.sizeHint().width() // 2, self.sizeHint().height())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -88,7 +90,7 @@ class Chip(QAbstractButton):
         if found := picture.probe(data):
             decoder = picture.Decoder(self)
             decoder.decoded.connect(self._show_thumbnail)
-            decoder.start(data, *found, QSize(WIDTH, WIDTH))
+            decoder.start(data, *found, THUMBNAIL)
 
     def _show_thumbnail(self, image: QImage) -> None:
         self.thumbnail = image

@@ -19,7 +19,7 @@ UNREADABLE = (DecodeError, RecursionError, UnicodeDecodeError)
 Level = list[Raw] | dict[str, Raw]
 
 
-def top_level(data: bytes | Raw) -> Level | None:
+def top_level(data: bytes | bytearray | Raw) -> Level | None:
     """The outermost array or object, or None if `data` is neither."""
     try:
         level: Level = decode(data, type=Level)

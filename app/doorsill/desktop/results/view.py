@@ -1,8 +1,7 @@
 """What a tool returned, each piece as what it is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -30,11 +29,10 @@ from doorsill.desktop.widgets import (
     tip,
 )
 
-T = TypeVar("T")
-
 PIECES_AT_ONCE = 10
 # Larger JSON opens as text, and is read as a tree only when the user asks.
 TREE_AT_ONCE = 1_000_000
+PORTION = 2_000_000
 FRAME_MS = 16
 
 
@@ -102,15 +100,17 @@ class _Text(QWidget):
         if self._tree:
             self._show(as_tree=self._tree.isHidden())
         elif not self._planting:
-            # Reading, parsing and drawing megabytes get a frame each.
             self._planting = True
-            self._soon(self._parse, self._read())
+            self._gather(bytearray())
 
-    def _soon(self, step: Callable[[T], None], value: T) -> None:
-        QTimer.singleShot(FRAME_MS, self, lambda: step(value))
-
-    def _parse(self, data: bytes) -> None:
-        self._soon(self._plant, top_level(data))
+    def _gather(self, data: bytearray) -> None:
+        """Each portion gets a frame of its own, and so do the parsing and the drawing."""
+        if portion := self._read(len(data), PORTION):
+            data += portion
+            QTimer.singleShot(FRAME_MS, self, lambda: self._gather(data))
+        else:
+            level = top_level(data)
+            QTimer.singleShot(FRAME_MS, self, lambda: self._plant(level))
 
     def _plant(self, level: Level | None) -> None:
         if level:

@@ -39,6 +39,13 @@ def title_of(call: Call) -> str:
     return _TITLES.get(call.tool, call.tool)
 
 
+def live_title(tool: str, is_last: bool) -> tuple[str, str]:
+    """For a call in a reply that is still arriving. Anthropic runs its own on the way."""
+    if title := _TITLES.get(tool, "File" if tool == _EDITOR else ""):
+        return title, f"at {ANTHROPIC}…" if is_last else f"at {ANTHROPIC}"
+    return "Preparing", tool
+
+
 def yield_of(call: Call) -> str:
     """What a finished call brought, if that is worth a word on its line."""
     if call.server != ANTHROPIC:

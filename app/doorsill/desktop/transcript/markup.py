@@ -1,7 +1,7 @@
 """Restricted Markdown as the HTML that Qt draws: no raw HTML and no images."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # About how many characters fit across the column.
 TABLE_CHARS = 100
 _ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"]|\([^\s<>()\"]*\))+(?<![.,;:!?'*]))")
+_WITHOUT_MARKUP = re.compile(r"[A-Za-z0-9 .,%$/()+-]*")
 _TASK = re.compile(r"<li>(\s*<p>)?\[([ xX])\] ")
 # Qt would keep these as spaces at the ends of lines.
 _LOOSE_NEWLINE = re.compile(r"(</(?:p|h\d|li|ul|ol|pre|table)>)\n|\n(<(?:ul|ol|p|table)\b)")
@@ -78,11 +79,17 @@ def _table(block: Block) -> str:
         page.append("<tr>")
         padded = cells(line) + [""] * len(columns)
         for (align, _), width, cell in zip(columns, widths, padded, strict=False):
-            inner = parser().renderInline(cell.strip().replace("\\|", "|"))
-            inner = re.sub(r"&lt;br ?/?&gt;", "<br>", inner)
+            inner = _cell(cell.strip())
             page.append(f'<{tag} align="{align}" width="{width:.2f}%">{inner}</{tag}>')
         page.append("</tr>")
     return "".join(page) + "</table>"
+
+
+@lru_cache(maxsize=512)  # the piece that is growing is drawn again in every frame
+def _cell(text: str) -> str:
+    if _WITHOUT_MARKUP.fullmatch(text):
+        return text
+    return re.sub(r"&lt;br ?/?&gt;", "<br>", parser().renderInline(text.replace("\\|", "|")))
 
 
 def _pairs(first: str, second: str) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from doorsill.core.calls import Call
 from doorsill.core.chats import Attachment, CallRef, Message, Notice, Text, Thinking
 from doorsill.core.text import counted, one_line
-from doorsill.desktop.transcript.anthropic_calls import title_of
+from doorsill.desktop.transcript.anthropic_calls import live_title, title_of
 from doorsill.desktop.transcript.blocks import Block, Splitter, joined
 from doorsill.desktop.transcript.live import LiveChat
 from doorsill.desktop.transcript.markup import searchable
@@ -147,7 +147,8 @@ class ChatModel:
                 elif part.kind == "thinking":
                     rows |= self._thinking(self.length, number, blocks, number == max(live.parts))
                 else:
-                    rows[number, 0] = Fold("tool", "Preparing", one_line(joined(blocks)), None)
+                    words = live_title(one_line(joined(blocks)), number == max(live.parts))
+                    rows[number, 0] = Fold("tool", *words, None)
         elif live.pending is not None and index == bool(live.parts):
             if live.pending_pieces:
                 rows[BEFORE, 1] = Chips(live.pending_pieces, "prompt")

@@ -1,5 +1,6 @@
 """Loading the renderers a few milliseconds at a time, before the first reply needs them."""
 
+import gc
 import time
 from collections.abc import Iterator
 from importlib import import_module
@@ -12,14 +13,24 @@ PAUSE_MS = 16
 SLICE_SECONDS = 0.003
 COMMON_LANGUAGES = ("python", "bash", "javascript", "typescript")
 _MODULES = ("html.entities", "markdown_it", "pygments.lexer", "pygments.lexers")
+_CARD_MODULES = ("doorsill.desktop.results.arguments", "doorsill.desktop.results.view")
+
+
+def _freeze() -> None:
+    """Keep full collections, which take a frame or two, from walking all the loaded code."""
+    if gc.get_freeze_count():  # Only where the program has chosen to: not inside another one.
+        gc.freeze()
 
 
 def _steps() -> Iterator[object]:
+    _freeze()
     yield from map(import_module, _MODULES)
     yield markup.parser().render("- *a* [b](https://c)")
     yield syntax.languages()
     for language in COMMON_LANGUAGES:
         yield from syntax.load_in_steps(language)
+    yield from map(import_module, _CARD_MODULES)
+    _freeze()
 
 
 class Warmer(QTimer):
