@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QObject, QUrl, Slot
@@ -146,5 +147,5 @@ def test_only_https_and_loopback_are_safe():
 
 def test_versions_are_ordered_by_number():
     versions = ["0.1.0", "0.9", "v0.10.0", "1.0rc1", "1.0.0", "1.0.1"]
-    assert sorted(versions[::-1], key=release.version_order) == versions
+    assert all(a < b for a, b in pairwise(map(release.version_order, versions)))
     assert release.version_order("1.0") == release.version_order("1.0.0")

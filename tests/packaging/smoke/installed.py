@@ -18,7 +18,7 @@ from helpers.claude_api import tool_use
 from helpers.programs import CHECKOUT, need, running
 from helpers.servers import write_servers
 
-PATIENCE_SECONDS = 75  # for wine on a busy machine
+PATIENCE_SECONDS = 150  # for wine on a busy machine
 RECORD_ENVIRONMENT = (
     "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps({**os.environ}))"
 )
@@ -88,9 +88,10 @@ class Installed:
         return run(*self.command, *arguments, env=self.env, timeout=PATIENCE_SECONDS, **options)
 
     @contextmanager
-    def opened(self, variables, **options):
+    def opened(self, variables, stderr=subprocess.DEVNULL):
         env = {**os.environ, **variables, **self.env}
-        with running(self.window, env=env, **{"stderr": None, **options}) as program:
+        # Under wine, Python cannot start with pytest's capture files as its streams.
+        with running(self.window, env=env, stdout=subprocess.DEVNULL, stderr=stderr) as program:
             try:
                 yield
             finally:

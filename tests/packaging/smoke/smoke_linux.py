@@ -38,6 +38,7 @@ class Debian:
             draft.rename(base)
         run("cp", "--archive", base, root)
         shutil.copy("/etc/resolv.conf", root / "etc")
+        (root / "etc/dpkg/dpkg.cfg.d/quick").write_text("force-unsafe-io\n")  # no fsync
         (archives := CACHE / "debian/archives").mkdir(exist_ok=True)
         self.enter = [need("bwrap"), "--bind", root, "/", "--dev", "/dev", "--proc", "/proc"]
         self.enter += ["--bind", archives, "/var/cache/apt/archives"]

@@ -120,7 +120,7 @@ def test_an_upgrade_waits_for_doorsill_to_close_and_replaces_every_module(doorsi
     stale = windows.folder / "runtime/Lib/site-packages/doorsill/stale.py"
     stale.touch()
     wait = [*windows.start, doorsill.python, "-c", "print(flush=True); open(0).read()"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(wait, env={**os.environ, **windows.env}, **pipes) as python:
         python.stdout.readline()
         windows.install(status=2)
