@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication
 from doorsill.core.server_setup import FindImports
 from doorsill.core.servers import ListPresets, RemoveServer
 from doorsill.core.settings import SettingsChanged
-from doorsill.desktop.servers.watcher import FileWatcher
 from helpers.clovis import KEY, clovis
 from helpers.engine import scripted
 from helpers.pages import unnamed_controls
@@ -36,8 +35,6 @@ def shows(page, name, state):
 
 def test_edits_by_hand_apply_at_once_and_a_new_command_is_asked_about(window, home, tmp_path):
     page = window.open().main.show_servers()
-    if not window.main.findChild(FileWatcher):
-        FileWatcher(window.context, window.main)
     entry, question = scripted(tmp_path / "server"), "Start the server “mine”?"
     write_servers(home, mine=entry)
     window.click("Leave it off", window.dialog(question))

@@ -79,3 +79,15 @@ async def test_a_question_is_withdrawn_when_its_entry_changes_again(engine, home
     (home / "servers.json").write_text("{ broken")
     await engine.run(ReloadFiles())
     assert (standing(engine), starts(engine, "new")) == ({"new": "held"}, 0)
+
+
+async def test_a_folder_added_by_hand_to_a_sandbox_is_asked_about(engine, home, tmp_path):
+    entry = {"command": "no-such-program", "sandbox": "offline"}
+    await engine.run(AddServer("boxed", entry))
+    await engine.run(SetRoots("boxed", (str(tmp_path),)))
+    assert standing(engine) != {"boxed": "held"}
+    write_servers(home, boxed=entry | {"roots": [str(tmp_path), "~"]})
+    await engine.run(ReloadFiles())
+    assert standing(engine) == {"boxed": "held"}
+    await engine.run(SetRoots("boxed", ("~",)))
+    assert standing(engine) == {"boxed": "held"}

@@ -7,6 +7,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.rules import ListRules, Rule, SaveRule
 from doorsill.core.server_setup import EditServer, GetServer, TryServer
 from doorsill.core.servers import AddServer, RemoveServer
+from doorsill.servers.sandbox import private_home
 from helpers.engine import connect, running_engine, scripted
 from helpers.servers import write_servers
 
@@ -38,7 +39,9 @@ async def test_a_renamed_server_keeps_its_secret_and_what_was_forbidden(
         saved = (await engine.run(GetServer("old"))).draft.entry
         with pytest.raises(ConfigError, match="changed elsewhere"):
             await engine.run(EditServer("old", "new", entry, saved))
+        private_home(home, "old").mkdir(parents=True)
         await engine.run(EditServer("old", "new", saved, saved))
+        assert list((home / "sandboxes").iterdir()) == [private_home(home, "new")]
 
     async with running_engine() as engine:
         assert await state_of(engine, "new") == "ready"

@@ -76,6 +76,10 @@ class Approvals:
         finally:
             self._db.remember(_key(name), kept)
 
+    def allows(self, name: str, entry: ServerEntry) -> bool:
+        approved = (self._db.recall(_key(name)) or "").split()
+        return _digest(entry) in (*approved, self._for_this_run.get(name))
+
     def forget(self, name: str) -> None:
         self._db.remember(_key(name), "")
 
@@ -89,7 +93,7 @@ class Approvals:
         unapproved = {
             name: entry
             for name, entry in entries.items()
-            if isinstance(entry, ServerEntry) and not (entry.disabled or self._allows(name, entry))
+            if isinstance(entry, ServerEntry) and not (entry.disabled or self.allows(name, entry))
         }
         digests = _digests(unapproved)
         for name in [name for name, held in self.held.items() if held.digest != digests.get(name)]:
@@ -106,10 +110,6 @@ class Approvals:
     def close(self) -> None:
         for held in self.held.values():
             held.asking.cancel()
-
-    def _allows(self, name: str, entry: ServerEntry) -> bool:
-        approved = (self._db.recall(_key(name)) or "").split()
-        return _digest(entry) in (*approved, self._for_this_run.get(name))
 
     async def _ask(self, name: str, entry: ServerEntry) -> None:
         change = "changed" if self._db.recall(_key(name)) else "added"
@@ -146,6 +146,8 @@ def _digests(entries: Entries) -> dict[str, str]:
 
 
 def _digest(entry: ServerEntry) -> str:
-    local = (entry.command, entry.args, entry.env, entry.cwd, entry.builtin, entry.sandbox)
+    # In a sandbox, one more folder is one more thing that the command can reach.
+    walls = (entry.sandbox, entry.roots if entry.sandbox != "off" else ())
+    local = (entry.command, entry.args, entry.env, entry.cwd, entry.builtin, walls)
     launch = (local, entry.url, entry.headers, entry.oauth, sorted(names_read(entry)))
     return hashlib.sha256(msgspec.json.encode(launch, order="sorted")).hexdigest()

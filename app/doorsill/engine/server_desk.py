@@ -1,7 +1,7 @@
 """Keeping the running servers in step with servers.json."""
 
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
@@ -121,7 +121,13 @@ class ServerDesk:
         self._audit.record(
             "roots", command.name, "", {"roots": roots}, decided_by="user", outcome="changed"
         )
-        self.file.update(command.name, roots=roots or None)
+        entry = self.file.read().get(command.name)
+        with ExitStack() as approved:
+            # Choosing folders is no yes to a command that the user has not seen.
+            if isinstance(entry, ServerEntry) and self.approvals.allows(command.name, entry):
+                changed = replace(entry, roots=tuple(roots))
+                approved.enter_context(self.approvals.writing(command.name, changed))
+            self.file.update(command.name, roots=roots or None)
         self.refresh()
         server = self._hub.get(command.name)
         if server.entry and server.entry.builtin:

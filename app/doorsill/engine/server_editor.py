@@ -29,6 +29,7 @@ from doorsill.engine.server_owner import secrets_scope
 from doorsill.servers.bundles import remove_bundle
 from doorsill.servers.pasting import lift_secrets, parse_pasted
 from doorsill.servers.presets import presets
+from doorsill.servers.sandbox import private_home
 from doorsill.servers.variables import map_texts, names_read, names_unset
 from doorsill.storage.rules import RuleStore
 from doorsill.storage.secrets import Secrets
@@ -177,8 +178,8 @@ class ServerEditor:
         if tokens := self._sign_ins(old, raw):
             from doorsill.servers.oauth import token_folder
 
-            shutil.rmtree(token_folder(self._data, new), ignore_errors=True)
-            tokens.rename(token_folder(self._data, new))
+            _move(tokens, token_folder(self._data, new))
+        _move(private_home(self._data, old), private_home(self._data, new))
         for rule in self._rules.all():
             if rule.server == old:
                 self._rules.remove(rule.id)
@@ -190,6 +191,7 @@ class ServerEditor:
         self._front.emit(RulesChanged())
         if tokens := self._sign_ins(name, raw):
             shutil.rmtree(tokens, ignore_errors=True)
+        await asyncio.to_thread(shutil.rmtree, private_home(self._data, name), ignore_errors=True)
         await self._secrets.forget(secrets_scope(name))
 
     def _sign_ins(self, name: str, raw: JsonObject) -> Path | None:
@@ -223,6 +225,12 @@ def _literal_secrets(raw: JsonObject) -> set[str]:
 def _with_value(entry: JsonObject, variable: str, value: str) -> JsonObject:
     filled: JsonObject = map_texts(entry, lambda text: text.replace(f"${{{variable}}}", value))
     return filled
+
+
+def _move(folder: Path, target: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(target, ignore_errors=True)  # left by an earlier server of that name
+        folder.rename(target)
 
 
 def _trimmed(secrets: dict[str, str]) -> dict[str, str]:

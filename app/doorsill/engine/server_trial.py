@@ -1,6 +1,7 @@
 """Connecting to an entry once, to see whether it works before it is saved."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec.structs import replace
@@ -25,11 +26,18 @@ class Trials:
 
     @handles(TryServer)
     async def try_server(self, command: TryServer) -> ServerStatus:
+        if command.saved_as:
+            return await self._try(command, self._data_folder)
+        # It gets no other server's sandbox home, and leaves none behind.
+        with TemporaryDirectory(dir=self._data_folder, ignore_cleanup_errors=True) as folder:
+            return await self._try(command, Path(folder))
+
+    async def _try(self, command: TryServer, folder: Path) -> ServerStatus:
         # As references, so that the audit log and the error hold none of them.
         raw, secrets = lift_secrets(command.entry)
         secrets |= {name: value.strip() for name, value in command.secrets.items()}
         name = command.saved_as or command.name or "new server"
-        hub = Hub(_Visitor(self._owner, secrets, bool(command.saved_as)), self._data_folder)
+        hub = Hub(_Visitor(self._owner, secrets, bool(command.saved_as)), folder)
         try:
             hub.apply({name: replace(parse_entry(raw), disabled=False, watch=())})
             await hub.settle()

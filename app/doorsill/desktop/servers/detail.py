@@ -152,6 +152,8 @@ class ServerDetail(QWidget):
 
     def _confirm_removal(self) -> None:
         name = self.name
+        sandboxed = self._server and self._server.sandbox != "off"
+        inside = "What it stored inside its sandbox is deleted. " if sandboxed else ""
         dialog = ConfirmationDialog(self._context, self, "danger")
 
         def finish(confirmed: bool) -> None:
@@ -167,7 +169,7 @@ class ServerDetail(QWidget):
             Confirmation(
                 f"Remove the server “{name}”?",
                 "Doorsill stops this server and forgets its settings, secrets and permissions. "
-                "Your chats and files stay. To keep everything, disable it instead.",
+                f"{inside}Your chats and files stay. To keep everything, disable it instead.",
                 yes="Remove",
                 no="Keep it",
                 verbatim=self._server.target if self._server else "",
