@@ -99,12 +99,17 @@ def test_zoom_and_a_hidden_sidebar_are_remembered(window):
     window.open(ready=False)
     wait_until(lambda: not window.program.steps)
     fixed = QWidget(font=code_font())
+    fixed.ensurePolished()
     before = sizes()
     for keys in ("Ctrl+=", "Ctrl++", "Ctrl+B"):
         window.shortcut(keys)
-    assert sizes() == pytest.approx([size * 1.25 for size in before], abs=0.3)
+    larger = pytest.approx([size * 1.25 for size in before], abs=0.3)
+    assert sizes() == larger
+    window.context.theme.choose("dark")
+    assert sizes() == larger
     window.reopen(ready=False)
-    assert sizes() == pytest.approx([size * 1.25 for size in before], abs=0.3)
+    fixed = QWidget(font=code_font())
+    assert sizes() == larger
     assert window.main.sidebar.isHidden()
     window.click("Show the sidebar")
     assert window.main.sidebar.isVisible()
@@ -124,7 +129,7 @@ def test_the_edit_menu_acts_on_the_focus_and_a_dropped_bundle_opens(window, tmp_
 
     dragged = QMimeData()
     dragged.setUrls([QUrl.fromLocalFile(tmp_path / "Tool.MCPB")])
-    place = window.editor.mapTo(main, window.editor.rect().center())
+    place = window.editor.mapTo(main, window.editor.rect().center()).toPointF()
     how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0))
     for event in (QDragEnterEvent(place, *how), QDropEvent(place, *how)):
         QApplication.sendEvent(main.windowHandle(), event)

@@ -88,6 +88,10 @@ def test_a_tool_runs_after_consent_and_the_chat_outlives_a_restart(api, home, xv
             assert result["tool_use_id"] == call["id"]
             assert not result.get("is_error")
 
+            eventually(lambda: desk.focused_title().endswith("Doorsill"))
+            desk.xdotool("key", "F2")
+            eventually(lambda: desk.focused_title() == "Rename chat")
+            desk.xdotool("key", "Escape")  # The keyboard must come back by itself.
             desk.send("Thanks")
             eventually(lambda: "You are welcome." in said())
 

@@ -22,9 +22,6 @@ from doorsill.core.paths import Home
 from doorsill.core.servers import ServersChanged
 from doorsill.desktop.program import Program
 
-# For a test module's `pytestmark`: what the offscreen platform says of menus and dialogs.
-OFFSCREEN = pytest.mark.qt_log_ignore("^This plugin does not support")
-
 
 def wait_until(condition, timeout=30):
     """Run Qt's event loop until `condition()` is true, and return its value."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
+from shiboken6 import isValid
 
 
 def move_focus(window: QWidget, areas: Sequence[QWidget | None], forward: bool) -> bool:
@@ -48,14 +49,16 @@ class FocusReturn(QObject):
             dialog.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # A dialog that closes while the user is in another program must not pull them back.
-        if (
-            event.type() == QEvent.Type.Hide
-            and not event.spontaneous()
-            and isinstance(watched, QDialog)
-            and watched.isActiveWindow()
-        ):
+        # Qt takes the keyboard from a closing dialog just before it hides it. One that had lost
+        # the keyboard earlier must not pull the user back from another program.
+        if event.type() == QEvent.Type.WindowDeactivate and isinstance(watched, QDialog):
             behind = (watched.parentWidget() or self._window).window()
-            if behind.isVisible():
-                behind.activateWindow()
+            if watched.isVisible():
+                QTimer.singleShot(0, behind, lambda: _return_from(watched, behind))
         return False
+
+
+def _return_from(dialog: QDialog, behind: QWidget) -> None:
+    closed = not (isValid(dialog) and dialog.isVisible())
+    if closed and behind.isVisible() and not QApplication.activeWindow():
+        (QApplication.activeModalWidget() or behind).activateWindow()

@@ -44,8 +44,8 @@ class MainWindow(QMainWindow):
         # Empty until `finish`, but there from the start, so that nothing moves.
         self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in MENUS}
         self.banner = Banner(context)
-        self.sidebar = Sidebar(context, state.saved.deleting)
-        self.chat = ChatPage(context, state)
+        self.sidebar: Sidebar = Sidebar(context, state.saved.deleting)
+        self.chat: ChatPage = ChatPage(context, state)
         self._lay_out()
         self._wire()
         self._show_place()
@@ -160,9 +160,11 @@ class MainWindow(QMainWindow):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         from doorsill.desktop.focus import move_focus
+        from doorsill.desktop.transcript.find import FindBar
 
-        areas = [self._built("_rail"), self.sidebar, self.banner, self._built("toasts")]
-        return move_focus(self, [*areas, self._pages, self.chat.composer, self._stack], forward)
+        above = [self._built("_rail"), self.sidebar, self.banner, self._built("toasts")]
+        page = [self.chat.findChild(FindBar), self._pages, self.chat.composer]
+        return move_focus(self, [*above, *page, self._stack], forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isVisible():
@@ -314,7 +316,7 @@ class MainWindow(QMainWindow):
         self._rail.setVisible(self._state.saved.sidebar_hidden)
 
     def _focus_page(self) -> None:
-        self._pages.currentWidget().setFocus()
+        (self._pages.currentWidget() or self.chat).setFocus()
 
     def _show_page(self, page: QWidget) -> None:
         if self._pages.indexOf(page) < 0:
@@ -325,7 +327,7 @@ class MainWindow(QMainWindow):
 
     def _show_place(self) -> None:
         """Make the title and the sidebar agree with the page in front."""
-        page = self._pages.currentWidget()
+        page = self._pages.currentWidget() or self.chat
         title = self.chat.title if page is self.chat else page.accessibleName()
         for name in ("servers", "permissions"):
             self.sidebar.mark_entry(name, page is self._built(f"_{name}"))

@@ -77,15 +77,8 @@ class Theme(QObject):
         place = min(max(ZOOMS.index(self.zoom) + steps, 0), len(ZOOMS) - 1)
         zoom = ZOOMS[place] if steps else 1.0
         if zoom != self.zoom:
-            # A font that was set on a widget does not follow the application's.
-            own = Qt.WidgetAttribute.WA_SetFont
-            fonts = [(w, w.font()) for w in self._app.allWidgets() if w.testAttribute(own)]
-            for widget, font in fonts:
-                if font.pointSizeF() > 0:
-                    font.setPointSizeF(font.pointSizeF() * zoom / self.zoom)
-                    widget.setFont(font)
-            self.zoom = zoom
-            self._apply()
+            factor, self.zoom = zoom / self.zoom, zoom
+            self._restyle(factor)
             self.zoomed.emit()
             self.changed.emit()
         return zoom
@@ -104,8 +97,19 @@ class Theme(QObject):
     def _follow(self) -> None:
         if self._wants_dark() != self.dark:
             self.dark = not self.dark
-            self._apply()
+            self._restyle(1)
             self.changed.emit()
+
+    def _restyle(self, factor: float) -> None:
+        # A font that was set on a widget does not follow the application's, and a new style
+        # sheet takes it back to what it was when the widget was first shown.
+        own = Qt.WidgetAttribute.WA_SetFont
+        fonts = [(w, w.font()) for w in self._app.allWidgets() if w.testAttribute(own)]
+        self._apply()
+        for widget, font in fonts:
+            if font.pointSizeF() > 0:
+                font.setPointSizeF(font.pointSizeF() * factor)
+                widget.setFont(font)
 
     def _apply(self) -> None:
         palette = QPalette(self.colour("raised"), self.colour("window"))

@@ -49,7 +49,7 @@ class Finder(QWidget):
         self._context = context
         self._hidden = state.saved.deleting
         self._actions = actions
-        self._behind = window.centralWidget()
+        self._behind = window.centralWidget() or window
         self._commands = False
         self._choices: dict[str, Callable[[], object]] = {}
         self._came_from: QWidget | None = None

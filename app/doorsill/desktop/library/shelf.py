@@ -110,7 +110,7 @@ class Shelf(QObject):
         """End the offer, and give the engine time to delete."""
         self._delete_for_good()
         loop = QEventLoop(self)
-        self.hidden_changed.connect(lambda: self._state.saved.deleting or loop.quit())
+        self.hidden_changed.connect(lambda: None if self._state.saved.deleting else loop.quit())
         if self._state.saved.deleting:
             QTimer.singleShot(QUIT_WAIT_MS, loop, loop.quit)
             loop.exec()

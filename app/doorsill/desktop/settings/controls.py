@@ -71,7 +71,8 @@ class SettingLine(QWidget):
             return self._picker(setting.choices)
         if setting.key == "model":
             picker = Picker(setting.title)
-            picker.setEditable(True)
+            picker.setLineEdit(typed := QLineEdit())
+            typed.setAccessibleName(setting.title)
             picker.setCompleter(None)  # type: ignore[arg-type]
             picker.setInsertPolicy(Picker.InsertPolicy.NoInsert)
             picker.setMinimumContentsLength(18)

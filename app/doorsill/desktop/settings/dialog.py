@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QTabWidget, QWidget
 
 from doorsill.core.errors import ConfigError
@@ -47,6 +48,7 @@ class SettingsDialog(QDialog):
         for name, page in self._pages.items():
             self.tabs.addTab(page, name)
             self._fill(name)
+            page.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Its controls scroll it.
         footer = row(self.status, button("Close", self.reject))
         footer.setStretch(0, 1)
         layout = column(label("Settings", "title"), self.notice, self.tabs, footer, margin=24)

@@ -1,0 +1,80 @@
+"""Tab walks each page and dialog: every stop is named, shows the focus, and comes in order."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QTextEdit, QWidget
+
+from benchmarks.stored_chats import store_chats
+from helpers.pages import unnamed_controls
+from helpers.servers import write_servers
+from helpers.window import wait_until
+
+
+def name(widget):
+    return widget.accessibleName() or getattr(widget, "text", str)() or type(widget).__name__
+
+
+def tab_round(window, top):
+    """The controls in the order of Tab, each with the window's picture while it has the focus."""
+    top.activateWindow()
+    wait_until(top.isActiveWindow)
+    stops = {}
+    while True:
+        window.press(Qt.Key.Key_Tab)
+        if (control := QApplication.focusWidget()) in stops:
+            return stops
+        stops[control] = control.grab().toImage()
+
+
+def faults(window, top, place):
+    stops = tab_round(window, top)
+    found = [f"{type(control).__name__} has no name" for control in unnamed_controls(top)]
+    for control in top.findChildren(QWidget):
+        takes_tab = control.focusPolicy() & Qt.FocusPolicy.TabFocus and not control.focusProxy()
+        usable = control.isVisible() and control.isEnabled() and control.window() is top
+        if takes_tab and usable and control not in stops:
+            found.append(f"Tab does not reach {name(control)}")
+    for control, focused in stops.items():
+        control.clearFocus()
+        has_caret = isinstance(control, QLineEdit | QTextEdit) and not control.isReadOnly()
+        if not has_caret and control.grab().toImage() == focused:
+            found.append(f"{name(control)} does not show the focus")
+    # One round goes back up once, and once more for each further column.
+    spots = [(c.mapTo(top, QPoint()), c) for c in stops if not c.visibleRegion().isEmpty()]
+    ups = [
+        f"{name(a)} to {name(b)}"
+        for (p, a), (q, b) in zip(spots, spots[1:] + spots[:1], strict=True)
+        if q.y() + b.height() <= p.y() and q.x() < p.x() + a.width()
+    ]
+    if len(ups) > 1:
+        found.append(f"Tab goes backwards: {ups}")
+    if top.minimumSizeHint().width() > 800 or top.minimumSizeHint().height() > 600:
+        found.append("it does not fit 800x600")
+    next(iter(stops)).setFocus()
+    return [f"{place}: {fault}" for fault in found]
+
+
+def faults_on_each_tab(window, top, place):
+    tabs = next((tabs for tabs in top.findChildren(QTabWidget) if tabs.isVisible()), None)
+    if not tabs:
+        return faults(window, top, place)
+    found = []
+    for number in range(tabs.count()):
+        tabs.setCurrentIndex(number)
+        found += faults(window, top, f"{place}, {tabs.tabText(number)}")
+    return found
+
+
+def test_every_page_and_dialog_can_be_worked_by_keyboard(window, home):
+    store_chats(home / "doorsill.db", 3)
+    write_servers(home, notes={"builtin": "notes", "roots": [str(home.parent)]})
+    main = window.open(size=(800, 600)).main
+    found = faults(window, main, "first run")
+    for action in ("servers", "permissions", "next_chat", "find", "log", "sidebar"):
+        main.run(action)
+        found += faults_on_each_tab(window, main, action)
+    for action in ("settings", "rename", "key", "about", "add_server", "import_servers"):
+        main.run(action)
+        [dialog] = wait_until(window.dialogs)
+        found += faults_on_each_tab(window, dialog, action)
+        dialog.reject()
+    assert not found, "\n".join(found)
