@@ -22,7 +22,7 @@ from helpers.environment import clean_environment
 from helpers.programs import private_display
 from helpers.servers import write_servers
 
-FRAME_MS, LONGEST_MS = 16, 50
+FRAME_MS, LONGEST_MS, DELTAS = 16, 50, 2000
 FLOOD = Path(__file__).parents[1] / "sample_servers" / "flood.py"
 PROSE = "The **plan** has `three` steps, and [each](https://example.com) waits for the last. " * 5
 FUNCTION = (
@@ -31,7 +31,7 @@ FUNCTION = (
 
 
 def streamed(text, chunk):
-    return [Reply(text, chunk=chunk, delay=0.0004)]  # with the stand-in's own time, 2,000 a second
+    return [Reply(text, chunk=chunk, delay=0.00025)]  # with the stand-in's own time, over 2,000/s
 
 
 def called(tool, **arguments):
@@ -100,6 +100,7 @@ def measure(load):
     from PySide6.QtCore import Qt, QTimer
     from PySide6.QtWidgets import QTreeWidget
 
+    from doorsill.core.chats import ReplyGrew
     from doorsill.core.rules import Approval, Verdict
     from helpers.window import wait_until
 
@@ -113,7 +114,8 @@ def measure(load):
         window.editor.setFocus()
         window.type("Go")
         linger(2.5)  # the time it takes to write a prompt
-        ticks = []
+        ticks, growth = [], []
+        window.engine.on(ReplyGrew, lambda _: growth.append(time.perf_counter()), window.main)
         timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
         timer.start()
@@ -140,24 +142,34 @@ def measure(load):
             frames[frame] = max(frames.get(frame, 0), (after[clock] - before[clock]) * 1000)
         times = sorted(frames.values())
         figures += [times[len(times) * 99 // 100], times[-1]]
-    return [ticks[-1][0] - ticks[0][0], *figures]
+    return [growth[-1] - growth[0], *figures]
+
+
+def rate_of(reply, seconds):
+    deltas = len(reply.blocks[0]["text"]) // reply.chunk if isinstance(reply, Reply) else 0
+    return round(deltas / seconds) if deltas else 0
 
 
 def run():
     if sys.platform != "linux":
         print("Skipped: it needs Linux and Xvfb.")
         return True
-    titles = ("seconds", "p99 ms", "longest", "CPU p99", "longest")
+    titles = ("deltas/s", "p99 ms", "longest", "CPU p99", "longest")
     print(" " * 26 + "".join(f"{title:>9}" for title in titles))
     held = True
     with private_display() as display:
         for load, replies in LOADS.items():
             with desk(display) as (home, api):
                 write_servers(home, flood={"command": sys.executable, "args": [str(FLOOD)]})
-                api.script(*replies())
-                figures = in_own_process(__name__, load)
-            print(f"{load:26}" + "".join(f"{figure:9.1f}" for figure in figures), flush=True)
-            held &= figures[1] < FRAME_MS and figures[2] <= LONGEST_MS
+                api.script(*(script := replies()))
+                seconds, *figures = in_own_process(__name__, load)
+            times = "".join(f"{figure:9.1f}" for figure in figures)
+            rate = rate_of(script[0], seconds)
+            print(f"{load:26}{rate or '':>9}{times}", flush=True)
+            if "deltas" in load and rate < DELTAS:
+                print("  The stream was slower than that. Run this on a quieter machine.")
+                held = False
+            held &= figures[0] < FRAME_MS and figures[1] <= LONGEST_MS
     print(f"99% under {FRAME_MS} ms and none over {LONGEST_MS} ms: {'yes' if held else 'NO'}")
     return held
 

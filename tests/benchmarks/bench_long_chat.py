@@ -69,13 +69,12 @@ def run():
         for length in (SHORT, LONG):
             store_chat(home / "doorsill.db", length)
         times = in_own_process(__name__)
-    print(f"{'':10}{f'{SHORT} ms':>10}{f'{LONG:,} ms':>12}{'ratio':>8}{'CPU ratio':>11}")
+    print(f"{'':10}{f'{SHORT} ms':>10}{f'{LONG:,} ms':>12}{'ratio':>8}{'CPU ms':>9}{'ratio':>8}")
     held = True
     for action in ("open", "keystroke", "scroll"):
         (short, short_cpu), (long, long_cpu) = (times[f"{action} {n}"] for n in (SHORT, LONG))
-        print(
-            f"{action:10}{short:10.2f}{long:12.2f}{long / short:8.2f}{long_cpu / short_cpu:11.2f}"
-        )
+        wall = f"{short:10.2f}{long:12.2f}{long / short:8.2f}"
+        print(f"{action:10}{wall}{long_cpu:9.2f}{long_cpu / short_cpu:8.2f}")
         held &= long / short <= LIMIT
     print(f"Within {LIMIT:g} times the short chat's cost: {'yes' if held else 'NO'}")
     return held

@@ -53,10 +53,10 @@ class Tray(QWidget):
 
     def show_items(self, items: Sequence[Piece | Reading], refusals: Sequence[str]) -> None:
         before = self.chips
-        self.chips = {item: before.pop(item, None) or self._chip(item) for item in items}
-        for gone in before.values():
-            gone.hide()
-            gone.deleteLater()
+        self.chips = {item: before.get(item) or self._chip(item) for item in items}
+        for gone in before.keys() - self.chips.keys():
+            before[gone].hide()
+            before[gone].deleteLater()
         lines = [visible(one_line(reason, 300)) for reason in refusals[:MOST_REFUSALS]]
         if more := len(refusals) - len(lines):
             lines.append(f"{more:,} more could not be attached.")

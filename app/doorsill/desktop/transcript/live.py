@@ -13,6 +13,7 @@ from doorsill.desktop.transcript.rows import Status
 class LivePart:
     kind: str
     splitter: Splitter = field(default_factory=Splitter)
+    texts: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -30,6 +31,7 @@ class LiveChat:
         if event.part not in self.parts:
             self.parts[event.part] = LivePart(event.kind)
         self.parts[event.part].splitter.feed(event.text)
+        self.parts[event.part].texts.append(event.text)
 
     def await_retry(self, event: RetryScheduled) -> None:
         self.void_reply()

@@ -32,6 +32,7 @@ from doorsill.storage.reader import Reader
 
 PAGE = 8
 KEPT_MESSAGES = 400
+KEPT_TEXTS = 16
 MIN_RUN = 3
 # A run of calls never crosses a multiple of this, which bounds the search for its ends.
 RUN_SPAN = 128
@@ -55,7 +56,7 @@ class ChatModel:
         self.live = live
         self.length = reader.length(chat)
         self._messages: dict[int, Message] = {}
-        self._blocks: dict[tuple[int, int], list[Block]] = {}
+        self._blocks: dict[tuple[bool, str], list[Block]] = {}  # by being Markdown, and text
         self._rows: dict[int, Rows] = {}
         self.opened: dict[Place, bool] = {}  # what the user folded or unfolded
         self.editing: int | None = None
@@ -101,6 +102,11 @@ class ChatModel:
         self._messages[message.position] = message
         self.invalidate()
 
+    def keep_live_blocks(self) -> None:
+        """The live reply is about to be stored: cutting a long one up again would cost a frame."""
+        for part in self.live.parts.values():
+            self._blocks[True, "".join(part.texts)] = part.splitter.blocks()
+
     def change_call(self, call: Call) -> None:
         for position, message in self._messages.items():
             if any(known.id == call.id for known in message.calls):
@@ -135,7 +141,8 @@ class ChatModel:
         return joined(pieces)
 
     def _forget(self) -> None:
-        self._messages, self._blocks, self._rows = {}, {}, {}
+        self._messages, self._rows = {}, {}
+        self._blocks = dict(list(self._blocks.items())[-KEPT_TEXTS:])
 
     def _live_rows(self, index: int) -> Rows:
         live, rows = self.live, Rows()
@@ -172,9 +179,9 @@ class ChatModel:
         run: Run = []
         for number, part in enumerate(message.parts):
             if isinstance(part, Text | Thinking):
-                if (message.id, number) not in self._blocks:
-                    self._blocks[message.id, number] = split(message, part.text)
-                blocks = self._blocks[message.id, number]
+                if (key := (message.role != "user", part.text)) not in self._blocks:
+                    self._blocks[key] = split(message, part.text)
+                blocks = self._blocks[key]
                 if isinstance(part, Text):
                     rows |= _passages(number, blocks, tone)
                 else:

@@ -177,6 +177,8 @@ class Transcript(QWidget):
         live, message = self._live[event.chat], event.message
         if message.role == "assistant":
             self._hold_thinking(event.chat)
+            if model := self._model(event.chat):
+                model.keep_live_blocks()
             live.void_reply()
         elif is_prompt(message):
             live.pending = None

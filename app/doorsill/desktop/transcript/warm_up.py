@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QFontMetrics
 
+from doorsill.desktop.theme import code_font
 from doorsill.desktop.transcript import markup, syntax
 
 PAUSE_MS = 16
@@ -30,6 +32,7 @@ def _steps() -> Iterator[object]:
     for language in COMMON_LANGUAGES:
         yield from syntax.load_in_steps(language)
     yield from map(import_module, _CARD_MODULES)
+    yield QFontMetrics(code_font()).horizontalAdvance("0")
     _freeze()
 
 
