@@ -10,7 +10,7 @@ import pytest
 
 from doorsill.core.entries import parse_entry
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
-from doorsill.servers import launch, limits
+from doorsill.servers import commands, limits
 from helpers import servers
 from helpers.programs import announcement, running
 from sample_servers.entries import unruly
@@ -182,7 +182,7 @@ async def test_the_notes_of_a_removed_root_are_no_longer_listed(host, tmp_path):
 
 def test_a_windows_script_gets_its_arguments_escaped_for_both_readings():
     command = [r"C:\Program Files\npx.cmd", "a b", "x&y"]
-    assert launch.windows_command(command, {"COMSPEC": "cmd"}) == [
+    assert commands.windows_command(command, {"COMSPEC": "cmd"}) == [
         "cmd",
         r'"cmd" /d /s /c "C:\Program^ Files\npx.cmd ^^^"a^^^ b^^^" ^^^"x^^^&y^^^""',
     ]

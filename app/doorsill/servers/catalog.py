@@ -50,7 +50,12 @@ async def fetch(kind: Kind, connection: Connection, journal: Journal) -> tuple[l
         except Refused as refusal:
             if refusal.code != _METHOD_NOT_FOUND:
                 raise
+            # Many servers with resources have no templates.
+            if kind.key == kind.capability:
+                journal.mend(f"It does not know {kind.method}, so it has no {kind.key}.")
             return items, float("inf")
+        if not isinstance(page.get(kind.key), list):
+            journal.mend(f'Took "{kind.key}" in its answer to {kind.method} for an empty list.')
         items += part(page, kind.key, list)
         size += len(msgspec.json.encode(page))
         cursor = page.get("nextCursor")

@@ -60,6 +60,8 @@ class Changes:
                 self.refetch(name)
         if tools := self._fetching.get("tools"):
             await tools
+        else:
+            self.hold_for(self._look_for_undeclared_tools())
         await self.caught_up()
         self._started = True
 
@@ -154,6 +156,16 @@ class Changes:
                 await self._ask("resources/subscribe", {"uri": uri})
             except DoorsillError as error:
                 self._journal.mend(f"Cannot follow {uri} again. {reason(error)}")
+
+    async def _look_for_undeclared_tools(self) -> None:
+        with suppress(DoorsillError):
+            async with self._server.timed():
+                listed = await self._connection.request("tools/list")
+            if part(listed, "tools", list):
+                self._journal.mend("Listed its tools, although it does not declare any.")
+                await self._fetch("tools")
+                if self._started:
+                    self._server.publish(self.catalog())
 
     async def _fetch_while_stale(self, name: str) -> None:
         try:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from doorsill.servers.failures import Unanswered
+from doorsill.servers.failures import TimedOut
 
 
 class Clock:
@@ -42,15 +42,16 @@ class Clocks:
     def __init__(self) -> None:
         self._clocks: set[Clock] = set()
         self._pauses = 0
+        self.suspended = False  # for a server that may be standing at a breakpoint
 
     @asynccontextmanager
     async def limit(self, silence: float, ceiling: float, late: str = "") -> AsyncIterator[Clock]:
-        """Cancel the body and raise `Unanswered` when time runs out, saying `late` if given."""
+        """Cancel the body and raise `TimedOut` when time runs out, saying `late` if given."""
         try:
             async with asyncio.timeout(None) as timeout:
                 clock = Clock(timeout, silence, ceiling)
                 self._clocks.add(clock)
-                if not self._pauses:
+                if not (self._pauses or self.suspended):
                     clock.start()
                 try:
                     yield clock
@@ -64,7 +65,7 @@ class Clocks:
                 cause = f'The server did not finish in {ceiling:g} s, which "maxSeconds" sets.'
             else:
                 cause = f'The server was silent for {silence:g} s, which "timeoutSeconds" sets.'
-            raise Unanswered(late or cause) from None
+            raise TimedOut(late or cause) from None
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -75,6 +76,6 @@ class Clocks:
             yield
         finally:
             self._pauses -= 1
-            if not self._pauses:
+            if not (self._pauses or self.suspended):
                 for clock in self._clocks:
                     clock.start()

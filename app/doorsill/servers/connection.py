@@ -5,8 +5,9 @@ for one malformed entry, drop what they do not know, and cannot carry tasks.
 """
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
 import mcp_types as types
@@ -54,6 +55,7 @@ OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 
 class Connection:
     _dispatcher: JSONRPCDispatcher[Any]
+    wire: Wire
 
     def __init__(self, transport: Transport, journal: Journal) -> None:
         self.transport = transport
@@ -65,8 +67,6 @@ class Connection:
         # Set to the cause once the connection is of no more use.
         self.lost: asyncio.Future[DoorsillError] = asyncio.get_running_loop().create_future()
         self._journal = journal
-        self._checking: asyncio.Task[None] | None = None
-        transport.on_doubt = self._check_alive
 
     @property
     def stateless(self) -> bool:
@@ -99,8 +99,8 @@ class Connection:
                 self.lose(DoorsillError(self.transport.why_closed()))
 
         async with self.transport.open() as streams:
-            wire = Wire(*streams, self._journal)
-            self._dispatcher = JSONRPCDispatcher(wire, wire)
+            self.wire = Wire(*streams, self._journal)
+            self._dispatcher = JSONRPCDispatcher(self.wire, self.wire)
             dispatching = Chores(self._journal)
             dispatching.start(dispatch(), "Reading from the server failed")
             try:
@@ -140,6 +140,11 @@ class Connection:
             await self._initialize()
         except Refused as refusal:
             await self._adopt_discovery(probe, refusal)
+        except (Unanswered, ConnectionGone) as error:
+            # One that was slow to start has only now read the probe.
+            if self.lost.done() and self.transport.kind == "stdio":
+                raise ProbeFatal(reason(error)) from None
+            raise
         probe.cancel()
         return None
 
@@ -207,21 +212,11 @@ class Connection:
             return Unanswered(reason(error)) if delivery.sent else DoorsillError(reason(error))
         said = one_line(error.message, 2000)
         if error.code == types.PARSE_ERROR:
-            return Unanswered(said)
+            deep = f"The server's answer is nested more than {limits.NESTING} deep."
+            return Unanswered(deep if "recursion limit exceeded" in said else said)
         return Refused(
             f"The server answered with error {error.code}: {said}", error.code, error.data
         )
-
-    def _check_alive(self) -> None:
-        """A request that finds the server or the session gone marks the connection as lost."""
-
-        async def check() -> None:
-            with suppress(DoorsillError, TimeoutError):
-                async with asyncio.timeout(limits.PROBE_SECONDS):
-                    await self.request("server/discover" if self.stateless else "ping")
-
-        if self.version and not self.lost.done() and (not self._checking or self._checking.done()):
-            self._checking = self.chores.start(check())
 
     async def _discover(self) -> tuple[str, JsonObject]:
         version = versions.LATEST_MODERN_VERSION
@@ -254,9 +249,15 @@ class Connection:
             "clientInfo": _CLIENT,
         }
         result = await self.request("initialize", hello)
-        version = part(result, "protocolVersion", str)
-        if version not in versions.HANDSHAKE_PROTOCOL_VERSIONS:
-            raise DoorsillError(_unknown_revision([version]))
+        version = named = part(result, "protocolVersion", str)
+        if named not in versions.HANDSHAKE_PROTOCOL_VERSIONS:
+            dated = re.fullmatch(r"\d{4}-\d\d-\d\d", named)
+            if dated and named > versions.LATEST_MODERN_VERSION:
+                raise DoorsillError(_unknown_revision([named]))
+            # It has made the handshake, and up to that date those revisions only added things.
+            known = sorted(versions.HANDSHAKE_PROTOCOL_VERSIONS)
+            version = max((each for each in known if dated and each < named), default=known[0])
+            self._journal.mend(f'Spoke {version}, as it names the revision "{one_line(named)}".')
         self._adopt((version, result))
         await self.notify("notifications/initialized")
 

@@ -45,6 +45,10 @@ class Unanswered(OutcomeUnknown):
         self.cause = cause
 
 
+class TimedOut(Unanswered):
+    """One of our time limits ran out."""
+
+
 class ProbeFatal(DoorsillError):
     """The process ended on `server/discover`, as some servers of the handshake era do."""
 

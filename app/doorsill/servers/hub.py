@@ -6,6 +6,7 @@ from pathlib import Path
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ServerEntry
+from doorsill.servers.commands import LoginShell
 from doorsill.servers.owner import Owner
 from doorsill.servers.server import Server
 
@@ -15,6 +16,7 @@ class Hub:
         self.servers: dict[str, Server] = {}
         self._owner = owner
         self._data_folder = data_folder
+        self._shell = LoginShell()
         self._leaving: set[asyncio.Task[None]] = set()
 
     def apply(self, entries: Mapping[str, ServerEntry | ConfigError]) -> None:
@@ -23,7 +25,7 @@ class Hub:
         self.servers = {
             name: before.pop(name)
             if name in before
-            else Server(name, self._owner, self._data_folder)
+            else Server(name, self._owner, self._data_folder, self._shell)
             for name in entries
         }
         for removed in before.values():

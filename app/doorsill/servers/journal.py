@@ -1,6 +1,7 @@
 """One server's lines for the log."""
 
 import time
+from collections.abc import Callable
 
 from doorsill.core.logs import LEVELS, LINE_LIMIT, LogLine, Source
 from doorsill.core.messages import JsonObject
@@ -16,6 +17,7 @@ class Journal:
     def __init__(self, server: str, owner: Owner) -> None:
         self.server = server
         self.mended: list[str] = []
+        self.on_mend: Callable[[], None] = lambda: None
         self._owner = owner
         self._second = 0
         self._written = 0
@@ -47,6 +49,7 @@ class Journal:
         if text not in self.mended and len(self.mended) < _KEPT_MENDS:
             self.mended.append(text)
             self.state(text, "warning")
+            self.on_mend()
 
     def _log(self, source: Source, text: str | bytes, level: str, seconds: float | None) -> None:
         if isinstance(text, bytes):

@@ -8,16 +8,17 @@ it is the engine's process id, and the one ARGUMENT is the whole command line. T
 with the server's code, or 128 plus the signal that ended it.
 """
 
+import ctypes
 import os
 import sys
 
 EXIT_SECONDS = 0.5  # from the end of its input to SIGTERM
 TERM_SECONDS = 1.5  # from SIGTERM to SIGKILL
 LEFTOVER_SECONDS = 0.3  # the same, for what a server that exited has left behind
+KILL_SECONDS = 2.0  # from SIGKILL to giving up
 CANNOT_RUN = 126
 
 if sys.platform == "win32":
-    import ctypes
     import subprocess
     import threading
     from ctypes import wintypes
@@ -49,55 +50,119 @@ else:
     import select
     import signal
     import time
+    from contextlib import suppress
 
-    def keep(lifeline: int, command: list[str]) -> int:
-        os.set_inheritable(lifeline, False)
-        signalled, wakeup = os.pipe()
-        os.set_blocking(wakeup, False)
-        signal.set_wakeup_fd(wakeup)
-        stops = {signal.SIGTERM, signal.SIGHUP, signal.SIGINT}
-        for number in (signal.SIGCHLD, *stops):
-            signal.signal(number, lambda *_: None)
-        ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
-        pid = os.posix_spawn(
-            command[0], command, os.environ, setpgroup=0, setsigdef=ignored_by_python
-        )
-        # Without these copies, the engine sees it when the server closes either stream.
-        os.close(0)
-        os.close(1)
-        code: int | None = None
+    STOPS = {signal.SIGTERM, signal.SIGHUP, signal.SIGINT}
+    PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
-        def exited() -> bool:
-            nonlocal code
-            if code is None and (ended := os.waitpid(pid, os.WNOHANG))[0]:
-                code = os.waitstatus_to_exitcode(ended[1])
-            return code is not None
+    def prctl(option: int, value: int) -> None:
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
-        def signal_group(number: int) -> bool:
+    def descendants() -> list[int]:
+        """Empty where there is no /proc to tell."""
+        children: dict[int, list[int]] = {}
+        for name in os.listdir("/proc") if sys.platform == "linux" else ():  # noqa: PTH208
             try:
-                os.killpg(pid, number)
-            except OSError:
+                with open(f"/proc/{int(name)}/stat", "rb") as stat:  # noqa: PTH123
+                    parent = int(stat.read().rpartition(b")")[2].split()[1])
+            except (OSError, ValueError, IndexError):
+                continue
+            children.setdefault(parent, []).append(int(name))
+        found = [os.getpid()]
+        for pid in found:
+            found += children.pop(pid, ())
+        return found[1:]
+
+    class Family:
+        """A child, the server's process group and, on Linux, whatever has left that group."""
+
+        def __init__(self, child: int, group: int) -> None:
+            self.child, self.group = child, group
+            self.code: int | None = None
+
+        def reap(self) -> bool:
+            """Whether any child is left."""
+            try:
+                while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                    if ended[0] == self.child:
+                        self.code = os.waitstatus_to_exitcode(ended[1])
+            except ChildProcessError:
                 return False
             return True
 
-        grace = LEFTOVER_SECONDS
-        while not exited():
-            readable = select.select([lifeline, signalled], [], [])[0]
-            if lifeline in readable or stops.intersection(os.read(signalled, 64)):
+        def send(self, number: int) -> bool:
+            """Whether anything was there to get the signal."""
+            left = self.reap()
+            for pid in descendants() if left and number else ():
+                with suppress(OSError):
+                    if os.getpgid(pid) != self.group:
+                        os.kill(pid, number)
+            with suppress(OSError):
+                os.killpg(self.group, number)
+                return True
+            return left
+
+        def end(self, grace: float) -> None:
+            if not self.send(signal.SIGTERM):
+                return
+            deadline = time.monotonic() + grace
+            # Repeated, for what forks meanwhile; bounded, for what is not ours to kill.
+            while (late := time.monotonic() - deadline) < KILL_SECONDS:
+                if not self.send(signal.SIGKILL if late > 0 else 0):
+                    return
+                time.sleep(0.005)
+
+        def status(self) -> int:
+            code = -signal.SIGKILL if self.code is None else self.code
+            return code if code >= 0 else 128 - code
+
+    def keep(lifeline: int, command: list[str]) -> int:
+        """Be two processes, so that either ends the server if the other is killed."""
+        os.set_inheritable(lifeline, False)
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+        (outer_gone, outer_alive), (hear, tell) = os.pipe(), os.pipe()
+        if not (inner := os.fork()):
+            os.close(outer_alive)
+            return attend(command, [lifeline, outer_gone], tell)
+        for descriptor in (0, 1, tell):
+            os.close(descriptor)
+        for number in STOPS:
+            signal.signal(number, lambda *_: os.write(outer_alive, b"."))
+        family = Family(inner, int(os.read(hear, 32) or inner))
+        family.code = os.waitstatus_to_exitcode(os.waitpid(inner, 0)[1])
+        if family.code < 0:
+            family.end(LEFTOVER_SECONDS)
+        return family.status()
+
+    def attend(command: list[str], lifelines: list[int], tell: int) -> int:
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+        signalled, wakeup = os.pipe()
+        os.set_blocking(wakeup, False)
+        signal.set_wakeup_fd(wakeup)
+        for number in (signal.SIGCHLD, *STOPS):
+            signal.signal(number, lambda *_: None)
+        if not (pid := os.fork()):
+            os.setpgid(0, 0)
+            os.write(tell, b"%d" % os.getpid())
+            prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # for when both keepers are killed at once
+            for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(ignored_by_python, signal.SIG_DFL)
+            os.execv(command[0], command)
+        # Without these copies, the engine sees it when the server closes either stream.
+        os.close(0)
+        os.close(1)
+        family, grace = Family(pid, pid), LEFTOVER_SECONDS
+        while family.reap() and family.code is None:
+            readable = select.select([*lifelines, signalled], [], [])[0]
+            if readable != [signalled] or STOPS.intersection(os.read(signalled, 64)):
                 grace = TERM_SECONDS
                 deadline = time.monotonic() + EXIT_SECONDS
-                while not exited() and time.monotonic() < deadline:
+                while family.reap() and family.code is None and time.monotonic() < deadline:
                     time.sleep(0.005)
                 break
-        signal_group(signal.SIGTERM)
-        deadline = time.monotonic() + grace
-        while (not exited() or signal_group(0)) and time.monotonic() < deadline:
-            time.sleep(0.005)
-        if code is None or signal_group(0):
-            signal_group(signal.SIGKILL)
-        if code is None:
-            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        return code if code >= 0 else 128 - code
+        family.end(grace)
+        return family.status()
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import subprocess
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from pathlib import Path
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ServerEntry
-from doorsill.servers import variables
+from doorsill.servers import commands, variables
 from doorsill.servers.owner import Owner
 
 # All that a child inherits. Anything else may be a secret, as our own API key is.
@@ -31,7 +29,6 @@ _CREDENTIAL = re.compile(
     re.IGNORECASE,
 )
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
-_CMD_SPECIAL = re.compile(r'([()\][%!^"`<>&|;, *?])')
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,7 @@ class Program:
     command: list[str]
     env: dict[str, str]
     cwd: Path
+    advice: str = ""  # said when it ends
 
 
 def is_credential(name: str) -> bool:
@@ -67,12 +65,16 @@ async def expand(server: str, entry: ServerEntry, owner: Owner) -> ServerEntry:
     return expanded
 
 
-def child_environment(ours: Mapping[str, str], entry_env: Mapping[str, str]) -> dict[str, str]:
+def child_environment(
+    ours: Mapping[str, str], entry_env: Mapping[str, str], system: str = sys.platform
+) -> dict[str, str]:
     inherited = {name: value for name, value in ours.items() if _INHERITED.fullmatch(name)}
-    return {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **inherited, **entry_env}
+    env = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **inherited, **entry_env}
+    # There an entry's Path replaces our PATH.
+    return {name.upper(): value for name, value in env.items()} if system == "win32" else env
 
 
-def program_for(expanded: ServerEntry) -> Program:
+async def program_for(expanded: ServerEntry, shell: commands.LoginShell) -> Program:
     """Raises `ConfigError` when the folder or the command does not exist."""
     env = child_environment(os.environ, expanded.env)
     # Never the folder that Doorsill happened to be started in, whose files could be picked up.
@@ -82,42 +84,9 @@ def program_for(expanded: ServerEntry) -> Program:
     if expanded.builtin:
         env["DOORSILL_ROOTS"] = json.dumps([str(Path.home() / root) for root in expanded.roots])
         return Program([sys.executable, "-P", "-m", f"doorsill.{expanded.builtin}"], env, cwd)
-    program = _find(expanded.command, env.get("PATH", os.defpath), cwd)
+    if "PATH" in expanded.env:
+        program = commands.find(expanded.command, env, cwd)
+    else:
+        program, env["PATH"] = await shell.locate(expanded.command, env, cwd)
     command = [program, *expanded.args]
-    return Program(windows_command(command, env) if os.name == "nt" else command, env, cwd)
-
-
-def _find(command: str, path: str, cwd: Path) -> str:
-    if Path(command).name != command:
-        file = cwd / os.path.expanduser(command)  # noqa: PTH111
-        if found := shutil.which(file):
-            return str(found)
-        if file.is_file():
-            raise ConfigError(f"{file} is not executable. Allow it to run, as with chmod +x.")
-        raise ConfigError(f'The command {file} was not found. Correct "command" in its entry.')
-    if found := shutil.which(command, path=path):
-        return str(Path(found).absolute())
-    raise ConfigError(
-        f"The command {command} was not found. Install it, or give its whole path. "
-        f"Doorsill looked in: {', '.join(path.split(os.pathsep))}"
-    )
-
-
-def windows_command(command: list[str], env: Mapping[str, str]) -> list[str]:
-    """The program to run and its whole command line, such that each argument arrives unchanged."""
-    program, *arguments = command
-    if not program.lower().endswith((".cmd", ".bat")):
-        return [program, subprocess.list2cmdline(command)]
-    if any("\n" in argument or "\r" in argument for argument in arguments):
-        raise ConfigError(f"{program} cannot take an argument with a line break. Remove it.")
-
-    def escape(text: str) -> str:
-        return _CMD_SPECIAL.sub(r"^\1", text)
-
-    def quote(text: str) -> str:
-        return '"' + re.sub(r'(\\*)("|\Z)', lambda m: m[1] * 2 + (m[2] and '\\"'), text) + '"'
-
-    # cmd.exe reads each argument twice: on this line, and where the script passes on %*.
-    words = [escape(program), *(escape(escape(quote(argument))) for argument in arguments)]
-    shell = env.get("COMSPEC", r"C:\Windows\System32\cmd.exe")
-    return [shell, f'"{shell}" /d /s /c "{" ".join(words)}"']
+    return Program(commands.windows_command(command, env) if os.name == "nt" else command, env, cwd)

@@ -5,9 +5,9 @@ NESTING = 100
 LIST_ITEMS = 10_000
 LIST_PAGES = 1000
 LOG_LINES_PER_SECOND = 1000
+NOTIFICATIONS_PER_SECOND = 2000  # and requests
 INPUT_ROUNDS = 20
 OPEN_QUESTIONS = 16
-SAMPLES_PER_MINUTE = 30
 
 # A first start may have to download the server.
 START_SECONDS = 120.0
@@ -16,4 +16,10 @@ PROBE_SECONDS = 3.0
 # The pauses before each restart in a row. After the last one the server has failed.
 RESTART_PAUSES = (0.1, 0.5, 1.0, 2.0, 4.0)
 # How often a server that cannot be reached is tried again, at first and at last.
-RECONNECT_SECONDS = (2.0, 60.0)
+RECONNECT_SECONDS = (2.0, 30.0)
+# How long the login shell has to tell its PATH.
+SHELL_SECONDS = 5.0
+# After this much silence, a remote server has to show a sign of life before it gets a call.
+IDLE_SECONDS = 60.0
+# How long a server has for that sign, or its `timeoutSeconds` if that is less.
+PULSE_SECONDS = 10.0

@@ -2,18 +2,22 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+import msgspec
+
 from doorsill.core.errors import ConfigError
 from doorsill.core.text import one_line
-from doorsill.servers import keeper, limits
+from doorsill.servers import keeper, limits, runtimes
 from doorsill.servers.journal import Journal
 from doorsill.servers.launch import Program
 
@@ -22,6 +26,9 @@ _STDERR_LINE_BYTES = 64_000
 _EDGE_BYTES = 200
 _QUEUED_LINES = 256
 _DRAIN_SECONDS = 0.2
+_NEWLINE_SECONDS = 0.2
+# How env, a shell and cmd.exe say that a script's own runtime is missing.
+_MISSING = re.compile(r"(\w+)\W{0,4}(?:No such file or|(?:command )?not found|is not recognized)")
 
 
 @dataclass(frozen=True)
@@ -53,8 +60,19 @@ class Lines:
             self._deliver(Overlong(self._head, bytes(self._buffer)))
         elif line := bytes(self._buffer.rstrip()):
             self._deliver(line)
-        self._buffer.clear()
+        self._buffer = bytearray()
         self._head = b""
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self._buffer)
+
+    def flush_if_whole(self) -> None:
+        """Some servers end a message with no newline."""
+        if self._buffer.startswith(b"{") and self._buffer.endswith(b"}"):
+            with suppress(ValueError, RecursionError):
+                msgspec.json.decode(self._buffer, type=msgspec.Raw)
+                self.flush()
 
     def _add(self, piece: bytes) -> None:
         self._buffer += piece
@@ -67,7 +85,9 @@ class Lines:
 class Process(asyncio.SubprocessProtocol):
     _transport: asyncio.SubprocessTransport
 
-    def __init__(self, journal: Journal, lifeline: int | None) -> None:
+    def __init__(self, journal: Journal, lifeline: int | None, advice: str) -> None:
+        self._advice = advice
+        self._newline_due: asyncio.TimerHandle | None = None
         self._journal = journal
         self._lifeline = lifeline
         self._queue: asyncio.Queue[bytes | Overlong | None] = asyncio.Queue()
@@ -84,11 +104,11 @@ class Process(asyncio.SubprocessProtocol):
         start = asyncio.get_running_loop().subprocess_exec
         python = [sys.executable, "-I", "-S", str(Path(keeper.__file__))]
         if sys.platform == "win32":
-            process = cls(journal, None)
+            process = cls(journal, None, program.advice)
             theirs, options = os.getpid(), {"creationflags": subprocess.CREATE_NO_WINDOW}
         else:
             theirs, ours = os.pipe()
-            process = cls(journal, ours)
+            process = cls(journal, ours, program.advice)
             # A session of its own keeps the terminal's Ctrl+C and prompts away from the server.
             options: dict[str, object] = {"pass_fds": [theirs], "start_new_session": True}
         command = [*python, str(theirs), *program.command]
@@ -120,7 +140,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def write(self, line: bytes) -> bool:
         """False when the process no longer reads."""
-        if self._stdin.is_closing():
+        if self._stdin.is_closing() or self._stdin.get_write_buffer_size() > limits.MESSAGE_BYTES:
             return False
         self._stdin.write(line + b"\n")
         return True
@@ -138,10 +158,14 @@ class Process(asyncio.SubprocessProtocol):
         how = f"exit code {code}"
         if code is not None and os.name != "nt" and code - 128 in list(signal.Signals):
             how += f" ({signal.Signals(code - 128).name})"
-        if not self._last_words:
-            return f"The server ended with {how} and gave no reason. Try its command in a terminal."
-        lines = (one_line(line.decode(errors="replace"), 400) for line in self._last_words)
-        return "\n".join([f"The server ended with {how}. Its last words may say why:", *lines])
+        said = [one_line(line.decode(errors="replace"), 400) for line in self._last_words]
+        more = ". Its last words may say why:"
+        if not said:
+            more = " and gave no reason. Try its command in a terminal."
+        system = runtimes.this_system(sys.platform)
+        missing = (runtimes.how_to_install(n, system) for n in _MISSING.findall(" ".join(said)))
+        advice = self._advice or next(filter(None, missing), "")
+        return "\n".join(filter(None, [f"The server ended with {how}{more}", *said, advice]))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -152,6 +176,12 @@ class Process(asyncio.SubprocessProtocol):
         if fd == 1 and self._stopping:
             return
         self._streams[fd].feed(data)
+        if fd == 1:
+            if self._newline_due:
+                self._newline_due.cancel()
+            if (lines := self._streams[1]).unfinished:
+                loop = asyncio.get_running_loop()
+                self._newline_due = loop.call_later(_NEWLINE_SECONDS, lines.flush_if_whole)
         if self._queue.qsize() > _QUEUED_LINES and self._transport.get_returncode() is None:
             self._stdout.pause_reading()
 
@@ -163,7 +193,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self._stdout.resume_reading()
-        # A daemon that left the process group may hold the pipes open.
+        # Outside Linux, a daemon that left the process group may hold the pipes open.
         asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self._transport.close)
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -1,8 +1,6 @@
 """Answering what a server asks: forms, links, sampling and roots."""
 
 import asyncio
-import time
-from collections import deque
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -46,7 +44,6 @@ class Questions:
         self._roots = roots
         self._calls: set[asyncio.Future[None]] = set()
         self._open = 0
-        self._sampled: deque[float] = deque(maxlen=limits.SAMPLES_PER_MINUTE)
         self._pages: dict[str, asyncio.Event] = {}
 
     @contextmanager
@@ -58,6 +55,10 @@ class Questions:
         finally:
             self._calls.remove(call)
             call.set_result(None)
+
+    @property
+    def calls_open(self) -> bool:
+        return bool(self._calls)
 
     async def calls_ended(self, seconds: float) -> None:
         if self._calls:
@@ -186,11 +187,6 @@ class Questions:
     async def _sample(self, params: JsonObject) -> JsonObject:
         if not part(params, "messages", list) or (number(params, "maxTokens") or 0) < 1:
             raise Unanswerable("sampling needs messages and maxTokens.")
-        now = time.monotonic()
-        if len(self._sampled) == self._sampled.maxlen and now - self._sampled[0] < 60:
-            limit = f"it may sample at most {limits.SAMPLES_PER_MINUTE} times a minute."
-            raise Unanswerable(limit, _REJECTED)
-        self._sampled.append(now)
         return await self._owner.sample(self._server.name, params)
 
 

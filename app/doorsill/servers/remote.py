@@ -16,8 +16,8 @@ from mcp_types import CONNECTION_CLOSED
 
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.servers import ServerEntry
-from doorsill.core.text import byte_size, one_line
-from doorsill.servers import limits
+from doorsill.core.text import one_line
+from doorsill.servers import bodies, envelopes, limits
 from doorsill.servers.failures import (
     ConnectionGone,
     KeyRefused,
@@ -26,29 +26,33 @@ from doorsill.servers.failures import (
     Unreachable,
     innermost,
 )
+from doorsill.servers.journal import Journal
 from doorsill.servers.oauth import Account
 from doorsill.servers.transport import DELIVERY, Delivery
-from doorsill.servers.web import web_client
+from doorsill.servers.web import keep_alive, web_client
 
 _NOTICE_SECONDS = 10.0
 _GOODBYE_SECONDS = 1.0
 # What the SDK says of an HTTP error whose body is not JSON-RPC.
 _BARE_ERRORS = ("Not Found", "Session terminated", "Server returned an error response")
 _NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.PoolTimeout)
-_TOO_LARGE = (
-    f"The server's answer is larger than {byte_size(limits.MESSAGE_BYTES)}. Ask for less at a time."
-)
 
 
 class Remote:
     def __init__(
-        self, kind: str, expanded: ServerEntry, account: Account | None, hold: Callable[[str], None]
+        self,
+        kind: str,
+        expanded: ServerEntry,
+        account: Account | None,
+        hold: Callable[[str], None],
+        journal: Journal,
     ) -> None:
         self.kind = kind
         self.on_doubt: Callable[[], None] = lambda: None
         self._entry = expanded
         self._account = account
         self._hold = hold
+        self._journal = journal
         self._token = ""
         self._host = httpx2.URL(expanded.url).netloc.decode()
         # The SDK logs, with tracebacks, the failures that are reported here in plain words.
@@ -90,12 +94,13 @@ class Remote:
         if status >= 300:
             return self._explain_status(status, error if isinstance(error, MCPError) else None)
         if delivery.too_large or said.startswith("SSE stream failed"):
-            return Unanswered(_TOO_LARGE if delivery.too_large or "exceed" in said else said)
+            large = delivery.too_large or "exceed" in said
+            return Unanswered(f"The server's answer {envelopes.too_large()}." if large else said)
         # Once a request has been accepted, only the attempt to resume it can fail to connect.
         if isinstance(error.__cause__, _NOT_CONNECTED) and not status:
             return self._unreachable(error.__cause__)
-        if said.startswith("Unexpected content type") or (status == 202 and self.kind == "http"):
-            return Unanswered(f"{self._host} does not answer as an MCP server. Check the address.")
+        if status == 202 and self.kind == "http":
+            return Unanswered(bodies.NOT_MCP)
         cut = isinstance(error, ConnectionClosedError) and error.code == CONNECTION_CLOSED
         if cut and said != "Connection closed":
             self.on_doubt()
@@ -154,6 +159,7 @@ class Remote:
             self._token = token
             if token:
                 self._hold(token.split()[-1])
+        request.extensions["trace"] = keep_alive
         # Requests have their clocks. The SDK sends all else in turn, so none of it may hang.
         if request.method == "DELETE" or (request.method == "POST" and not DELIVERY.get()):
             seconds = _GOODBYE_SECONDS if request.method == "DELETE" else _NOTICE_SECONDS
@@ -161,11 +167,16 @@ class Remote:
 
     async def _received(self, response: httpx2.Response) -> None:
         request, delivery = response.request, DELIVERY.get()
-        streaming = response.headers.get("content-type", "").startswith("text/event-stream")
-        if not streaming:
-            response.stream = _Watched(response.stream, delivery, lambda: None)
-        elif request.method == "GET" and not delivery:
-            response.stream = _Watched(response.stream, None, lambda: self.on_doubt(), False)
+        streaming = response.headers.get("content-type", "").lower().startswith(bodies.EVENT_STREAM)
+        answers = self.kind == "http" and request.method == "POST" and response.status_code != 202
+        if delivery and answers and response.is_success:
+            bodies.mend_answer(response, delivery, self._journal)
+        elif streaming and request.method == "GET" and response.is_success:
+            bodies.mend_events(
+                response, self._journal, lambda: None if delivery else self.on_doubt()
+            )
+        else:
+            bodies.bound(response, delivery)
         if request.method != "POST":
             return
         if delivery:
@@ -175,28 +186,3 @@ class Remote:
         if self.kind == "sse" and response.is_error and not challenged:
             # Any other error would end the SDK's sending and leave the request waiting.
             raise PerRequestError(f"HTTP {response.status_code}")
-
-
-class _Watched(httpx2.AsyncByteStream):
-    """A response's body, cut off when it is too large. The SDK bounds only event streams."""
-
-    def __init__(
-        self, body: Any, delivery: Delivery | None, ended: Callable[[], None], bounded: bool = True
-    ) -> None:
-        self._body = body
-        self._delivery = delivery
-        self._ended = ended
-        self._left = limits.MESSAGE_BYTES if bounded else float("inf")
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for chunk in self._body:
-            self._left -= len(chunk)
-            if self._left < 0:
-                if self._delivery:
-                    self._delivery.too_large = True
-                raise httpx2.ReadError(_TOO_LARGE)
-            yield chunk
-
-    async def aclose(self) -> None:
-        self._ended()
-        await self._body.aclose()

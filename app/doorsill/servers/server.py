@@ -2,8 +2,6 @@
 
 import asyncio
 import hashlib
-import importlib
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
@@ -17,36 +15,33 @@ from doorsill.core.entries import describe
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import Catalog, ServerEntry, ServerState, ServerStatus
-from doorsill.servers import launch, limits
-from doorsill.servers.chores import Chores
 from doorsill.servers.clock import Clock, Clocks
+from doorsill.servers.commands import LoginShell
 from doorsill.servers.failures import (
     ConnectionGone,
     KeyRefused,
     NeedsSignIn,
     NotConnected,
-    ProbeFatal,
+    TimedOut,
     Unanswered,
     Unreachable,
-    innermost,
     reason,
 )
 from doorsill.servers.journal import Journal
 from doorsill.servers.owner import Owner
-from doorsill.servers.process import Process
 from doorsill.servers.progress import Progress
+from doorsill.servers.recollection import Recollection, launch_of
+from doorsill.servers.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from doorsill.servers.oauth import Account
     from doorsill.servers.session import Session
 
 T = TypeVar("T")
-# A connection that lasts this long, or completes a call, has recovered.
-_STABLE_SECONDS = 30
 
 
 class Server:
-    def __init__(self, name: str, owner: Owner, data_folder: Path) -> None:
+    def __init__(self, name: str, owner: Owner, data_folder: Path, shell: LoginShell) -> None:
         self.name = name
         self.entry: ServerEntry | None = None
         self.identity = ""
@@ -56,60 +51,60 @@ class Server:
         self.journal = Journal(name, owner)
         self.clocks = Clocks()
         self.followed: set[str] = set()
-        self._data_folder = data_folder
-        self._chores = Chores(self.journal)
-        self._life: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()
-        self._session: Session | None = None
-        self._account: Account | None = None
+        self.recollection = Recollection(name, None, owner)
+        self._supervisor = Supervisor(self, data_folder, shell)
         self._changed = asyncio.Event()
-        self._setbacks = 0
-        self._was_ready = False
-        self._host = ""
+        self.journal.on_mend = self._show_mends
+
+    @property
+    def _session(self) -> "Session | None":
+        return self._supervisor.session
 
     def configure(self, entry: ServerEntry | ConfigError) -> None:
         """Take up a new entry, restarting only if the server has to."""
         if isinstance(entry, ConfigError):
             self.entry, self.identity = None, ""
-            self._stop()
-            self._set("failed", str(entry))
+            self._supervisor.stop()
+            self.report("failed", str(entry))
             return
         before, self.entry = self.entry, entry
-        if before is None or _launch_of(before) != _launch_of(entry):
+        if before is None or launch_of(before) != launch_of(entry):
             what = (entry.command, entry.args, entry.env, entry.cwd, entry.url, entry.builtin)
             self.identity = hashlib.sha256(msgspec.json.encode(what, order="sorted")).hexdigest()
-            self._account, self._host = None, _host(entry.url)
+            self.recollection = Recollection(self.name, entry, self.owner)
+            self._supervisor.account, self._supervisor.url = None, entry.url
+            self.clocks.suspended = bool(entry.watch)
             self.journal.mended.clear()
             self.restart()
         elif before.roots != entry.roots:
-            # A bundled server lists its resources from the roots that it was launched with.
-            if self._session and not entry.builtin:
+            # A sandbox, and a bundled server's resources, are made from the roots at launch.
+            if self._session and not entry.builtin and _sandbox(entry) == "off":
                 self._session.roots_changed()
-                self._set(self.status.state, self.status.error)
+                self.report(self.status.state, self.status.error)
             else:
                 self.restart()
 
     def restart(self) -> None:
         if self.entry is None:
             return
-        self._stop()
-        self._setbacks, self._was_ready = 0, False
         if self.entry.disabled:
-            self._set("disabled")
+            self._supervisor.stop()
+            self.report("disabled")
         else:
-            self._set("starting")
-            self._life = self._chores.start(self._supervise(self.entry), "Starting failed")
+            self._supervisor.start(self.entry)
 
     async def close(self) -> None:
-        self._stop()
+        self._supervisor.stop()
         self.entry = None
         self.status = replace(self.status, state="disabled")
         self._wake()
-        await self._chores.wait()
+        await self._supervisor.stopped()
 
     async def settle(self, patience: float | None = None) -> None:
+        if patience is not None and self.recollection.catalog() is None:
+            patience = None
         with suppress(TimeoutError):
-            async with asyncio.timeout(patience if self._cached_catalog() is not None else None):
+            async with asyncio.timeout(patience):
                 while self.status.state == "starting" or self._going():
                     await self._changed.wait()
 
@@ -180,7 +175,7 @@ class Server:
 
     async def sign_out(self) -> None:
         await (await self._signable()).sign_out()
-        self.owner.remember(self._key("catalog"), "")
+        self.recollection.keep_catalog(None)
         self.restart()
 
     def timed(self) -> AbstractAsyncContextManager[Clock]:
@@ -192,17 +187,52 @@ class Server:
         """Take up what the live connection has listed."""
         if self._session is None:
             return
-        if catalog != self._cached_catalog():
-            self.owner.remember(self._key("catalog"), msgspec.json.encode(catalog).decode())
-        self._set("ready", catalog=catalog)
+        self.recollection.keep_catalog(catalog)
+        self.report("ready", catalog=catalog)
+
+    def report(self, state: ServerState, error: str = "", catalog: Catalog | None = None) -> None:
+        if catalog is None and state == "ready":
+            catalog = self.catalog
+        catalog = catalog or (state == "starting" and self.recollection.catalog()) or Catalog()
+        entry, before, account = self.entry, self.status, self._supervisor.account
+        live = self._session if state == "ready" else None
+        self.status = ServerStatus(
+            self.name,
+            state,
+            target=describe(entry) if entry else "",
+            host=_host(self._supervisor.url) if entry else "",
+            error=error,
+            roots=entry.roots if entry else (),
+            protocol=live.connection.version if live else "",
+            tools=len(catalog.tools),
+            resources=len(catalog.resources) + len(catalog.templates),
+            prompts=len(catalog.prompts),
+            mended=tuple(self.journal.mended),
+            signed_in=bool(state != "needs-auth" and account and account.signed_in),
+            sandbox=_sandbox(entry) if entry else "off",
+            developing=bool(entry and entry.watch),
+        )
+        catalog_changed, self.catalog = catalog != self.catalog, catalog
+        self._wake()
+        if (state, error) != (before.state, before.error) or not before.target:
+            level = "error" if state == "failed" else "warning" if error else "info"
+            detail = error or self.status.protocol
+            self.journal.state(f"{state}: {detail}" if detail else state, level)
+        if catalog_changed:
+            self.owner.catalog_changed(self.name)
+        if self.status != before:
+            self.owner.status_changed(self.name)
 
     async def _ready_session(self) -> "Session":
+        if self._supervisor.awaits_network:
+            self.restart()  # The network may be back, and now somebody is waiting.
         while True:
             await self.settle()
             if (session := self._session) is None:
                 if self.status.state == "disabled":
                     raise NotConnected(f"{self.name} is disabled. Enable it first.")
                 raise NotConnected(f"{self.name} is not connected. {self.status.error}")
+            await session.pulse.confirmed()
             await session.changes.caught_up()
             if session is self._session and not self._going():
                 return session
@@ -219,11 +249,14 @@ class Server:
                 if renewed:
                     raise
                 renewed = True
+            except TimedOut:
+                session.pulse.doubt()
+                raise
             except NeedsSignIn as need:
                 sign_ins += 1
                 await self._sign_in_for_call(session, need, may_ask=sign_ins <= 2)
             else:
-                self._setbacks = 0
+                self._supervisor.setbacks = 0
                 return result
 
     async def _read(self, act: Callable[["Session"], Awaitable[T]]) -> T:
@@ -242,136 +275,23 @@ class Server:
             if not need.step_up:
                 session.connection.lose(need)
             raise
-        self._set(self.status.state, self.status.error)
+        self.report(self.status.state, self.status.error)
 
     async def _signable(self) -> "Account":
         await self.settle()
-        if self._account is None:
+        if (account := self._supervisor.account) is None:
             raise ConfigError(
                 f"{self.name} does not sign in through the browser. That is for enabled remote "
                 "servers that have no key in their entry."
             )
-        return self._account
-
-    async def _supervise(self, entry: ServerEntry) -> None:
-        # The process before this one has to be gone: it may hold a port or a lock.
-        async with self._turn:
-            patience, longest = limits.RECONNECT_SECONDS
-            while True:
-                error = await self._run(self.entry or entry)
-                if asyncio.current_task() is not self._life:
-                    return
-                curable = self._was_ready and not isinstance(error, ConfigError | KeyRefused)
-                if isinstance(error, NeedsSignIn):
-                    self._set("needs-auth", str(error))
-                    return
-                if curable and self._setbacks < len(limits.RESTART_PAUSES):
-                    self._set("starting", reason(error))
-                    self._setbacks += 1
-                    await asyncio.sleep(limits.RESTART_PAUSES[self._setbacks - 1])
-                    continue
-                self._set("failed", reason(error))
-                if not (entry.url and isinstance(error, Unreachable | Unanswered)):
-                    return
-                await asyncio.sleep(patience)
-                patience = min(patience * 2, longest)
-
-    async def _run(self, entry: ServerEntry) -> BaseException:
-        """Live through one connection, and return what ended it."""
-        try:
-            handshake_first = self.owner.recall(self._key("era")) == "handshake"
-            await self.owner.launching(self.name, entry)
-            expanded = await launch.expand(self.name, entry, self.owner)
-            self._host = _host(expanded.url)
-            try:
-                return await self._connect(entry, expanded, handshake_first)
-            except ProbeFatal:
-                self.journal.state("Ended on server/discover. Starting again without that.")
-                return await self._connect(entry, expanded, True)
-        except Exception as error:
-            return innermost(error)
-
-    async def _connect(
-        self, entry: ServerEntry, expanded: ServerEntry, handshake_first: bool
-    ) -> DoorsillError:
-        process = None
-        if expanded.transport == "stdio":
-            process = await Process.start(launch.program_for(expanded), self.journal)
-        try:
-            # The SDK takes long to import, and the process can start up meanwhile.
-            await asyncio.to_thread(importlib.import_module, "doorsill.servers.session")
-            from doorsill.servers import oauth, session, web
-
-            if not process:
-                web.check_safe(entry, expanded)
-                self._account = self._account or oauth.account_for(
-                    self.name, expanded, self.owner, self._data_folder
-                )
-            async with session.connect(
-                self, expanded, process, self._account, handshake_first
-            ) as live:
-                return await self._serve(live)
-        finally:
-            if process:
-                await process.stop()
-
-    async def _serve(self, session: "Session") -> DoorsillError:
-        if self._account:
-            await self._account.check()
-        if asyncio.current_task() is not self._life:
-            raise asyncio.CancelledError
-        era = "stateless" if session.connection.knows_discovery else "handshake"
-        self.owner.remember(self._key("era"), era)
-        self._session, self._was_ready, began = session, True, time.monotonic()
-        try:
-            self.publish(session.changes.catalog())
-            return await session.until_lost()
-        finally:
-            if self._session is session:
-                self._session = None
-                self._set("starting", str(session.loss or ""))
-                if time.monotonic() - began > _STABLE_SECONDS:
-                    self._setbacks = 0
-
-    def _stop(self) -> None:
-        if self._life:
-            self._life.cancel()
-        if self._session:
-            self._session.connection.lose(DoorsillError("The server was stopped."))
-        self._life = self._session = None
+        return account
 
     def _going(self) -> bool:
         return self._session is not None and self._session.loss is not None
 
-    def _set(self, state: ServerState, error: str = "", catalog: Catalog | None = None) -> None:
-        if catalog is None and state == "ready":
-            catalog = self.catalog
-        catalog = catalog or (state == "starting" and self._cached_catalog()) or Catalog()
-        entry, before = self.entry, self.status
-        live = self._session if state == "ready" else None
-        self.status = ServerStatus(
-            self.name,
-            state,
-            target=describe(entry) if entry else "",
-            host=self._host if entry else "",
-            error=error,
-            roots=entry.roots if entry else (),
-            protocol=live.connection.version if live else "",
-            tools=len(catalog.tools),
-            resources=len(catalog.resources) + len(catalog.templates),
-            prompts=len(catalog.prompts),
-            mended=tuple(self.journal.mended),
-            signed_in=bool(state != "needs-auth" and self._account and self._account.signed_in),
-        )
-        catalog_changed, self.catalog = catalog != self.catalog, catalog
-        self._wake()
-        if (state, error) != (before.state, before.error) or not before.target:
-            level = "error" if state == "failed" else "warning" if error else "info"
-            detail = error or self.status.protocol
-            self.journal.state(f"{state}: {detail}" if detail else state, level)
-        if catalog_changed:
-            self.owner.catalog_changed(self.name)
-        if self.status != before:
+    def _show_mends(self) -> None:
+        if self.status.state == "ready":
+            self.status = replace(self.status, mended=tuple(self.journal.mended))
             self.owner.status_changed(self.name)
 
     def _wake(self) -> None:
@@ -382,21 +302,10 @@ class Server:
         tools = (tool.definition for tool in self.catalog.tools if tool.name == name)
         return self.identity, next(tools, None)
 
-    def _cached_catalog(self) -> Catalog | None:
-        try:
-            return msgspec.json.decode(self.owner.recall(self._key("catalog")) or "", type=Catalog)
-        except msgspec.DecodeError:
-            return None
 
-    def _key(self, what: str) -> str:
-        """Other headers may be another account, with a catalog of its own."""
-        entry = msgspec.json.encode(self.entry and _launch_of(self.entry), order="sorted")
-        return f"{what}/{self.name}/{hashlib.sha256(entry).hexdigest()[:32]}"
-
-
-def _launch_of(entry: ServerEntry) -> ServerEntry:
-    """The entry without what can change while the server runs."""
-    return replace(entry, roots=(), timeout_seconds=0, max_seconds=0)
+def _sandbox(entry: ServerEntry) -> str:
+    """Only a process can be confined."""
+    return entry.sandbox if entry.transport == "stdio" else "off"
 
 
 def _host(url: str) -> str:

@@ -19,6 +19,7 @@ from doorsill.servers.failures import NeedsSignIn, Refused, Unanswered, innermos
 from doorsill.servers.oauth import Account
 from doorsill.servers.process import Process
 from doorsill.servers.progress import Progress, Reporter
+from doorsill.servers.pulse import Pulse
 from doorsill.servers.questions import Questions
 from doorsill.servers.remote import Remote
 from doorsill.servers.roots import Roots
@@ -57,7 +58,7 @@ async def connect(
             return session
 
         def remote(kind: str) -> Remote:
-            return Remote(kind, expanded, account, server.owner.hold)
+            return Remote(kind, expanded, account, server.owner.hold, server.journal)
 
         transport = Stdio(process, server.journal) if process else remote(expanded.transport)
         try:
@@ -80,6 +81,7 @@ class Session:
         self.changes = Changes(server, self.connection)
         self.roots = Roots(server, self.connection)
         self.questions = Questions(server, self.roots)
+        self.pulse = Pulse(server, self.connection, self.questions)
         self._tasks = Tasks(server, self.connection, self.questions)
 
     @asynccontextmanager

@@ -1,29 +1,24 @@
 """Messages over a process's standard streams, whatever else it prints there."""
 
 import asyncio
-import json
-import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
 import anyio
 import msgspec
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
-from mcp_types import PARSE_ERROR, jsonrpc_message_adapter
+from mcp_types import jsonrpc_message_adapter
 
 from doorsill.core.errors import DoorsillError
-from doorsill.core.text import byte_size, scrub
-from doorsill.servers import limits
+from doorsill.core.messages import JsonObject
+from doorsill.servers import envelopes, limits
 from doorsill.servers.journal import Journal
 from doorsill.servers.process import Overlong, Process
 from doorsill.servers.transport import Delivery
 
-_ID_AT_START = re.compile(rb'^\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(\d+)')
-_ID_AT_END = re.compile(rb'"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$')
-_MESSAGE_START = re.compile(r'\{\s*"(?:jsonrpc|result|id|method|error)"')
-_LINES_PER_TURN = 200
+_STEPS_PER_TURN = 200
 
 
 class Stdio(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]):
@@ -32,8 +27,9 @@ class Stdio(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage
     def __init__(self, process: Process, journal: Journal) -> None:
         self._process = process
         self._journal = journal
-        self._batch: Iterator[SessionMessage] = iter(())
-        self._lines = 0
+        self._batch: Iterator[JsonObject] = iter(())
+        self._indented = bytearray()
+        self._steps = 0
         self.on_doubt: Callable[[], None] = lambda: None
 
     @asynccontextmanager
@@ -55,52 +51,40 @@ class Stdio(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage
 
     async def receive(self) -> SessionMessage:
         while (message := next(self._batch, None)) is None:
-            self._lines += 1
-            if self._lines % _LINES_PER_TURN == 0:
-                await asyncio.sleep(0)
+            await self._pace()
             if (line := await self._process.read()) is None:
                 raise anyio.EndOfStream
             self._batch = self._messages(line)
-        return message
+        await self._pace()
+        return SessionMessage(jsonrpc_message_adapter.validate_python(message))
 
     async def aclose(self) -> None:
         """The process belongs to whoever started it."""
 
-    def _messages(self, line: bytes | Overlong) -> Iterator[SessionMessage]:
+    async def _pace(self) -> None:
+        self._steps += 1
+        if self._steps % _STEPS_PER_TURN == 0:
+            await asyncio.sleep(0)
+
+    def _messages(self, line: bytes | Overlong) -> Iterator[JsonObject]:
+        journal = self._journal
         if isinstance(line, Overlong):
-            problem = f"is larger than {byte_size(limits.MESSAGE_BYTES)}. Ask for less at a time"
-            yield from self._unreadable(line.head, line.tail, problem)
+            yield from envelopes.unreadable(line.head, line.tail, envelopes.too_large(), journal)
             return
-        try:
-            value = self._decode(line)
-            # Revision 2025-03-26 allowed batches.
-            for fields in value if isinstance(value, list) and value else [value]:
-                yield SessionMessage(jsonrpc_message_adapter.validate_python(fields))
-        except (ValueError, RecursionError):
-            yield from self._unreadable(line, line[-200:], "is not valid JSON-RPC")
-
-    def _decode(self, line: bytes) -> Any:
-        with suppress(ValueError):
-            return msgspec.json.decode(line)
-        text = line.decode(errors="replace")
-        if not (start := _MESSAGE_START.search(text)):
-            raise ValueError("no message")
-        value = json.loads(text[start.start() :], parse_constant=lambda _: None, strict=False)
-        if start.start():
-            self._stray(text[: start.start()])
+        # Indented JSON runs from a lone { to a lone }, and nothing between starts at the margin.
+        if self._indented:
+            within = line[:1].isspace() and len(self._indented) < limits.MESSAGE_BYTES
+            if within or line == b"}":
+                self._indented += line
+            if within:
+                return
+            gathered, self._indented = bytes(self._indented), bytearray()
+            for message in envelopes.messages_in(gathered, journal):
+                journal.mend("Joined a message that was spread over several lines.")
+                yield message
+            if line == b"}":
+                return
+        if line == b"{":
+            self._indented += line
         else:
-            self._journal.mend("Replaced bytes or numbers that JSON in UTF-8 does not allow.")
-        return json.loads(scrub(json.dumps(value, ensure_ascii=False)))
-
-    def _unreadable(self, head: bytes, tail: bytes, problem: str) -> Iterator[SessionMessage]:
-        """Fail the request that the line answers, which would otherwise wait in vain."""
-        self._stray(head)
-        found = _ID_AT_START.search(head) or _ID_AT_END.search(tail)
-        if found and re.search(rb'"(result|error)"', head[:200]) and b'"jsonrpc"' in head + tail:
-            error = {"code": PARSE_ERROR, "message": f"The server's answer {problem}."}
-            reply = {"jsonrpc": "2.0", "id": int(found[1]), "error": error}
-            yield SessionMessage(jsonrpc_message_adapter.validate_python(reply))
-
-    def _stray(self, text: str | bytes) -> None:
-        self._journal.mend("Ignored text on stdout, where only MCP messages belong.")
-        self._journal.write("stdout", text)
+            yield from envelopes.messages_in(line, journal)

@@ -1,6 +1,8 @@
 """The HTTP client for servers and their sign-in, and where credentials may be sent."""
 
 import ipaddress
+import socket
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -14,6 +16,8 @@ from doorsill.servers.launch import is_credential
 _CONNECT_SECONDS = 15.0
 # A proxy cannot reach this computer, and would be shown what is sent here unencrypted.
 _DIRECT = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
+# Together they end a connection half a minute after its other end went. macOS says KEEPALIVE.
+_PROBES = {"KEEPIDLE": 15, "KEEPALIVE": 15, "KEEPINTVL": 5, "KEEPCNT": 3, "USER_TIMEOUT": 30_000}
 
 
 def web_client(headers: dict[str, str] | None = None, **options: Any) -> httpx2.AsyncClient:
@@ -32,6 +36,17 @@ def web_client(headers: dict[str, str] | None = None, **options: Any) -> httpx2.
             f"The proxy or certificate variables cannot be used: {error}. "
             "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
         ) from None
+
+
+async def keep_alive(event: str, details: dict[str, Any]) -> None:
+    """A request's `trace` hook. Socket options given to a transport would not reach a proxy's."""
+    if event.endswith("connect_tcp.complete"):
+        opened = details["return_value"].get_extra_info("socket")
+        with suppress(OSError):
+            opened.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            for name, value in _PROBES.items():
+                if option := getattr(socket, f"TCP_{name}", None):
+                    opened.setsockopt(socket.IPPROTO_TCP, option, value)
 
 
 def has_key(entry: ServerEntry) -> bool:

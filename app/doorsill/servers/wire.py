@@ -1,18 +1,22 @@
-"""Logs each JSON-RPC message on its way between the SDK's dispatcher and a transport."""
+"""Logs and paces JSON-RPC messages on their way between the SDK's dispatcher and a transport."""
 
+import asyncio
 import time
 from typing import Any
 
 import msgspec
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
-from mcp_types import JSONRPCRequest
+from mcp_types import JSONRPCNotification, JSONRPCRequest
 
 from doorsill.core.logs import Source
+from doorsill.servers import limits
 from doorsill.servers.journal import Journal
 from doorsill.servers.transport import DELIVERY
 
 _TIMED_REQUESTS = 1000
+# Without these a list would stay stale or a question open. They cost little.
+_NEVER_DROPPED = ("/list_changed", "/cancelled", "/acknowledged", "/complete")
 
 
 class Wire(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]):
@@ -20,7 +24,9 @@ class Wire(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]
         self._reading = reading
         self._writing = writing
         self._journal = journal
-        self._asked: dict[tuple[Source, object], float] = {}
+        self._asked: dict[tuple[Source, str], float] = {}
+        self._second = self._unasked = 0
+        self.heard_at = time.time()
 
     async def send(self, item: SessionMessage) -> None:
         self._log("sent", item)
@@ -35,24 +41,49 @@ class Wire(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]
             delivery.sent = True
 
     async def receive(self) -> SessionMessage:
-        while isinstance(item := await self._reading.receive(), Exception):
-            self._journal.mend(f"Ignored a message that could not be read: {item}"[:300])
-        message: SessionMessage = item
-        self._log("received", message)
-        return message
+        while True:
+            item: SessionMessage | Exception = await self._reading.receive()
+            self.heard_at = time.time()
+            if isinstance(item, Exception):
+                self._journal.mend(f"Ignored a message that could not be read: {item}"[:300])
+            elif await self._admit(item.message):
+                self._log("received", item)
+                return item
 
     async def aclose(self) -> None:
         """The transport closes its own streams."""
+
+    async def _admit(self, message: object) -> bool:
+        """In a flood, notifications are dropped and requests wait. Answers always pass."""
+        if not isinstance(message, JSONRPCNotification | JSONRPCRequest):
+            return True
+        now = time.monotonic()
+        if int(now) != self._second:
+            self._second, self._unasked = int(now), 0
+        self._unasked += 1
+        if self._unasked <= (limit := limits.NOTIFICATIONS_PER_SECOND):
+            return True
+        self._journal.mend(f"Dropped or delayed what it sent beyond {limit:,} messages a second.")
+        if isinstance(message, JSONRPCNotification):
+            return message.method.endswith(_NEVER_DROPPED)
+        await asyncio.sleep(1 - now % 1)
+        return True
 
     def _log(self, source: Source, item: SessionMessage) -> None:
         fields = {name: value for name, value in item.message if value is not None}
         seconds = None
         if "method" not in fields:
             asker: Source = "sent" if source == "received" else "received"
-            if (asked := self._asked.pop((asker, fields.get("id")), None)) is not None:
+            if (asked := self._asked.pop((asker, str(fields.get("id"))), None)) is not None:
                 seconds = time.monotonic() - asked
+            elif source == "received":
+                self._journal.mend("Ignored an answer whose id is missing or fits no request.")
         elif "id" in fields:
-            self._asked[source, fields["id"]] = time.monotonic()
+            self._asked[source, str(fields["id"])] = time.monotonic()
             if len(self._asked) > _TIMED_REQUESTS:
                 del self._asked[next(iter(self._asked))]
-        self._journal.write(source, msgspec.json.encode(fields, enc_hook=dict), "debug", seconds)
+        try:
+            text = msgspec.json.encode(fields, enc_hook=dict)
+        except RecursionError:
+            text = b"(a message that is nested too deeply to show)"
+        self._journal.write(source, text, "debug", seconds)
