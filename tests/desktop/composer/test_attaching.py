@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from doorsill.claude.attachments import MAX_ATTACHMENTS, MAX_FILE_BYTES
 from doorsill.core.chats import Attachment
+from doorsill.core.offerings import AttachData, FilledPrompt
 from doorsill.desktop.composer import intake
 from helpers.claude_api import Reply
 from helpers.pages import unnamed_controls
@@ -122,9 +123,11 @@ def test_attachments_wait_queue_and_come_back_with_their_message(window, api, ho
     assert [type(part) for part in parts] == [Attachment]
 
     chat = page.id
-    drop(page, written(tmp_path, "third.txt"))
+    piece = window.request(AttachData("third.txt", b"words"))
     window.type("secret")
-    assert attached(window) == ["third.txt"]
+    page.attach([piece])
+    page.use_prompt(FilledPrompt("Review this.", (piece,)))
+    assert (window.editor.text(), attached(window)) == ("Review this.\n\nsecret", ["third.txt"])
     window.main.new_chat()
     assert attached(window) == []
     page.forget(chat)
