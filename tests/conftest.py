@@ -93,9 +93,11 @@ def xvfb():
 
 
 @pytest.fixture
-def real_keyring(environment):
+def real_keyring(environment, monkeypatch):
     """An empty, unlocked Secret Service, which child processes find through os.environ."""
     with private_keyring() as variables:
+        # The library keeps the first backend that it found in this process.
+        monkeypatch.setattr("keyring.core._keyring_backend", None)
         del os.environ["PYTHON_KEYRING_BACKEND"]
         os.environ.update(variables)
         yield

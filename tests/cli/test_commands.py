@@ -1,10 +1,11 @@
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
-from helpers.claude_api import Failure, tool_use
+from helpers.claude_api import Failure, Reply, tool_use
 from helpers.engine import calls_received, results_in, scripted, words_of
 from helpers.servers import everything_over_http, write_servers
 
@@ -44,6 +45,7 @@ def test_a_failed_turn_exits_with_one(doorsill, api):
         (["ask", "Hi"], "ANTHROPIC_API_KEY"),
         (["ask", "Hi", "--allow", "tool"], "SERVER/TOOL"),
         (["call", "a/b", "--args", "{oops"], "not a JSON object"),
+        (["call", "a/b", "--args", '{"a":' * 200 + "1" + "}" * 200], "100 levels"),
         (["call", "a/b"], "no server named a"),
         (["servers", "add", "notes"], "--yes"),
         (["servers", "add", "nonesuch"], "not a preset"),
@@ -82,3 +84,13 @@ def test_listings_calls_and_traces_over_http(doorsill, home):
         assert "tools/call" in done.stderr
         assert "demo://resource/" in doorsill("resources", "all").stdout
         assert "Oslo" in doorsill("prompts", "all/args-prompt", "--args", '{"city":"Oslo"}').stdout
+
+
+def test_a_cut_reply_fails_and_can_be_continued(doorsill, api):
+    api.script(Reply("Half of", stop_reason="max_tokens"), "The rest.")
+    done = doorsill("ask", "Sum this up", "--attach", "-", input="A piped document")
+    assert (done.returncode, done.stdout) == (1, "Half of\n")
+    assert api.requests[0]["messages"][0]["content"][0]["source"]["data"] == "A piped document"
+    chat = re.search(r"--chat (\w+)", done.stderr)[1]
+    done = doorsill("ask", "--chat", chat, "--continue")
+    assert (done.returncode, done.stdout) == (0, "The rest.\n")

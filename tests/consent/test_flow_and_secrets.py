@@ -10,6 +10,7 @@ from doorsill.consent.flow import SHORTEST_STRETCH, crossings
 from doorsill.consent.masking import MASK, Masker
 from doorsill.consent.pins import difference, digest_of, readable
 from doorsill.consent.rates import Rate
+from doorsill.core.content import binary_content, text_content
 
 SENTENCE = "Quarterly revenue slipped badly after the merger collapsed"
 MAIL = f"Subject: news. {SENTENCE}. Ask jo@corp.example, card 4111111111111111, on 2027-01-02T10."
@@ -82,6 +83,8 @@ def test_secrets_are_masked_in_every_form_and_short_ones_are_not():
     value = {'pa/ss"word': ['pa/ss"word-longer', 'a pa/ss\\"word', "pa%2Fss%22word", "short", 1]}
     assert masker.mask(value) == {MASK: [MASK, f"a {MASK}", MASK, "short", 1]}
     assert masker.finds_secret(value)
+    assert masker.mask_content(text_content('pa/ss"word')).data == MASK.encode()
+    assert masker.mask_content(picture := binary_content(b"\xff", "image/png")) is picture
     assert not masker.finds_secret("short")
 
 

@@ -171,7 +171,7 @@ def test_relative_paths_can_be_held_inside_another_argument(top, files, verdict)
     ],
 )
 def test_a_host_rule_holds(url, verdict):
-    assert judge([("host", "url", "https://Docs.Python.org/3/")], {"url": url}) == verdict
+    assert judge([("host", "url", "https://Docs.Python.org/")], {"url": url}) == verdict
 
 
 def test_a_host_rule_can_take_subdomains_or_name_a_port():
@@ -246,6 +246,7 @@ def test_a_rule_speaks_only_for_its_own_tools_chat_and_pin():
     ("rule", "words"),
     [
         (Rule(0, "allow", "**", "*"), "every tool of every server"),
+        (Rule(0, "deny", "a", "b", (Condition("host", "url", "a.org/docs"),)), "has a path"),
         (Rule(0, "deny", ""), "needs a server"),
         (Rule(0, "flow", "a", "tool", source="b"), "two servers"),
         (Rule(0, "deny", "a", "b", (Condition("under", "path", "notes"),)), "absolute folder"),
@@ -271,6 +272,8 @@ def test_a_bad_rule_is_refused(rule, words):
         ("list", {"path": "{top}", "depth": "2"}, False),
         ("write", {"path": "{top}/owner/*.md"}, False),
         ("write", {"path": "a.md"}, False),
+        ("translate", {"input": "one\ntwo", "new_string": "// fix\nlet x = 1"}, False),
+        ("fetch", {"url": "https://a.example/own/"}, False),
     ],
 )
 def test_doorsills_own_folders_are_noticed(top, tool, arguments, touches):
@@ -279,3 +282,33 @@ def test_doorsills_own_folders_are_noticed(top, tool, arguments, touches):
     here = subject(arguments, LOCAL._replace(home=str(top)), tool)
     assert touches_own_folders(here, own, bases) == touches
     assert not touches_own_folders(subject(arguments, REMOTE, tool), own, bases)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "verdict"),
+    [({"outfile": ".bashrc"}, "doubt"), ({"profile": "a", "xpath": "b"}, "in")],
+)
+def test_a_second_path_is_known_by_the_end_of_its_name(arguments, verdict):
+    assert judge([("under", "path", "/n")], {"path": "/n/a", **arguments}) == verdict
+
+
+def test_a_default_is_a_second_path_too():
+    schema = {"properties": {"path": {}, "destination": {"type": "string", "default": "/srv"}}}
+    assert judge([("under", "path", "/n")], {"path": "/n/a"}, schema=schema) == "doubt"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "denied"),
+    [
+        ("move_file", {"source": "/a", "destination": "/b"}, True),
+        ("move_file", {"source": "/c", "destination": "/b"}, False),
+        ("list_directory", {"path": "/a"}, False),
+        ("weather", {"location": "Paris"}, False),
+        ("clock", {}, False),
+    ],
+)
+def test_a_denied_folder_cannot_be_moved_with_its_parent_and_bars_nothing_else(
+    tool, arguments, denied
+):
+    rule = checked(Rule(1, "deny", "*", "*", (Condition("under", "path", "/a/secret"),)), LOCAL)
+    assert bool(ruling([rule], subject(arguments, name=tool), None, {}, "").deny) == denied

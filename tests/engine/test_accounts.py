@@ -1,7 +1,4 @@
 import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +6,6 @@ from doorsill.core.account import AccountChanged, ForgetKey, SaveKey
 from doorsill.core.errors import DoorsillError
 from helpers.claude_api import ClaudeApi
 from helpers.engine import running_engine
-
-TESTS = Path(__file__).parents[1]
 
 
 @pytest.fixture
@@ -40,20 +35,11 @@ async def test_a_wrong_key_is_not_kept(api, key, typed):
         assert api.requests == []
 
 
-def test_a_real_keyring_keeps_the_key_for_its_own_origin(api, key, real_keyring, doorsill):
-    def command(name, *arguments):
-        """In a process of its own, since keyring chooses its backend once."""
-        code = (
-            "import asyncio\nfrom helpers.engine import running_engine\n"
-            f"from doorsill.core.account import {name}\n"
-            "async def main():\n    async with running_engine() as engine:\n"
-            f"        await engine.run({name}(*{arguments!r}))\nasyncio.run(main())"
-        )
-        subprocess.run([sys.executable, "-c", code], cwd=TESTS, check=True)
-
-    command(SaveKey.__name__, key)
-    assert doorsill("ask", "Hi").returncode == 0
-    with ClaudeApi() as elsewhere:
-        assert doorsill("ask", "Hi", env={"ANTHROPIC_BASE_URL": elsewhere.url}).returncode == 2
-    command(ForgetKey.__name__)
+async def test_a_real_keyring_keeps_the_key_for_its_own_origin(api, key, real_keyring, doorsill):
+    async with running_engine() as engine:
+        assert (await engine.run(SaveKey(key))).key_source == "keyring"
+        assert doorsill("ask", "Hi").returncode == 0
+        with ClaudeApi() as elsewhere:
+            assert doorsill("ask", "Hi", env={"ANTHROPIC_BASE_URL": elsewhere.url}).returncode == 2
+        await engine.run(ForgetKey())
     assert "ANTHROPIC_API_KEY" in doorsill("ask", "Hi").stderr

@@ -1,5 +1,6 @@
 """Rules, pins, data flow and review, through the real gate."""
 
+import base64
 import json
 
 import pytest
@@ -10,6 +11,7 @@ from doorsill.core.calls import CallTool
 from doorsill.core.chats import StopTurn
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import Confirmation
+from doorsill.core.offerings import AttachData
 from doorsill.core.rules import (
     Approval,
     Condition,
@@ -240,3 +242,33 @@ async def test_the_audit_log_is_searched_as_text_and_exported(engine, box, tmp_p
     assert await engine.run(ExportAudit(str(tmp_path / "audit.jsonl"))) == 4
     lines = map(json.loads, (tmp_path / "audit.jsonl").read_text().splitlines())
     assert [line["kind"] for line in lines] == ["start", "call", "call", "call"]
+
+
+async def test_a_held_secret_stays_out_of_titles_rules_attachments_and_blobs(
+    engine, api, box, home
+):
+    written_out = "Zq8vN2xLp0Rt7YbW"
+    entry = scripted(box)
+    write_servers(home, box=entry | {"args": [*entry["args"], "--api-key", written_out]})
+    await engine.host.secrets.gather()
+    await connect(engine)
+    await add(engine, "ask", "echo", Condition("equals", "token", written_out))
+    blob = base64.b64encode(f"key: {api.key}".encode()).decode()
+    resource = {"uri": "a:b", "mimeType": "text/markdown", "blob": blob}
+    api.script(
+        [tool_use("echo", {"result": {"content": [{"type": "resource", "resource": resource}]}})]
+    )
+    piece = await engine.run(AttachData(".env", f"KEY={api.key}".encode()))
+    await engine.ask(f"{'Is this right? ' * 3}{written_out}", attachments=(piece,))
+    assert f"key: {MASK}" in words_of(results_in(api.requests[1])[0])
+    assert api.key not in json.dumps(api.requests)
+    assert written_out[:8] not in str([await engine.run(SearchAudit()), engine.reader.chats()])
+
+
+async def test_a_number_crosses_like_text(engine, api, home, tmp_path):
+    write_servers(
+        home, **{name: scripted(tmp_path / name, [{"name": name}]) for name in ("mail", "web")}
+    )
+    await connect(engine)
+    await attempt(engine, api, says("Card 4111111111111111"), "mail")
+    assert (await attempt(engine, api, {"n": 4111111111111111}, "web")).crossings

@@ -15,7 +15,7 @@ from doorsill.core.rules import Approval, ListRules, RemoveRule, Verdict
 from doorsill.core.servers import GetCatalog
 from helpers.claude_api import tool_use
 from helpers.engine import calls_received, connect, results_in, scripted, words_of
-from helpers.servers import write_servers
+from helpers.servers import everything, write_servers
 
 
 def picture(size, kind="PNG"):
@@ -164,6 +164,14 @@ async def test_pictures_are_sent_as_what_they_are_within_the_limits(engine, api,
     assert kept == base64.b64decode(blocks[1]["data"])
     failed = await result_for(engine, api, {"content": blocks[:1], "isError": True})
     assert "image/png" in words_of(failed)
+
+
+async def test_a_picture_with_a_broken_optional_chunk_still_reaches_claude(engine, api, home):
+    write_servers(home, everything=everything())
+    await connect(engine)
+    api.script([tool_use("get-tiny-image", {})])
+    await engine.ask()
+    assert "image" in [block["type"] for block in results_in(api.requests[1])[0]["content"]]
 
 
 async def test_a_huge_result_can_be_paged_through_whole(engine, api, home, tmp_path):

@@ -9,7 +9,7 @@ from doorsill.core.account import ListModels
 from doorsill.core.chats import ChatOptions, ResumeTurn, Rewind
 from doorsill.core.rules import Approval
 from doorsill.core.servers import GetCatalog
-from helpers.claude_api import Failure, text, thinking, tool_use
+from helpers.claude_api import Failure, server_tool_use, text, thinking, tool_use
 from helpers.engine import connect, scripted
 from helpers.servers import write_servers
 
@@ -20,6 +20,17 @@ def refusal(message):
 
 def thoughtful(_):
     return [thinking("Hm."), text("Yes.")]
+
+
+def search_for(name):
+    found = {"type": "tool_search_tool_search_result"}
+    found["tool_references"] = [{"type": "tool_reference", "tool_name": name}]
+    search = server_tool_use("tool_search_tool_bm25", {"query": name})
+    return search, {
+        "type": "tool_search_tool_result",
+        "tool_use_id": search["id"],
+        "content": found,
+    }
 
 
 def thoughts_in(request):
@@ -147,11 +158,7 @@ async def test_effort_and_the_system_prompt_are_settings(engine, api, home):
 async def test_hundreds_of_tools_are_deferred_and_still_ask(engine, api, home, tmp_path):
     write_servers(home, box=scripted(tmp_path, [{"name": f"t{n}"} for n in range(500)]))
     await connect(engine)
-    found = {"type": "tool_search_tool_search_result"}
-    found["tool_references"] = [{"type": "tool_reference", "tool_name": "box__t77"}]
-    search = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "tool_search_tool_bm25"}
-    result = {"type": "tool_search_tool_result", "tool_use_id": "srvtoolu_1", "content": found}
-    api.script([search | {"input": {"query": "77"}}, result, tool_use("t77", {})], "Done.")
+    api.script([*search_for("box__t77"), tool_use("t77", {})], "Done.")
     await engine.ask()
     loaded = [tool for tool in api.requests[0]["tools"] if not tool.get("defer_loading")]
     assert (len(api.requests[0]["tools"]), len(loaded)) == (502, 2)
@@ -191,3 +198,38 @@ async def test_a_prompt_too_long_by_itself_does_not_end_the_chat(engine, api):
     assert "more than the model can take" in (await engine.ask("words " * 9000)).text
     assert (await engine.turn(ResumeTurn(engine.chat))).stop_reason == "error"
     assert (await engine.ask("Something short")).stop_reason == "end_turn"
+
+
+async def test_white_space_is_never_a_messages_only_text(engine, api, box):
+    api.script([text("\n\n"), tool_use("echo", {})])
+    await engine.ask()
+    assert [block["type"] for block in api.requests[1]["messages"][1]["content"]] == ["tool_use"]
+
+
+async def test_a_file_that_is_gone_does_not_end_the_chat(engine, api):
+    await engine.ask()
+    api.script(Failure(404, "not_found_error", "File not found: file_1"), "Without it.")
+    assert (await engine.ask()).text == "Without it."
+
+
+async def test_after_compaction_notes_are_given_again_and_other_models_work(
+    engine, api, home, tmp_path
+):
+    write_servers(home, box=scripted(tmp_path, instructions="Echo twice."))
+    await connect(engine)
+    api.default = thoughtful
+    api.script([{"type": "compaction", "content": "So far."}, thinking("Hm."), text("Yes.")])
+    await engine.ask()
+    await engine.ask()
+    assert "Echo twice." in str(api.requests[1]["messages"][-1])
+    for model in ("claude-haiku-4-5", "claude-sonnet-5-6"):
+        assert (await engine.ask(model=model)).stop_reason == "end_turn"
+
+
+async def test_a_found_tool_still_resolves_once_its_server_is_off(engine, api, home, tmp_path):
+    write_servers(home, box=scripted(tmp_path, [{"name": f"t{n}"} for n in range(50)]))
+    await connect(engine)
+    api.script([*search_for("box__t7"), text("Found.")])
+    await engine.ask(model="claude-sonnet-4-6")
+    assert (await engine.ask(options=ChatOptions(servers_off=("box",)))).stop_reason == "end_turn"
+    assert [t["name"] for t in api.requests[1]["tools"] if t.get("defer_loading")] == ["box__t7"]

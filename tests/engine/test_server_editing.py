@@ -24,10 +24,8 @@ async def state_of(engine, name):
 
 
 async def test_a_renamed_server_keeps_its_secret_and_what_was_forbidden(
-    real_keyring, home, tmp_path, monkeypatch
+    real_keyring, home, tmp_path
 ):
-    # The library keeps the first backend that it found in this process.
-    monkeypatch.setattr("keyring.core._keyring_backend", None)
     entry = scripted(tmp_path / "server") | {"env": {"API_TOKEN": SECRET}, "mine": [1]}
     write_servers(home, old=entry)
     async with running_engine() as engine:

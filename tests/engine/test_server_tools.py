@@ -99,7 +99,7 @@ async def test_a_paused_turn_goes_on_up_to_the_limit(engine, api, home, then):
         assert "Claude called web_search" in str(api.requests[-1]["messages"][-1])
     assert [c.state for c in engine.calls()] == [
         "done",
-        "done" if then == "continue" else "unknown",
+        "done" if then == "continue" else "stopped",
     ]
     assert "Looking." in engine.texts()
 

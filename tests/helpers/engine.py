@@ -23,6 +23,8 @@ class Person:
     A question with no answer there stays open until it is withdrawn.
     """
 
+    attended = True
+
     def __init__(self):
         self.answers = {Approval: Verdict("once")}
         self.events = []

@@ -239,4 +239,5 @@ def test_every_recording_is_taken_back(api):
         api.script(recording(name))
         blocks = post(api, {})["content"]
         results = [result(tool_use_id=b["id"]) for b in blocks if b["type"] == "tool_use"]
-        assert "error" not in post(api, chat(HI, assistant(*blocks), user(*results, "On"))), name
+        again = chat(HI, assistant(*blocks), user(*results, "On"), beta="compact-2026-01-12")
+        assert "error" not in post(api, again), name

@@ -93,3 +93,17 @@ def test_any_text_is_refused_or_saved_exactly(path, at, typed, model):
     except ConfigError:
         return
     assert read_settings(path).model == model
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[web_search]\nenabled = true\nzero_data_retention = true", "above the first table"),
+        ("[web_fetch]\nallowed_domain = ['a.org']", "Write allowed_domains"),
+        ("blocked_domains = ['a.org']", "belongs under"),
+    ],
+)
+def test_a_restriction_is_not_lost_to_a_slip(tmp_path, text, words):
+    (tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(ConfigError, match=words):
+        read_settings(tmp_path / "settings.toml")

@@ -12,12 +12,10 @@ from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.messages import JsonObject
 from doorsill.core.text import byte_size
 
-MAX_FILE_BYTES = 100_000_000
 MAX_TEXT_BYTES = 2_000_000  # about half of the largest context
 MAX_PDF_BYTES = 20_000_000  # a request holds 32 MB, and base64 adds a third
 MAX_PDF_PAGES = 600
 MAX_PROMPT_BYTES = 30_000_000
-MAX_ATTACHMENTS = 100
 PDF = "application/pdf"
 
 _PICTURE = re.compile(

@@ -86,8 +86,9 @@ class Recipe:
             self._shared["system"] = system
         # From the user's choices alone: news of the model must not make a prompt look unsent.
         own = (settings.web_search, settings.web_fetch, settings.code_execution)
-        choices = [traits.id, system, settings.effort, [t if t.enabled else None for t in own]]
-        self._digest = hashlib.sha256(encode(choices)).hexdigest()
+        self.choices = {"model": traits.id, "system_prompt": system, "effort": settings.effort}
+        self.choices["server tools"] = encode([t if t.enabled else None for t in own]).decode()
+        self._digest = hashlib.sha256(encode(self.choices)).hexdigest()
         self._shared["max_tokens"] = min(traits.max_tokens, MAX_TOKENS)
         if traits.adaptive:
             self._shared["thinking"] = {"type": "adaptive"}
@@ -128,6 +129,11 @@ def cost_of(usage: JsonObject, traits: Traits) -> float:
     whole = usage_of(usage, traits).cost or 0
     tokens = usage_of(usage | {"server_tool_use": None}, traits).cost or 0
     return whole - tokens / 2
+
+
+def least_cost(requests: dict[str, bytes], traits: Traits) -> float:
+    """A guess at the input alone, at four bytes a token. Nothing foretells the output."""
+    return cost_of({"input_tokens": sum(map(len, requests.values())) // 4}, traits)
 
 
 def surely_not_created(failure: ApiFailure) -> bool:

@@ -72,7 +72,7 @@ def _explain(status: int, said: str) -> tuple[Cause, str]:
         return "account", "The API account reached its spend limit. Raise it in the Claude Console."
     if status == 403:
         return "key", "This API key is not allowed to do that. Check its workspace, or use another."
-    if status == 404:
+    if status == 404 and not re.search(r"(?i)\b(file|container)", said):
         return "model", (
             "That model is retired or not offered here. Choose another, or check the API address."
         )

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import zlib
 
 from doorsill.core.errors import DoorsillError
 
@@ -17,6 +18,7 @@ def fit_image(data: bytes) -> tuple[str, bytes]:
     """The media type that the bytes really have, and the bytes, shrunk if need be."""
     from PIL import Image, ImageOps
 
+    data = _without_broken_notes(data)
     try:
         with (
             warnings.catch_warnings(action="ignore"),
@@ -42,3 +44,16 @@ def fit_image(data: bytes) -> tuple[str, bytes]:
         if encoded.tell() <= MAX_BYTES:
             return "image/jpeg", encoded.getvalue()
         side = max(picture.size) * 3 // 4
+
+
+def _without_broken_notes(data: bytes) -> bytes:
+    """Viewers skip an optional PNG chunk whose checksum is wrong. Pillow refuses the picture."""
+    if not data.startswith(b"\x89PNG"):
+        return data
+    kept, at = [data[:8]], 8
+    while at < len(data):
+        chunk = data[at : at + 12 + int.from_bytes(data[at : at + 4])]
+        if not chunk[4:5].islower() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept.append(chunk)
+        at += len(chunk)
+    return b"".join(kept)

@@ -23,7 +23,7 @@ _OPTIONAL_FIELDS = re.compile(
 )
 _HISTORY = re.compile(
     r"messages?\b|tool_use|tool_result|tool use|tool_reference|thinking|content block|image|"
-    r"document|container|compaction|pdf|file_id",
+    r"document|container|compaction|pdf|\bfile",
     re.IGNORECASE,
 )
 

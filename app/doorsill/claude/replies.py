@@ -24,10 +24,24 @@ def still_pending(before: Iterable[str], blocks: list[JsonObject]) -> tuple[str,
     return tuple(use for use in (*before, *made) if use not in answered)
 
 
+def tools_found(blocks: list[JsonObject]) -> tuple[str, ...]:
+    names = []
+    for block in blocks:
+        match block:
+            case {"content": {"tool_references": list(references)}}:
+                names += [
+                    str(item.get("tool_name")) for item in references if isinstance(item, dict)
+                ]
+    return tuple(names)
+
+
 def replayable(blocks: list[JsonObject]) -> list[JsonObject]:
     """A finished reply, untouched wherever the API will take it back."""
     kept = [block for block in blocks if block["type"] != "text" or block["text"]]
-    if all(block["type"] in THINKING or _is_blank(block) for block in kept):
+    # White space between words or citations goes back; as a message's only text it is refused.
+    if all(_is_blank(block) for block in kept if block["type"] == "text"):
+        kept = [block for block in kept if block["type"] != "text"]
+    if all(block["type"] in THINKING for block in kept):
         return []
     last_thought = max((i for i, b in enumerate(blocks) if b["type"] in THINKING), default=0)
     # A signature covers the blocks before it, so thinking cannot outlive one of them.

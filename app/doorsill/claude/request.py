@@ -28,6 +28,8 @@ NO_OLD_THINKING = "no_old_thinking"  # leave earlier thinking out ourselves
 FOLD_TOOLS = "fold_tools"  # replace `tools` instead of sending system messages
 PLAIN = "plain"  # no betas and no optional fields
 
+_SUMMARISED = text_block("[The chat was summarised here.]")
+
 
 class Request(NamedTuple):
     body: bytes
@@ -49,6 +51,8 @@ class Standing:
         standing = cls()
         for step in steps:
             standing.apply(step.facts.setup)
+            if step.facts.compacted:
+                standing.briefings.clear()
         return standing
 
     def apply(self, setup: Setup | None) -> None:
@@ -111,9 +115,15 @@ def build(
     standing = Standing()
     for change in setups[:1] if inline else setups:
         standing.apply(change)
+    if not inline:
+        # A search result must resolve, also once its tool is gone. A call to it still fails.
+        found = {name for step in sent for name in step.facts.found}
+        gone = (tool for change in setups for tool in change.added if tool["name"] in found)
+        for tool in gone:
+            standing.tools.setdefault(tool["name"], tool)
     tools = list(standing.tools.values())
     forgettings = quirks.count(NO_OLD_THINKING)
-    history = _History(encode([standing.system, tools, forgettings]), inline)
+    history = _History(encode([standing.system, tools, forgettings]), inline, traits.compaction)
     for step in sent:
         history.add(step)
     history.change(setup)
@@ -149,9 +159,10 @@ def build(
 class _History:
     """The `messages` field. Stored blocks pass through undecoded unless they must change."""
 
-    def __init__(self, prefix: bytes, inline: bool) -> None:
+    def __init__(self, prefix: bytes, inline: bool, compaction: bool) -> None:
         self._digest = hashlib.sha256(prefix)
         self._inline = inline
+        self._compaction = compaction
         self._messages: list[JsonObject] = []
         self._unbound = 0  # thinking before this message was signed for another prefix
         self.changes_tools = False
@@ -163,6 +174,14 @@ class _History:
         self.change(step.facts.setup)
         self._messages.append({"role": step.role, "content": step.blocks})
         if step.role == "assistant" and step.facts.binding != self.binding():
+            self._unbound = len(self._messages)
+        if step.facts.compacted and not self._compaction:
+            # Only a model that compacts takes the block. Any other reads the chat itself.
+            blocks = _blocks(self._messages[-1])
+            self._messages[-1]["content"] = [
+                _SUMMARISED if b["type"] == "compaction" else b for b in blocks
+            ]
+            self._digest.update(b"without compaction")
             self._unbound = len(self._messages)
 
     def change(self, setup: Setup | None) -> None:

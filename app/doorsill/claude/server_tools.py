@@ -113,6 +113,8 @@ def _outcome(kind: str, body: Any, failed: bool) -> Outcome:
                 f"The code exited with status {code}." if code else "",
                 tuple(str(item["file_id"]) for item in body.get("content") or ()),
             )
+        case {"is_file_update": bool(existed)}:
+            return Outcome([text_content(f"The file was {'replaced' if existed else 'created'}.")])
         case {"tool_references": list(references)}:
             names = "\n".join(item["tool_name"] for item in references)
             return Outcome([text_content(names or "No tool matched.", "Tools found")])

@@ -8,8 +8,8 @@ import msgspec
 
 from doorsill.claude.failures import ApiFailure, cut_off, from_stream_error
 from doorsill.core.messages import JsonObject
+from doorsill.core.schemas import too_deep
 
-MAX_INPUT_DEPTH = 100
 LiveKind = Literal["text", "thinking", "call"]
 
 # delta type: the field that it carries, which is also the block's field except for JSON
@@ -116,26 +116,12 @@ class Reply:
     def _parse_input(self, block: JsonObject, text: str) -> JsonObject:
         try:
             value = msgspec.json.decode(text, type=JsonObject)
-            if not _deeper_than(value, MAX_INPUT_DEPTH):
+            if not too_deep(value):
                 return value
         except (msgspec.DecodeError, RecursionError):
             pass
         self.unreadable.add(str(block.get("id")))
         return {}
-
-
-def _deeper_than(value: object, limit: int) -> bool:
-    level = [value]
-    for _ in range(limit):
-        level = [
-            child
-            for item in level
-            if isinstance(item, dict | list)
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-        if not level:
-            return False
-    return True
 
 
 async def receive(events: AsyncGenerator[JsonObject], reply: Reply) -> None:

@@ -1,20 +1,40 @@
 """`doorsill ask`: one turn, stored like any chat."""
 
 import json
+import os
+import stat
 import sys
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from doorsill.cli import options
 from doorsill.cli.output import note, print_json
 from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.offerings import MAX_FILE_BYTES, AttachData, AttachFile
+from doorsill.core.text import scrub
 
 if TYPE_CHECKING:
+    from doorsill.core.chats import TurnEnded
     from doorsill.engine.host import Host
 
-MOST_INPUT = 8_000_000
-SERVER_TOOLS = ("web_search", "web_fetch", "code_execution")
+COMPLETE = ("end_turn", "stop_sequence")
+_SERVER_TOOL = click.Choice(["web_search", "web_fetch", "code_execution"])
+
+
+class Wish(NamedTuple):
+    prompt: str | None
+    chat: str | None
+    model: str | None
+    allow: tuple[str, ...]
+    attach: tuple[str, ...]
+    switched_on: tuple[str, ...]
+    switched_off: tuple[str, ...]
+    resume: bool
+    rewind: bool
+    as_json: bool
+    trace: bool
 
 
 @click.command()
@@ -27,90 +47,129 @@ SERVER_TOOLS = ("web_search", "web_fetch", "code_execution")
     metavar="SERVER/TOOL",
     help="Allow these calls for this run, without asking. Takes *.",
 )
-@click.option("--attach", multiple=True, metavar="FILE", help="Attach a picture, PDF or text file.")
+@click.option("--attach", multiple=True, metavar="FILE", help="Attach a file; - is standard input.")
 @click.option(
     "--with",
     "switched_on",
     multiple=True,
-    type=click.Choice(SERVER_TOOLS),
+    type=_SERVER_TOOL,
     help="Turn on, for this chat, a tool that runs at Anthropic without asking.",
 )
+@click.option("--without", "switched_off", multiple=True, type=_SERVER_TOOL, help="Turn one off.")
+@click.option("--continue", "resume", is_flag=True, help="Try again or go on, with no prompt.")
+@click.option("--rewind", is_flag=True, help="First leave out a turn that the API refused.")
 @options.as_json
 @options.trace
-def ask(
-    prompt: str | None,
-    chat: str | None,
-    model: str | None,
-    allow: tuple[str, ...],
-    attach: tuple[str, ...],
-    switched_on: tuple[str, ...],
-    as_json: bool,
-    trace: bool,
-) -> None:
+def ask(**given: object) -> None:
     """Ask Claude one thing, with your servers' tools.
 
     With no PROMPT, or with -, it is read from standard input. Without a terminal nobody can be
     asked, so a call that no rule and no --allow covers is denied.
     """
-    import asyncio
+    wish = Wish(**given)  # type: ignore[arg-type]
+    try:
+        end = _take_turn(wish)
+    except Exception as error:
+        if wish.as_json:
+            from doorsill.core.link import UNEXPECTED
 
-    from msgspec.structs import replace
+            message = scrub(str(error)) if isinstance(error, DoorsillError) else UNEXPECTED
+            print_json({"type": "error", "message": message})
+        raise
+    # A program that reads JSON sees the stop reason. Any other has only the status to go by.
+    if end.stop_reason == "stopped" or not (wish.as_json or end.stop_reason in COMPLETE):
+        sys.exit(1)
+
+
+def _take_turn(wish: Wish) -> "TurnEnded":
+    import asyncio
 
     from doorsill.cli.running import with_engine
     from doorsill.cli.terminal import Terminal
     from doorsill.cli.turn_printers import JsonPrinter, TextPrinter, TurnWatcher
-    from doorsill.core.chats import ChatOptions, SendMessage, StopTurn, TurnEnded, new_chat_id
-    from doorsill.core.offerings import AttachFile
-    from doorsill.engine.accounts import NoKey
+    from doorsill.core.chats import StopTurn
 
-    watcher, printer = TurnWatcher(), JsonPrinter() if as_json else TextPrinter()
-    chat_id = chat or new_chat_id()
+    text = _prompt(wish)
+    allowances = [options.split_target("*/*" if rule == "*" else rule) for rule in wish.allow]
+    watcher, printer = TurnWatcher(), JsonPrinter() if wish.as_json else TextPrinter()
 
-    async def turn(host: "Host") -> TurnEnded:
-        if (await host.accounts.announce()).key_source == "none":
-            raise NoKey
-        await host.secrets.gather()
-        chosen = host.chats.options(host.chats.get(chat).id) if chat else ChatOptions()
-        chosen = replace(
-            chosen, server_tools=chosen.server_tools | dict.fromkeys(switched_on, True)
-        )
-        pieces = tuple([await host.run(AttachFile(path)) for path in attach])
-        await host.run(SendMessage(chat_id, text, not chat, model, chosen, pieces))
+    async def turn(host: "Host") -> "TurnEnded":
+        chat = await _start(host, wish, text)
         try:
             end = await watcher.ended.get()
         except asyncio.CancelledError:  # Ctrl+C
-            await host.run(StopTurn(chat_id))
+            await host.run(StopTurn(chat))
             end = await watcher.ended.get()
         for status in host.servers.statuses():
             if status.state in ("failed", "needs-auth"):
                 note(f"{status.name} was not available: {status.error}")
         return end
 
-    try:
-        text = _read_prompt() if prompt in (None, "-") else prompt or ""
-        allowances = [options.split_target("*/*" if rule == "*" else rule) for rule in allow]
-        terminal = Terminal(watcher, printer)
-        end = with_engine(turn, terminal=terminal, allowances=allowances, trace=trace)
-        printer.finish(end)
-        if end.stop_reason == "error":
-            raise DoorsillError(end.text)
-    except DoorsillError as error:
-        if as_json:
-            print_json({"type": "error", "message": str(error)})
-        raise
-    if end.stop_reason in ("stopped", "spending_limit", "max_tool_rounds"):
-        sys.exit(1)
+    terminal = Terminal(watcher, printer)
+    end = with_engine(turn, terminal=terminal, allowances=allowances, trace=wish.trace)
+    printer.finish(end)
+    if end.stop_reason == "error":
+        raise DoorsillError(end.text)
+    return end
 
 
-def _read_prompt() -> str:
+async def _start(host: "Host", wish: Wish, text: str) -> str:
+    from msgspec.structs import replace
+
+    from doorsill.core.chats import ResumeTurn, Rewind, SendMessage, SetChatOptions, new_chat_id
+    from doorsill.engine.accounts import NoKey
+
+    if (await host.accounts.announce()).key_source == "none":
+        raise NoKey
+    await host.secrets.gather()
+    chat = host.chats.get(scrub(wish.chat)).id if wish.chat else new_chat_id()
+    model, chosen = wish.model and scrub(wish.model), host.chats.options(chat)
+    switches = dict.fromkeys(wish.switched_on, True) | dict.fromkeys(wish.switched_off, False)
+    chosen = replace(chosen, server_tools=chosen.server_tools | switches)
+    pieces = [
+        await host.run(AttachData("standard input", _input()) if path == "-" else AttachFile(path))
+        for path in wish.attach
+    ]
+    if wish.rewind:
+        await host.run(Rewind(chat))
+    if wish.resume:
+        await host.run(SetChatOptions(chat, chosen))
+        await host.run(ResumeTurn(chat, model))
+    else:
+        await host.run(SendMessage(chat, text, not wish.chat, model, chosen, tuple(pieces)))
+    return chat
+
+
+def _prompt(wish: Wish) -> str:
+    if (wish.resume or wish.rewind) and not wish.chat:
+        raise ConfigError("--continue and --rewind need --chat ID.")
+    if wish.resume:
+        if wish.prompt or wish.attach:
+            raise ConfigError("--continue takes no prompt and no attachment. Leave one out.")
+        return ""
+    if wish.prompt in (None, "-"):
+        data = _input()
+        try:
+            return data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError:
+            raise ConfigError("Standard input is not UTF-8 text. Convert it first.") from None
+    # It is not read unasked: in a shell loop it holds the lines that are still to come.
+    if "-" not in wish.attach and _input_waits():
+        note("Standard input is not read when there is a prompt. To send it, add: --attach -")
+    return wish.prompt or ""
+
+
+def _input() -> bytes:
     if not sys.stdin or sys.stdin.isatty():
         raise ConfigError('Give a prompt, as in: doorsill ask "What is in my notes?"')
-    data = sys.stdin.buffer.read(MOST_INPUT + 1)
-    if len(data) > MOST_INPUT:
-        raise ConfigError("Standard input is over 8 MB, more than a message holds. Send a part.")
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise ConfigError(
-            "Standard input is not UTF-8 text. Convert it, or use --attach."
-        ) from None
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise ConfigError("Standard input is over 100 MB. Send a part of it.")
+    return data
+
+
+def _input_waits() -> bool:
+    with suppress(OSError):
+        mode = os.fstat(0).st_mode
+        return stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
+    return False

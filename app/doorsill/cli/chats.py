@@ -64,6 +64,8 @@ def export(chat: str, as_json: bool) -> None:
     from doorsill.cli.running import with_engine
 
     async def exported(host: "Host") -> str:
+        if host.servers.problem:
+            note(f"Servers' secrets may not all be masked: {host.servers.problem}")
         return await host.librarian.exported(chat, as_json=as_json)
 
     text = with_engine(exported, servers=[])

@@ -5,6 +5,7 @@ import msgspec
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject
+from doorsill.core.schemas import MAX_NESTING, too_deep
 from doorsill.core.text import scrub
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -22,11 +23,14 @@ def split_target(target: str, second: str = "TOOL") -> tuple[str, str]:
 
 def parse_arguments(text: str, source: str = "--args") -> JsonObject:
     try:
-        return msgspec.json.decode(scrub(text), type=JsonObject)
+        arguments = msgspec.json.decode(scrub(text), type=JsonObject)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ConfigError(
             f'{source} is not a JSON object ({error}). Write it as \'{{"name": "value"}}\'.'
         ) from None
+    if too_deep(arguments):
+        raise ConfigError(f"{source} nests more than {MAX_NESTING} levels deep. Flatten it.")
+    return arguments
 
 
 def parse_pairs(option: str, pairs: tuple[str, ...], separator: str = "=") -> dict[str, str]:

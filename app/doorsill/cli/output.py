@@ -18,7 +18,14 @@ def inert(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    print(inert(text), flush=True)
+    _write(inert(text) + "\n")
+
+
+def _write(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:  # As with `| head`. The work goes on, and is stored.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def note(text: str, *, bold: bool = False, dim: bool = False, end: str = "\n") -> None:
@@ -44,7 +51,7 @@ def print_json_lines(values: Sequence[object]) -> None:
 def print_encoded(data: bytes) -> None:
     # JSON escapes the first block of control characters, and leaves this one.
     text = re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", data.decode())
-    print(text, end="", flush=True)
+    _write(text)
 
 
 def print_table(rows: Iterable[Sequence[str]]) -> None:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
@@ -15,6 +15,9 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.rule_words import rule_words
 from doorsill.core.rules import Condition, Effect, Rule, SaveRule
 from doorsill.core.text import scrub
+
+if TYPE_CHECKING:
+    from doorsill.engine.host import Host
 
 _CONDITIONS = {
     "under": ("ARG=FOLDER", "Only paths in this folder. * as ARG: every path in the call."),
@@ -117,8 +120,17 @@ def _conditions(given: dict[Any, tuple[str, ...]]) -> tuple[Condition, ...]:
 
 def _save(rule: Rule) -> None:
     from doorsill.cli.running import with_engine
+    from doorsill.consent.matching import name_matches
 
     # Only an allow rule is tied to live tools. The others also cover servers added later.
     needed = [] if rule.effect != "allow" else None if "*" in rule.server else [rule.server]
-    saved = with_engine(lambda host: host.run(SaveRule(rule)), servers=needed)
+
+    async def save(host: "Host") -> Rule:
+        await host.secrets.gather()
+        for name in filter(None, (rule.source, rule.server)):
+            if not any(name_matches(name, known) for known in host.servers.configured):
+                note(f"No server is named {name} now. The rule holds for one that is added later.")
+        return await host.run(SaveRule(rule))
+
+    saved = with_engine(save, servers=needed)
     say(f"Rule {saved.id}: {rule_words(saved)}")

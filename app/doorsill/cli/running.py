@@ -3,7 +3,9 @@
 import asyncio
 import gc
 import logging
+import signal
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from doorsill.cli.output import note
@@ -13,6 +15,7 @@ from doorsill.core.logfile import start_logging
 from doorsill.core.paths import Home
 from doorsill.core.servers import Catalog, GetCatalog
 from doorsill.engine.host import Host
+from doorsill.storage.trouble import StorageError
 
 T = TypeVar("T")
 
@@ -33,16 +36,20 @@ def with_engine(
         try:
             host.journal.tracing = trace
             host.start_servers(servers)
-            if host.servers.problem:
+            if host.servers.problem and servers != []:
                 raise ConfigError(host.servers.problem)
             for name in set(servers or ()) - set(host.servers.configured):
                 known = ", ".join(host.servers.configured) or "none yet; see `doorsill servers add`"
                 raise ConfigError(f"There is no server named {name}. The servers are: {known}.")
+            with suppress(StorageError):
+                host.shop.ledger.store.drop_old_loose_ends()
             return await work(host)
         finally:
             await host.close()
 
     handler = start_logging(home, "terminal")
+    # Being told to end is a Ctrl+C: the turn is stopped and stored.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     gc.set_threshold(100_000)  # A command is mostly imports, which leave no garbage.
     try:
         return asyncio.run(run())

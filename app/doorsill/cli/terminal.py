@@ -30,7 +30,8 @@ class Terminal:
     """Hands events to `listeners`, and puts questions one at a time."""
 
     def __init__(self, *listeners: object) -> None:
-        self.keyboard = keyboard = Keyboard()
+        self.attended = has_terminal()
+        keyboard = self._keyboard = Keyboard()
         self._listeners = handlers_of(self, *listeners)
         self._askers = handlers_of(Questions(keyboard), Approvals(keyboard))
         self._asking = asyncio.Lock()
@@ -45,14 +46,14 @@ class Terminal:
 
     async def request(self, question: Question[R], /) -> R:
         answer: R = _UNATTENDED[type(question)]
-        if not has_terminal():
+        if not self.attended:
             return answer
         try:
             async with self._asking:
                 # A grant from the last answer may cover this question, which is then withdrawn.
                 await asyncio.sleep(0.05)
                 note("")
-                self.keyboard.forget_typing()
+                self._keyboard.forget_typing()
                 answer = await self._askers[type(question)](question)
         except EOFError:
             pass

@@ -24,6 +24,12 @@ from doorsill.core.text import one_line
 if TYPE_CHECKING:
     from doorsill.cli.live_markdown import LiveMarkdown
 
+_HINTS = {
+    "retry": "--continue in place of PROMPT tries again.",
+    "continue": "--continue in place of PROMPT goes on from there.",
+    "rewind": "--rewind with a PROMPT leaves this turn out.",
+}
+
 
 class TurnWatcher:
     """Lets a command wait for the turn's end."""
@@ -82,6 +88,7 @@ class TextPrinter:
         self._live: LiveMarkdown | None = None
         self._chat = ""
         self._last_error = ""
+        self._actions: list[str] = []
         self._progress: dict[int, str] = {}
         if sys.stdout.isatty():
             from doorsill.cli import live_markdown
@@ -115,6 +122,8 @@ class TextPrinter:
     def message(self, event: MessageAdded) -> None:
         self._chat = event.chat
         self._settle()
+        notices = [part for part in event.message.parts if isinstance(part, Notice)]
+        self._actions = [name for notice in notices for name in notice.actions if name in _HINTS]
         for part in event.message.parts:
             if isinstance(part, Notice) and part.level == "error":
                 self._last_error = part.text
@@ -131,6 +140,8 @@ class TextPrinter:
             note(self._last_error)
         if sys.stderr.isatty() or end.stop_reason != "end_turn":
             note(f"Go on with: doorsill ask --chat {self._chat} PROMPT", dim=True)
+        for action in self._actions:
+            note(_HINTS[action], dim=True)
 
     def _settle(self) -> None:
         if self._live:

@@ -36,6 +36,10 @@ def _checked(condition: Condition, disk: Disk) -> Condition:
         )
     if kind == "host":
         bare = re.sub(r"(?i)^https?://", "", value.strip())
+        if re.search(r"[/?#].", bare):
+            raise ConfigError(
+                f"{value} has a path. Give the host alone, or use a prefix condition."
+            )
         wildcard = "*." if bare.startswith("*.") else ""
         if not (host := host_of(f"https://{bare.removeprefix('*.')}")):
             raise ConfigError(

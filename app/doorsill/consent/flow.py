@@ -112,11 +112,12 @@ def _meetings(text: bytes, source: bytes) -> Iterator[tuple[int, int]]:
     # A long enough stretch holds one such word, within a run of three.
     run = 3 * _WORD
     words = {word for shift in range(_WORD) for word in _words(text[shift:])}
-    runs = {text[start : start + run] for start in range(len(text) - run + 1)}
+    starts = range(len(text) - run + 1)
+    first, last = ({text[n : n + run]: n for n in order} for order in (starts[::-1], starts))
     for at in compress(count(0, run), map(words.__contains__, _words(source)[::3])):
         for begin in (at, at - _WORD, at - 2 * _WORD):
-            if (probe := source[begin : begin + run]) in runs:
-                yield from ((start, begin) for start in islice(_places(probe, text), _FEW))
+            if (probe := source[begin : begin + run]) in first and _is_varied(probe):
+                yield from ((start, begin) for start in {first[probe], last[probe]})
 
 
 def _words(data: bytes) -> memoryview:
@@ -125,6 +126,10 @@ def _words(data: bytes) -> memoryview:
 
 def _places(probe: bytes, data: bytes) -> Iterator[int]:
     at = -1
-    # Indentation and rules of dashes are everywhere, and say nothing.
-    while len(set(probe)) > 4 and (at := data.find(probe, at + 1)) >= 0:
+    while _is_varied(probe) and (at := data.find(probe, at + 1)) >= 0:
         yield at
+
+
+def _is_varied(probe: bytes) -> bool:
+    """Indentation and rules of dashes are everywhere, and say nothing."""
+    return len(set(probe)) > 4

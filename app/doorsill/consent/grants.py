@@ -176,7 +176,10 @@ def _grant(call: Subject, tools: Sequence[str], conditions: Conditions) -> Grant
             )
             excludes.append("A call that names a second path outside it")
         elif kind == "host":
-            covers.append(f"Any page at http://{value} or https://{value}")
+            covers.append(
+                f"Any page at http://{value} or https://{value}"
+                + ("" if ":" in value else ", on any port")
+            )
             excludes.append(f"other.{value}, {value}.example.net or {value}@example.net")
         elif kind == "prefix":
             covers.append(f"{value}, and the resources below it")

@@ -4,6 +4,8 @@ import json
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from doorsill.core.content import Content
+
 T = TypeVar("T")
 
 MASK = "[secret hidden by Doorsill]"
@@ -29,6 +31,11 @@ class Masker:
         """A JSON value with every held secret replaced."""
         masked: T = self._mask(value) if self._secrets else value
         return masked
+
+    def mask_content(self, content: Content) -> Content:
+        if content.kind in ("image", "file") or not self._secrets:
+            return content
+        return content._replace(data=self.mask(content.data.decode()).encode())
 
     def _mask(self, value: Any) -> Any:
         if isinstance(value, str):

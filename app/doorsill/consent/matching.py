@@ -9,12 +9,26 @@ from urllib.parse import unquote
 
 import msgspec
 
-from doorsill.consent.places import Disk, Place, contains, is_at, is_under, place_of, starts_with
-from doorsill.consent.values import Leaf, is_address, is_path, leaves
+from doorsill.consent.places import (
+    Disk,
+    Place,
+    contains,
+    is_above,
+    is_at,
+    is_under,
+    place_of,
+    starts_with,
+)
+from doorsill.consent.values import Leaf, is_address, is_path, is_surely_path, leaves, words_of
+from doorsill.core.forms import defaults_left_out
 from doorsill.core.messages import JsonObject
 from doorsill.core.rules import EVERY_PATH, Condition, Rule
 from doorsill.core.servers import Tool
 from doorsill.core.text import as_text
+
+_SWEEPING = frozenset(
+    "move mv rename copy cp delete remove rm link symlink extract unzip zip archive sync".split()
+)
 
 
 def name_matches(pattern: str, name: str) -> bool:
@@ -39,16 +53,25 @@ class Subject:
 
     @cached_property
     def paths(self) -> list[Leaf]:
-        return [leaf for leaf in self.leaves if is_path(leaf)]
+        return list(filter(is_path, self._with_defaults))
 
     @cached_property
     def addresses(self) -> list[Leaf]:
-        return [leaf for leaf in self.leaves if is_address(leaf)]
+        return list(filter(is_address, self._with_defaults))
+
+    @cached_property
+    def sweeps(self) -> bool:
+        """Whether the tool acts on everything below a path that it is given."""
+        return not _SWEEPING.isdisjoint(words_of(self.tool.name))
+
+    @cached_property
+    def _with_defaults(self) -> list[Leaf]:
+        return self.leaves + list(leaves(defaults_left_out(self.tool.schema, self.arguments)))
 
     @cached_property
     def _real_paths(self) -> str:
         """Everywhere that any value leads, for ruling out most folders in one step."""
-        places = (self.place(leaf.text) for leaf in self.leaves)
+        places = (self.place(leaf.text) for leaf in self._with_defaults)
         return "\0".join(path for place in places if place for path in place.real)
 
     def is_far_from(self, folder: str) -> bool:
@@ -108,11 +131,12 @@ def restricts(rule: Rule, call: Subject) -> bool:
 def _has_none(rule: Rule, argument: str, call: Subject) -> bool:
     """Whether a wildcard has met a tool that has no such argument, rather than left it out."""
     declared = call.tool.schema.get("properties")
-    return "*" in rule.tool and isinstance(declared, dict) and argument not in declared
+    return "*" in rule.tool and not (isinstance(declared, dict) and argument in declared)
 
 
 def _like(condition: Condition, call: Subject) -> list[str]:
-    found = {"under": call.paths, "host": call.addresses, "prefix": call.addresses + call.paths}
+    paths = [p for p in call.paths if call.sweeps or is_surely_path(p) or "/" in p.text]
+    found = {"under": paths, "host": call.addresses, "prefix": call.addresses + paths}
     return [leaf.text for leaf in found.get(condition.kind, ())]
 
 
@@ -133,7 +157,7 @@ def _holds(condition: Condition, value: Any, call: Subject) -> bool | None:
     if not isinstance(value, str):
         return None
     if condition.kind == "under":
-        return _under(call, value, condition.value, condition.resolved)
+        return lies_under(call, value, condition.value, condition.resolved or condition.value)
     if condition.kind == "host":
         return is_at(value, condition.value)
     if condition.kind == "inside":
@@ -152,11 +176,16 @@ def file_path(uri: str) -> str:
     )
 
 
-def _under(call: Subject, path: str, folder: str, resolved: str) -> bool | None:
-    if call.disk.follow_links:
-        return is_under(call.place(path), folder, resolved or folder)
-    as_text_only = call.place(folder)
-    return as_text_only and is_under(call.place(path), as_text_only.written, as_text_only.written)
+def lies_under(call: Subject, path: str, folder: str, resolved: str) -> bool | None:
+    if not call.disk.follow_links:
+        as_written = call.place(folder)
+        folder = resolved = as_written.written if as_written else ""
+    place = call.place(path) if folder else None
+    verdict = is_under(place, folder, resolved)
+    # Moving a folder takes along all that is in it, to where no rule protects it.
+    if verdict is False and call.sweeps and place and is_above(place, folder, resolved):
+        return None
+    return verdict
 
 
 def _inside(call: Subject, path: str, folder: Any) -> bool | None:

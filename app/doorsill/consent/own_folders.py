@@ -4,14 +4,11 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from doorsill.consent.matching import Subject, file_path
-from doorsill.consent.places import MAX_PATH, contains, is_under
-from doorsill.consent.values import is_path, words_of
+from doorsill.consent.matching import Subject, file_path, lies_under
+from doorsill.consent.places import MAX_PATH
+from doorsill.consent.values import is_surely_path
 
-# These act on everything below the path that they are given.
-_SWEEPING = frozenset(
-    "move mv rename copy cp delete remove rm link symlink extract unzip zip archive sync".split()
-)
+_HOME = r"(~|\$home|\$\{home\}|%userprofile%)[\"']?"
 
 
 def touches_own_folders(call: Subject, folders: Sequence[str], bases: Sequence[str]) -> bool:
@@ -20,26 +17,19 @@ def touches_own_folders(call: Subject, folders: Sequence[str], bases: Sequence[s
     if follow is None:
         return False
     own = [(folder, follow(folder)) for folder in folders]
-    spellings = {name.casefold() for pair in own for name in pair}
-    spellings |= {name.replace(call.disk.home.casefold(), "", 1) for name in spellings} - {""}
-    # Inside a command line, say, also after "~" or "$HOME".
-    mention = re.compile("|".join(rf"{re.escape(name)}(?![\w.-])" for name in spellings))
-    sweeping = not _SWEEPING.isdisjoint(words_of(call.tool.name))
+    home = re.escape(call.disk.home.casefold())
+    spellings = (re.escape(name.casefold()) for pair in own for name in pair)
+    # Inside a command line, say.
+    mention = "|".join(name.replace(home, f"({home}|{_HOME})", 1) for name in spellings)
+    if any(re.search(rf"({mention})(?![\w.-])", leaf.text.casefold()) for leaf in call.leaves):
+        return True
     anchors = [*bases, *(leaf.text for leaf in call.paths[:8] if call.place(leaf.text))]
-    for leaf in call.leaves:
-        if mention.search(leaf.text.casefold()):
-            return True
-        if not is_path(leaf):
-            continue
-        for path in _readings(leaf.text, anchors):
-            place = call.place(path)
-            if place is None:
-                return True
-            for folder, real in own:
-                above = sweeping and any(contains(path, real) for path in place.real)
-                if above or is_under(place, folder, real) is not False:
-                    return True
-    return False
+    return any(
+        lies_under(call, path, *pair) is not False if call.place(path) else is_surely_path(leaf)
+        for leaf in call.paths
+        for path in _readings(leaf.text, anchors)
+        for pair in own
+    )
 
 
 def _readings(path: str, anchors: Sequence[str]) -> list[str]:

@@ -82,6 +82,10 @@ def is_under(place: Place | None, folder: str, resolved: str) -> bool | None:
     return None if near else False
 
 
+def is_above(place: Place, *folders: str) -> bool:
+    return any(contains(path, _blind(folder)) for path in place.blind for folder in folders)
+
+
 def _blind(path: str) -> str:
     return path.lower() if path.isascii() else unicodedata.normalize("NFKC", path).casefold()
 

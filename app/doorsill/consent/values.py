@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-_PATH_WORDS = frozenset(
-    "path paths file files filename filenames filepath dir dirs directory directories folder "
-    "folders cwd workdir root repo source sources src destination dest dst target to from "
-    "output out input location".split()
+_PATH_NAME = re.compile(
+    r"((?<!^x)(?<!json)path|(?<!pro)file|dir|director(y|ie)|folder|cwd|root|repo)(name)?s?$"
+)
+# A path in one tool, and a branch, a language or a town in another.
+_MAYBE_PATH_WORDS = frozenset(
+    "source sources src destination dest dst target to from output out input location".split()
 )
 # Arguments that hold a document's words: "/* x */" or an address in one goes nowhere.
 _PROSE_WORDS = frozenset(
@@ -30,6 +32,8 @@ def leaves(arguments: dict[str, Any]) -> Iterator[Leaf]:
         argument, key, value = stack.pop()
         if isinstance(value, str):
             yield Leaf(argument, key, value)
+        elif isinstance(value, int) and abs(value) >= 10**7:  # A card or an account, perhaps.
+            yield Leaf(argument, "", str(value))
         elif isinstance(value, list):
             stack += [(argument, key, item) for item in reversed(value)]
         elif isinstance(value, dict):
@@ -42,13 +46,19 @@ def words_of(name: str) -> list[str]:
 
 
 def is_path(leaf: Leaf) -> bool:
-    """By its name or by its look. Wrongly saying yes only costs a question."""
+    """It may be one. For an allow rule, wrongly saying so only costs a question."""
+    last_word = words_of(leaf.key)[-1:]
+    maybe = bool(leaf.text) and not _MAYBE_PATH_WORDS.isdisjoint(last_word)
+    return is_surely_path(leaf) or (maybe and not is_address(leaf))
+
+
+def is_surely_path(leaf: Leaf) -> bool:
+    """By its name, or by its look."""
     words = words_of(leaf.key)
-    if not leaf.text or (words and words[-1] in _PROSE_WORDS) or is_address(leaf):
+    if not leaf.text or _PROSE_WORDS.intersection(words[-1:]) or is_address(leaf):
         return False
-    named = bool(words) and words[-1] in _PATH_WORDS
-    named |= len(words) > 1 and words[-1] == "name" and words[-2] in _PATH_WORDS
-    return named or bool(_ROOTED.match(leaf.text[:4096]))
+    looks_so = "\n" not in leaf.text.strip() and _ROOTED.match(leaf.text[:4096])
+    return bool(_PATH_NAME.search("".join(words)) or looks_so)
 
 
 def is_address(leaf: Leaf) -> bool:

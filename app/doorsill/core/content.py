@@ -1,6 +1,9 @@
 """What tools, resources and files hold, in one neutral form."""
 
 import binascii
+import json
+import re
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -76,6 +79,9 @@ def _decoded(encoded: str, mime: str, title: str = "", uri: str = "") -> Content
         data = binascii.a2b_base64(encoded + "==")
     except ValueError:
         return text_content(f"[The server sent {mime or 'data'} that is not valid base64.]")
+    if uri and re.match(r"text/|application/([\w.-]+\+)?(json|xml|yaml|toml)\b", mime.lower()):
+        with suppress(UnicodeDecodeError):
+            return text_content(data.decode(json.detect_encoding(data)), title, uri)
     return binary_content(data, mime.lower(), title, uri)
 
 

@@ -25,7 +25,7 @@ def domain_filter(tool: str, settings: WebTool) -> dict[str, list[str]]:
 
 
 def _checked(tool: str, entries: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(clean_domain(tool, entry) for entry in entries if entry.strip()))
+    return list(dict.fromkeys(clean_domain(tool, entry) for entry in entries))
 
 
 def clean_domain(tool: str, entry: str) -> str:

@@ -34,6 +34,8 @@ class Frame(msgspec.Struct, array_like=True):
 class Link:
     """Both processes run one. The owner passes in what it reads, and closes it at end of file."""
 
+    attended = True
+
     def __init__(self, write: Callable[[bytes], object]) -> None:
         self._write = write
         self._handlers: dict[str, tuple[type[Any], Callable[[Any], Any]]] = {}

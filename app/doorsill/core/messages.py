@@ -33,9 +33,16 @@ class Event(Value, frozen=True):
 class FrontEnd(Protocol):
     """The window or the terminal, as the engine sees it."""
 
+    attended: bool  # False: questions are declined without anybody seeing them
+
     def emit(self, event: Event) -> None: ...
 
     async def request(self, question: Question[R], /) -> R: ...
+
+
+def decider(front: FrontEnd) -> str:
+    """Who the audit log credits with an answer."""
+    return "user" if front.attended else "nobody to ask"
 
 
 def reply_type(request: type[Request[Any]]) -> Any:

@@ -10,6 +10,9 @@ from doorsill.core.messages import Command, Event, JsonObject, Value
 LIST_RESOURCES = "doorsill_list_resources"
 READ_RESOURCE = "doorsill_read_resource"
 
+MAX_ATTACHMENTS = 100
+MAX_FILE_BYTES = 100_000_000
+
 
 class GetOffer(Command[JsonObject | None], frozen=True):
     """A tool's definition as Claude gets it; None if Claude is not offered the tool."""
@@ -73,3 +76,9 @@ class AttachData(Command[Piece], frozen=True):
 
     name: str
     data: bytes
+
+
+class DropAttachments(Command[None], frozen=True):
+    """These were removed from a draft, and will not be sent."""
+
+    pieces: tuple[Piece, ...]

@@ -9,7 +9,8 @@ from typing import Any
 from doorsill.core.messages import JsonObject
 from doorsill.core.text import one_line
 
-MAX_DEPTH = 40
+MAX_DEPTH = 40  # of a schema
+MAX_NESTING = 100  # of a call's arguments
 CHECK_SECONDS = 1.0
 _deadline: ContextVar[float] = ContextVar("deadline")
 
@@ -42,6 +43,20 @@ def rewrite(schema: Any, change: Callable[[JsonObject], JsonObject], depth: int 
         elif keyword in ONE_SCHEMA or keyword in SCHEMA_LISTS:
             copy[keyword] = rewrite(value, change, depth + 1)
     return change(copy)
+
+
+def too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True
 
 
 def misfit(schema: JsonObject, value: Any) -> str | None:

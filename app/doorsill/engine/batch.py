@@ -12,7 +12,7 @@ from doorsill.claude.failures import ApiFailure
 from doorsill.claude.models import Traits
 from doorsill.claude.server_tools import live_container
 from doorsill.core.chats import Usage
-from doorsill.core.errors import DoorsillError
+from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.text import byte_size, counted
 from doorsill.engine.batch_answers import advanced, audit_calls
 from doorsill.engine.batch_courier import ATTEMPTS, Courier
@@ -44,8 +44,19 @@ async def run_batch(
     settings = host.preferences.current()
     batches.check_eligible(settings)
     api = Batches(await host.accounts.client())
-    traits = await host.accounts.traits(model or settings.model)
+    await host.secrets.gather()
+    paid = bool(job.awaited) or not all(answer.unpaid for answer in job.answers.values())
+    before = job.choices if paid else {}
+    # The window's model picker changes the setting, which must not make a job start over.
+    traits = await host.accounts.traits(model or before.get("model") or settings.model)
     recipe, repeats = Recipe(settings, traits), Counter[str]()
+    changed = [name for name, value in before.items() if recipe.choices[name] != value]
+    if changed and (job.awaited or changed != ["model"]):
+        raise ConfigError(
+            f"This file's rows were sent with another {' and '.join(changed)}. Change that back "
+            "to resume, or run once with --forget to pay for every row again."
+        )
+    job.choose(recipe.choices)
     keys = []
     for prompt in prompts:
         repeats[prompt] += 1
@@ -144,8 +155,8 @@ class _Run:
     async def _send(self, due: list[str]) -> None:
         for group in batches.packed(() if self._halted else self._requests(due), self._max_bytes):
             batches.check_eligible(self._host.preferences.current())
-            if not await self._spending.within_day(None):
-                self._halted = "today's spending reached daily_spending_limit."
+            if not await self._spending.within_day(None, batches.least_cost(group, self._traits)):
+                self._halted = "it would take today's spending past daily_spending_limit."
                 self._tell(f"Nothing more is sent: {self._halted}")
                 return
             try:

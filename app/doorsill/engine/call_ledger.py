@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from doorsill.claude import results
-from doorsill.consent.masking import Masker
 from doorsill.core.calls import Call, CallChanged, CallState
 from doorsill.core.content import Content, text_content
 from doorsill.core.messages import FrontEnd, JsonObject
@@ -15,7 +14,7 @@ from doorsill.storage.calls import CallStore
 from doorsill.storage.database import Database
 
 NOT_RUN = "This call was not run, because the turn ended first."
-WITHHELD = "The call ran, and the user withheld its result."
+WITHHELD = "The call ran. The user reviews this tool's results, and did not pass this one on."
 UNKNOWN = (
     "The outcome is unknown: the call was sent and no result came back, so it may or may not "
     "have taken effect. It was not repeated. Check before trying it again."
@@ -23,13 +22,12 @@ UNKNOWN = (
 
 
 class CallLedger:
-    def __init__(self, database: Database, masker: Masker, front: FrontEnd) -> None:
+    def __init__(self, database: Database, front: FrontEnd) -> None:
         self._db = database
         self._front = front
         self._audit = AuditLog(database)
-        self._mask = masker.mask
         self.transaction = database.transaction
-        self.store = CallStore(database, masker.mask)
+        self.store = CallStore(database)
 
     def begin(self, call: Call) -> Call:
         return self._save(replace(call, state="running"))
@@ -70,9 +68,14 @@ class CallLedger:
 
     def record_theirs(self, chat: str, server: str, use: JsonObject, call: int | None) -> None:
         """Anthropic's own calls can only be audited after they have begun."""
-        arguments = self._mask(use["input"])
         self._audit.record(
-            "anthropic", server, use["name"], arguments, decided_by="switch", chat=chat, call=call
+            "anthropic",
+            server,
+            use["name"],
+            use["input"],
+            decided_by="switch",
+            chat=chat,
+            call=call,
         )
 
     def finish_theirs(self, call: Call, contents: Sequence[Content], error: str) -> None:
@@ -94,6 +97,19 @@ class CallLedger:
         """End a call that gave none."""
         call = replace(call, state=state, detail=detail[: results.PAGE_BYTES])
         return self._save(call, results.refusal(for_claude or call.detail))
+
+    def turn_away(self, call: Call, why: str) -> Call:
+        """End a call that cannot even reach the gate."""
+        self._audit.record(
+            "call",
+            call.server,
+            call.tool,
+            call.arguments,
+            decided_by="check",
+            allowed=False,
+            chat=call.chat,
+        )
+        return self.end(call, "failed", why)
 
     def abandon(self, call: Call) -> Call:
         """End a call that its turn left open."""

@@ -65,9 +65,14 @@ class Conversations:
             prompt = await self._prompting.prepare(text, pieces, options)
             with shop.database.transaction():
                 if new:
-                    title = one_line(text, TITLE_LENGTH) or pieces[0].title or "Attachment"
+                    title = (
+                        one_line(shop.masker.mask(text), TITLE_LENGTH)
+                        or pieces[0].title
+                        or "Attachment"
+                    )
                     shop.chats.create(chat, title, model)
-                shop.chats.set_options(chat, options)
+                if command.options:
+                    shop.chats.set_options(chat, command.options)
                 shop.ledger.store.drop_loose(pieces)
                 branch = self._branch(chat, None if command.replacing is None else position)
                 parts: list[Part] = [
@@ -122,6 +127,12 @@ class Conversations:
             with suppress(Busy), self._holding(chat) as lock:
                 if chat in self._shop.chats.in_turn():
                     self._start(Branch(self._shop, chat), lock, picking_up=True)
+
+    def end_dead_turn(self, chat: str) -> None:
+        """So that a call which a crash cut off reads as unknown, and not as running."""
+        if chat in self._shop.chats.in_turn():
+            with suppress(Busy), self._holding(chat):
+                self._branch(chat)
 
     async def close(self) -> None:
         await asyncio.gather(*(self.stop(StopTurn(chat)) for chat in list(self._turns)))

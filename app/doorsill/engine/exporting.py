@@ -24,7 +24,7 @@ from doorsill.storage.reader import Reader
 
 
 def as_markdown(reader: Reader, chat: Chat, masker: Masker) -> str:
-    blocks, speaker = [f"# {_plain(chat.title)}"], ""
+    blocks, speaker = [f"# {_plain(masker.mask(chat.title))}"], ""
     for message in reader.messages(chat.id, 0, -1):
         if any(not isinstance(part, Notice) for part in message.parts) and (
             message.role == "user" or speaker != message.role

@@ -177,7 +177,7 @@ class Gate:
             "resource" if call.tool in (READ_RESOURCE, LIST_RESOURCES) else "call",
             call.server,
             call.tool,
-            self._masker.mask(call.arguments),
+            call.arguments,
             decided_by=decision.by,
             allowed=decision.server is not None,
             chat=call.chat,

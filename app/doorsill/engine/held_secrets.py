@@ -6,6 +6,7 @@ from doorsill.core.errors import DoorsillError
 from doorsill.core.servers import ServerEntry
 from doorsill.engine.accounts import Accounts
 from doorsill.servers import launch
+from doorsill.servers.literal_secrets import lift_secrets
 from doorsill.servers.owner import Owner
 from doorsill.storage.servers_file import ServersFile
 
@@ -24,4 +25,6 @@ class HeldSecrets:
             for name, entry in self._file.read().items():
                 if isinstance(entry, ServerEntry):
                     with suppress(DoorsillError):
+                        for written_out in lift_secrets(self._file.raw(name))[1].values():
+                            self._owner.hold(written_out)
                         await launch.expand(name, entry, self._owner)

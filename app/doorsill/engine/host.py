@@ -51,10 +51,10 @@ class Host:
     ) -> None:
         home.create()
         self._front = front
-        self.database = database = Database(home.database)
+        secrets, masker = Secrets(home), Masker()
+        self.database = database = Database(home.database, mask=masker.mask)
         self.chats = chats = ChatStore(database)
         rules, audit = RuleStore(database), AuditLog(database)
-        secrets, masker = Secrets(home), Masker()
         self.preferences = preferences = Preferences(home, front)
         self.accounts = accounts = Accounts(preferences, secrets, database, masker, front)
         spending = Spending(database, preferences, front)
@@ -80,7 +80,7 @@ class Host:
             front=front,
         )
         editor = ServerEditor(home, self.servers, secrets, rules, front)
-        self._ledger = ledger = CallLedger(database, masker, front)
+        ledger = CallLedger(database, front)
         permissions = Permissions(rules, hub, masker, front)
         self._runner = Runner(ledger, Reviewer(ledger, audit, front), masker)
         self.gate = gate = Gate(
@@ -107,11 +107,12 @@ class Host:
             hub,
             toolbox,
             gate,
+            masker,
         )
         prompting = Prompting(shop)
         self._conversations = Conversations(home, shop, prompting)
         self.secrets = HeldSecrets(ServersFile(home.servers), owner, accounts)
-        self.librarian = Librarian(home, shop, self._conversations, self.secrets, masker)
+        self.librarian = Librarian(home, shop, self._conversations, self.secrets)
         self.handlers = handlers_of(
             self.librarian,
             preferences,
@@ -142,7 +143,7 @@ class Host:
         self.servers.start_for_window()
         try:
             self._conversations.recover()
-            self._ledger.store.drop_old_loose_ends()
+            self.shop.ledger.store.drop_old_loose_ends()
             await self.secrets.gather()
         except DoorsillError as error:
             self._front.emit(Trouble(str(error)))

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from doorsill.consent.masking import Masker
 from doorsill.core.chats import ChatChanged, StopTurn
 from doorsill.core.errors import ConfigError
 from doorsill.core.files import write_atomically
@@ -27,17 +26,15 @@ class Librarian:
         shop: Workshop,
         conversations: Conversations,
         held: HeldSecrets,
-        masker: Masker,
     ) -> None:
         self._home = home
         self._shop = shop
         self._conversations = conversations
         self._held = held
-        self._masker = masker
 
     @handles(RenameChat)
     async def rename(self, command: RenameChat) -> None:
-        if not (title := one_line(scrub(command.title), LONGEST_TITLE)):
+        if not (title := one_line(self._shop.masker.mask(scrub(command.title)), LONGEST_TITLE)):
             raise ConfigError("A chat's title cannot be empty. Type one.")
         self._shop.chats.rename(self._shop.chats.get(command.chat).id, title)
         self._announce(command.chat)
@@ -74,9 +71,10 @@ class Librarian:
     async def exported(self, chat: str, *, as_json: bool) -> str:
         reader, found = self._shop.database.reader, self._shop.chats.get(chat)
         await self._held.gather()
+        self._conversations.end_dead_turn(chat)
         if as_json:
-            return as_text(exporting.as_data(reader, found, self._masker)) + "\n"
-        return exporting.as_markdown(reader, found, self._masker)
+            return as_text(exporting.as_data(reader, found, self._shop.masker)) + "\n"
+        return exporting.as_markdown(reader, found, self._shop.masker)
 
     def _announce(self, chat: str) -> None:
         self._shop.front.emit(ChatChanged(self._shop.chats.get(chat)))

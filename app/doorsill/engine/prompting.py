@@ -1,5 +1,6 @@
 """Turning what the user typed and attached into a message."""
 
+import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,14 @@ from doorsill.core.chats import ChatOptions
 from doorsill.core.content import Content
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject, handles
-from doorsill.core.offerings import AttachData, AttachFile
-from doorsill.core.text import byte_size
+from doorsill.core.offerings import (
+    MAX_ATTACHMENTS,
+    MAX_FILE_BYTES,
+    AttachData,
+    AttachFile,
+    DropAttachments,
+)
+from doorsill.core.text import byte_size, scrub
 from doorsill.engine.workshop import Workshop
 
 
@@ -35,20 +42,24 @@ class Prompting:
             if not path.is_file():
                 raise ConfigError(f"{path} is not a file. Attach files one by one, not folders.")
             with path.open("rb") as file:
-                data = file.read(attachments.MAX_FILE_BYTES + 1)
+                data = file.read(MAX_FILE_BYTES + 1)
         except OSError as error:
             raise ConfigError(f"{path} cannot be read: {error.strerror}.") from error
-        return await self.attach_data(AttachData(path.name, data))
+        return await self.attach_data(AttachData(scrub(path.name), data))
 
     @handles(AttachData)
     async def attach_data(self, command: AttachData) -> Piece:
-        if len(command.data) > attachments.MAX_FILE_BYTES:
-            limit = byte_size(attachments.MAX_FILE_BYTES)
+        if len(command.data) > MAX_FILE_BYTES:
+            limit = byte_size(MAX_FILE_BYTES)
             raise ConfigError(
                 f"{command.name} is over the {limit} for a file. Attach a part of it."
             )
-        content = attachments.attachment_of(command.name, command.data)
+        content = await asyncio.to_thread(attachments.attachment_of, command.name, command.data)
         return self._shop.ledger.store.store(None, [content])[0]
+
+    @handles(DropAttachments)
+    async def drop(self, command: DropAttachments) -> None:
+        self._shop.ledger.store.drop_loose(command.pieces)
 
     async def prepare(self, text: str, pieces: Sequence[Piece], options: ChatOptions) -> Prompt:
         """Raises `ConfigError`, with the limit, before anything is stored."""
@@ -57,8 +68,8 @@ class Prompting:
         if len(text) > attachments.MAX_TEXT_BYTES:
             limit = f"{attachments.MAX_TEXT_BYTES:,} characters"
             raise ConfigError(f"The message is over {limit}. Send a part of it.")
-        if len(pieces) > attachments.MAX_ATTACHMENTS:
-            raise ConfigError(f"A message takes {attachments.MAX_ATTACHMENTS} attachments at most.")
+        if len(pieces) > MAX_ATTACHMENTS:
+            raise ConfigError(f"A message takes {MAX_ATTACHMENTS} attachments at most.")
         contents = [self._load(piece) for piece in pieces]
         blocks = []
         if contents:
@@ -81,7 +92,7 @@ class Prompting:
 
     def _load(self, piece: Piece) -> Content:
         if content := self._shop.ledger.store.load(piece):
-            return content
+            return self._shop.masker.mask_content(content)
         raise ConfigError(f"The attachment {piece.title} is no longer kept. Attach it again.")
 
     async def _upload(self, content: Content) -> JsonObject:

@@ -12,7 +12,7 @@ def answer_locally(ledger: CallLedger, call: Call) -> Call:
     """Needs no consent: it reads only what a call in this chat already returned for Claude."""
     if call.tool != READ_MORE["name"]:
         why = f"There is no tool named {call.tool} now. It may be switched off, or its server gone."
-        return ledger.end(call, "failed", why)
+        return ledger.turn_away(call, why)
     if problem := misfit(READ_MORE["input_schema"], call.arguments):
         return ledger.end(call, "failed", f"The arguments do not fit: {problem}")
     piece, offset = int(call.arguments["result"]), int(call.arguments["offset"])

@@ -14,12 +14,12 @@ from doorsill.core.chats import Notice, Part, Text, Usage
 from doorsill.core.content import binary_content, text_content
 from doorsill.core.history import Facts
 from doorsill.core.messages import JsonObject
+from doorsill.core.offerings import MAX_FILE_BYTES
 from doorsill.engine.branch import Branch
 from doorsill.engine.exchange import Exchange
 from doorsill.engine.read_more import answer_locally
 from doorsill.engine.workshop import Workshop
 
-MAX_FILE_BYTES = 100_000_000
 RETOLD = Notice(
     "The API refused this chat's history, so Claude now gets it retold as text, without its "
     "pictures and files. You still see all of it."
@@ -63,14 +63,17 @@ def record_reply(
             elif replies.is_server_result(block):
                 files |= _their_result(shop, branch.chat, block)
         pending = replies.still_pending(exchange.facts.pending, kept)
-        for use in set(replies.still_pending((), seen)) - set(pending):
-            shop.ledger.abandon(calls[use])
+        for use in replies.still_pending((), seen):
+            if use not in pending:  # The reply was cut off while it ran.
+                shop.ledger.abandon(replace(calls[use], state="running"))
         uses = tuple(block["id"] for block in kept if block["type"] == "tool_use")
         facts = replace(
             exchange.facts,
             uses=uses,
             pending=pending,
             paused=whole and reply.stop_reason == "pause_turn",
+            compacted=any(block["type"] == "compaction" for block in kept),
+            found=replies.tools_found(kept),
             container=reply.container or exchange.facts.container,
         )
         parts: list[Part] = replies.parts_of(seen, {use: call.id for use, call in calls.items()})
@@ -102,7 +105,7 @@ def _our_call(
     call = shop.ledger.store.create(chat, block["id"], server, tool, arguments)
     if broken:
         why = "The call was not run: its input is not a JSON object, or nests too deeply."
-        return shop.ledger.end(call, "failed", why)
+        return shop.ledger.turn_away(call, why)
     if offer:
         return call
     return answer_locally(shop.ledger, call)
@@ -112,7 +115,7 @@ def _their_call(shop: Workshop, chat: str, block: JsonObject) -> Call:
     server = f"{block['server_name']} via {ANTHROPIC}" if "server_name" in block else ANTHROPIC
     call = shop.ledger.store.create(chat, block["id"], server, block["name"], block["input"])
     shop.ledger.record_theirs(chat, server, block, call.id)
-    return shop.ledger.begin(call)
+    return call
 
 
 def _their_result(shop: Workshop, chat: str, block: JsonObject) -> dict[int, tuple[str, ...]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from doorsill.core.calls import Call
 from doorsill.core.content import Content
-from doorsill.core.messages import FrontEnd
+from doorsill.core.messages import FrontEnd, decider
 from doorsill.core.rules import ResultReview
 from doorsill.core.text import counted
 from doorsill.engine.call_ledger import CallLedger
@@ -47,7 +47,7 @@ class Reviewer:
             "review",
             call.server,
             call.tool,
-            decided_by="user",
+            decided_by=decider(self._front),
             allowed=passed is not None,
             chat=call.chat,
             outcome=outcome,

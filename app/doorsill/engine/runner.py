@@ -110,6 +110,8 @@ class Runner:
             if ended and not running.exception():
                 result = self._masker.mask(running.result())
                 contents, failed = read_clovis(call.tool, contents_of(result))
+                # Text that came as base64 could not be masked before.
+                contents = [self._masker.mask_content(c) if c.uri else c for c in contents]
                 with self._ledger.transaction():
                     call = self._ledger.finish(
                         call, contents, failed=failed or bool(result.get("isError"))

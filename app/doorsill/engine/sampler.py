@@ -6,7 +6,7 @@ from doorsill.claude.server_tools import check_retention
 from doorsill.claude.stream import Reply, receive
 from doorsill.consent.masking import Masker
 from doorsill.core.errors import DoorsillError
-from doorsill.core.messages import FrontEnd, JsonObject
+from doorsill.core.messages import FrontEnd, JsonObject, decider
 from doorsill.core.sampling import SamplingAnswer, SamplingRequest
 from doorsill.engine.accounts import Accounts
 from doorsill.engine.preferences import Preferences
@@ -46,11 +46,12 @@ class Sampler:
             )
         )
         allowed = texts is not None and await self._spending.within_day(chat)
+        asked = list(filter(None, texts or (passage.text for passage in sampling.passages())))
         record = self._audit.record(
             "sampling",
             server,
-            arguments={"model": model, "max_tokens": sampling.max_tokens},
-            decided_by="user",
+            arguments={"model": model, "max_tokens": sampling.max_tokens, "messages": asked},
+            decided_by=decider(self._front),
             allowed=allowed,
             chat=chat,
         )

@@ -11,7 +11,7 @@ from doorsill.core.elicitation import Action, FormAnswer, FormQuestion, LinkQues
 from doorsill.core.entries import describe
 from doorsill.core.errors import DoorsillError
 from doorsill.core.logs import LogLine
-from doorsill.core.messages import FrontEnd, JsonObject, Question, R
+from doorsill.core.messages import FrontEnd, JsonObject, Question, R, decider
 from doorsill.core.offerings import ResourceUpdated
 from doorsill.core.servers import CatalogChanged, ServerEntry
 from doorsill.engine.journal import Journal
@@ -19,8 +19,8 @@ from doorsill.engine.rate_limits import RateLimits
 from doorsill.engine.sampler import Sampler
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
-from doorsill.storage.trouble import StorageError
 from doorsill.storage.secrets import Secrets
+from doorsill.storage.trouble import StorageError
 
 # The chat whose call is running, where a server's question can be tied to one.
 calling_chat: ContextVar[str | None] = ContextVar("calling_chat", default=None)
@@ -74,7 +74,7 @@ class ServerOwner:
         return await self._sampler.sample(server, params, calling_chat.get())
 
     async def launching(self, server: str, entry: ServerEntry) -> None:
-        started = self._masker.mask({"target": describe(entry)})
+        started = {"target": describe(entry)}
         self._audit.record("start", server, "", started, decided_by="user", outcome="started")
 
     async def secret(self, server: str, name: str) -> str | None:
@@ -119,8 +119,8 @@ class ServerOwner:
         self._audit.record(
             "elicitation",
             server,
-            arguments=self._masker.mask(asked),
-            decided_by="user",
+            arguments=asked,
+            decided_by=decider(self._front),
             allowed=action == "accept",
             chat=calling_chat.get(),
             outcome=action,

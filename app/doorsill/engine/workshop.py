@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from doorsill.consent.masking import Masker
 from doorsill.core.messages import FrontEnd
 from doorsill.engine.accounts import Accounts
 from doorsill.engine.call_ledger import CallLedger
@@ -27,3 +28,4 @@ class Workshop(NamedTuple):
     hub: Hub
     toolbox: Toolbox
     gate: Gate
+    masker: Masker

@@ -49,7 +49,7 @@ class AuditLog:
             decision="allowed" if allowed else "denied",
             decided_by=decided_by,
             outcome=outcome or ("unknown" if allowed else "not run"),
-            arguments=as_json(arguments or {}),
+            arguments=as_json(self._db.mask(arguments or {})),
         )
 
     def conclude_call(self, call: int, outcome: str) -> None:

@@ -220,15 +220,17 @@ def _find_header(text: str, separators: str, template: Template) -> tuple[str, i
     """The separator, and how many rows stand above the header.
 
     The header is the first row with the most of the wanted names. A row of one cell may be a title
-    that happens to be such a name, so a wider one goes before it.
+    that happens to be such a name, so a wider one goes before it, and then one that spells them
+    as the template does.
     """
     wanted = {folded(name) for name in template.names}
-    best, best_rank = (separators[0], 0), (0, False, 0, 0)
+    best, best_rank = (separators[0], 0), (0, False, 0, 0, 0)
     for separator in separators:
         with suppress(ConfigError):  # It is reported if this separator turns out to be the one.
             for index, (_, cells) in enumerate(islice(_records(text, separator), HEADER_WITHIN)):
                 names = [folded(cell) for cell in cells if cell.strip()]
-                rank = (len(wanted.intersection(names)), len(names) > 1, -index, len(cells))
+                exact = len(set(template.names).intersection(cells))
+                rank = (len(wanted.intersection(names)), len(names) > 1, exact, -index, len(cells))
                 if rank > best_rank:
                     best, best_rank = (separator, index), rank
     if best_rank[-1] == 1:  # A lone column shows no separator: take one that splits no row.

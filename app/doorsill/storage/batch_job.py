@@ -22,6 +22,7 @@ _MIGRATIONS = (
     CREATE TABLE answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
     CREATE TABLE parcels (id TEXT PRIMARY KEY, parcel TEXT NOT NULL);
     CREATE TABLE awaited (key TEXT PRIMARY KEY, parcel TEXT NOT NULL);
+    CREATE TABLE choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE written (digest TEXT PRIMARY KEY)
     """,
 )
@@ -60,6 +61,13 @@ class Job:
         self.answers = {key: decode(a, type=Answer) for key, a in rows("SELECT * FROM answers")}
         self.parcels = {key: decode(p, type=Parcel) for key, p in rows("SELECT * FROM parcels")}
         self.awaited: dict[str, str] = dict(rows("SELECT * FROM awaited"))  # each key's parcel
+        self.choices: dict[str, str] = dict(rows("SELECT * FROM choices"))  # of the last run
+
+    def choose(self, choices: dict[str, str]) -> None:
+        with self._db.transaction():
+            for name, value in choices.items():
+                self._db.write("REPLACE INTO choices VALUES (?, ?)", name, value)
+        self.choices = choices
 
     def put(self, parcel: Parcel, keys: Iterable[str] = ()) -> None:
         with self._db.transaction():
@@ -87,9 +95,9 @@ class Job:
 
     def forget(self) -> None:
         with self._db.transaction():
-            for table in ("answers", "parcels", "awaited"):
+            for table in ("answers", "parcels", "awaited", "choices"):
                 self._db.write(f"DELETE FROM {table}")
-        self.answers, self.parcels, self.awaited = {}, {}, {}
+        self.answers, self.parcels, self.awaited, self.choices = {}, {}, {}, {}
 
     def note_written(self, digest: str) -> None:
         self._db.write("REPLACE INTO written VALUES (?)", digest)

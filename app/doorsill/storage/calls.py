@@ -1,6 +1,6 @@
 """Writing tool calls and the pieces of their results."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.json import decode
 
@@ -11,11 +11,8 @@ from doorsill.storage.database import Database, as_json
 
 
 class CallStore:
-    """`mask` keeps held secrets out of the arguments that are stored."""
-
-    def __init__(self, database: Database, mask: Callable[[JsonObject], JsonObject]) -> None:
+    def __init__(self, database: Database) -> None:
         self._db = database
-        self._mask = mask
 
     def create(
         self, chat: str | None, use_id: str | None, server: str, tool: str, arguments: JsonObject
@@ -27,7 +24,7 @@ class CallStore:
             server=server,
             tool=tool,
             state="waiting",
-            arguments=as_json(self._mask(arguments)),
+            arguments=as_json(self._db.mask(arguments)),
         )
         return Call(number, server, tool, arguments, "waiting", chat)
 
@@ -41,7 +38,7 @@ class CallStore:
             detail=call.detail,
             seconds=call.seconds,
             pieces=as_json(call.pieces),
-            arguments=as_json(self._mask(call.arguments)),
+            arguments=as_json(self._db.mask(call.arguments)),
             answer=None if answer is None else as_json(answer),
         )
 
@@ -68,9 +65,11 @@ class CallStore:
         return tuple(pieces)
 
     def drop_loose(self, pieces: Iterable[Piece]) -> None:
-        """A sent attachment belongs to its chat, and leaves no copy behind."""
+        """An attachment that is sent or removed leaves no copy, unless it is a call's result."""
         for piece in pieces:
-            self._db.write("DELETE FROM pieces WHERE id = ? AND chat IS NULL", piece.id)
+            self._db.write(
+                "DELETE FROM pieces WHERE id = ? AND chat IS NULL AND server = ''", piece.id
+            )
 
     def load(self, piece: Piece) -> Content | None:
         for (data,) in self._db.rows("SELECT data FROM pieces WHERE id = ?", piece.id):

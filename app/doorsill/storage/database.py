@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from filelock import FileLock
 
+from doorsill.core.messages import JsonObject
 from doorsill.storage.reader import Reader
 from doorsill.storage.schema import MIGRATIONS
 from doorsill.storage.trouble import StorageError, explained
@@ -22,7 +23,15 @@ def as_json(value: object) -> str:
 
 
 class Database:
-    def __init__(self, path: Path, migrations: tuple[str, ...] = MIGRATIONS) -> None:
+    """`mask` keeps held secrets out of the arguments of calls and audit records."""
+
+    def __init__(
+        self,
+        path: Path,
+        migrations: tuple[str, ...] = MIGRATIONS,
+        mask: Callable[[JsonObject], JsonObject] = dict,
+    ) -> None:
+        self.mask = mask
         self.path = path
         self._on_commit: list[Callable[[], None]] = []
         with explained(self.path):

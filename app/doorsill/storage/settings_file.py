@@ -1,5 +1,6 @@
-"""settings.toml. The window reads it before its first paint, so what only a save needs is lazy."""
+"""settings.toml. It is read before every request, so what only a save needs is lazy."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.files import write_atomically
 from doorsill.core.settings import Settings
 from doorsill.core.text import visible
+
+_TABLES = ("web_search", "web_fetch", "code_execution")
+_GUARDS = ("zero_data_retention", "allowed_domains", "blocked_domains")
 
 
 def read_settings(path: Path) -> Settings:
@@ -52,6 +56,7 @@ def change_settings(path: Path, values: dict[str, Any]) -> Settings:
 
 
 def _checked(values: dict[str, Any]) -> Settings:
+    _check_not_lost(values)
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -60,6 +65,19 @@ def _checked(values: dict[str, Any]) -> Settings:
             raise ConfigError(visible(str(error))) from error
         key = place.rstrip("`").partition("[")[0]
         raise ConfigError(f"{key} {_requirement(_field(key), cause)}") from error
+
+
+def _check_not_lost(values: dict[str, Any], table: str = "") -> None:
+    """Unknown keys are kept and ignored. A restriction must not be, for a slip of the hand."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _check_not_lost(value, key)
+        elif table and key in Settings.__struct_fields__ and (table in _TABLES or key in _GUARDS):
+            raise ConfigError(f"{key} is inside [{visible(table)}]. Move it above the first table.")
+        elif not table and key in _GUARDS[1:]:
+            raise ConfigError(f"{key} belongs under [web_search] or [web_fetch]. Move it there.")
+        elif key not in _GUARDS and (meant := get_close_matches(key.lower(), _GUARDS, 1, 0.85)):
+            raise ConfigError(f"There is no setting named {quoted(key)}. Write {meant[0]}.")
 
 
 def _field(key: str) -> Any:

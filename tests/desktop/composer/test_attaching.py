@@ -7,10 +7,8 @@ from PySide6.QtCore import QMimeData, QPointF, QProcess, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from doorsill.claude.attachments import MAX_ATTACHMENTS, MAX_FILE_BYTES
 from doorsill.core.chats import Attachment
-from doorsill.core.offerings import AttachData, FilledPrompt
-from doorsill.desktop.composer import intake
+from doorsill.core.offerings import MAX_ATTACHMENTS, AttachData, FilledPrompt
 from helpers.claude_api import Reply
 from helpers.pages import unnamed_controls
 from helpers.window import wait_until
@@ -41,10 +39,6 @@ def sent_blocks(api):
 def written(folder, name, data=b"words"):
     (folder / name).write_bytes(data)
     return folder / name
-
-
-def test_the_window_and_the_engine_agree_on_the_limits():
-    assert (intake.MOST_ATTACHMENTS, intake.LONGEST_PASTE) == (MAX_ATTACHMENTS, MAX_FILE_BYTES)
 
 
 def test_picking_dropping_and_pasting_attach_and_refusals_say_why(window, api, tmp_path, clipboard):

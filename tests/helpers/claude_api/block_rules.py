@@ -125,6 +125,7 @@ class BlockRules:
 
     def _check_compaction(self, block, path, place):
         require(block.get("content") != "", f"{path}.compaction.content", "cannot be empty")
+        self.request.require_beta(f"{path}.compaction", "compact-2026-01-12", "compact-2026-09-04")
         if block.get("signature"):
             self.request.require_beta(f"{path}.compaction", "compact-2026-09-04")
             first = path == "messages.0.content.0"

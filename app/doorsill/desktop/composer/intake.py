@@ -15,9 +15,12 @@ from PySide6.QtGui import QImage, QImageWriter
 from doorsill.core.calls import Call, CallTool, Piece
 from doorsill.core.messages import Command, R
 from doorsill.core.offerings import (
+    MAX_ATTACHMENTS,
+    MAX_FILE_BYTES,
     READ_RESOURCE,
     AttachData,
     AttachFile,
+    DropAttachments,
     FilledPrompt,
     GetPrompt,
 )
@@ -27,10 +30,7 @@ from doorsill.desktop.engine_client import EngineClient, Pending
 if TYPE_CHECKING:
     from doorsill.desktop.composer.outbox import Outbox
 
-MOST_ATTACHMENTS = 100
 LONG_PASTE = 10_000  # characters
-# The engine takes no larger file, and sending one there would stall the window first.
-LONGEST_PASTE = 100_000_000
 
 
 @dataclass(eq=False)
@@ -123,6 +123,7 @@ class Intake(QObject):
     def remove(self, chat: str, item: Piece | Reading) -> None:
         if isinstance(item, Piece):
             self._outbox.detach(chat, item)
+            self._engine.send(DropAttachments((item,)))
         elif item in self._readings:
             self._readings.remove(item)
             if item.pending:
@@ -135,14 +136,14 @@ class Intake(QObject):
 
     def forget(self, chat: str) -> None:
         self.dismiss(chat)
-        for reading in self.readings(chat):
-            self.remove(chat, reading)
+        for item in (*self.readings(chat), *self._outbox.draft(chat).attachments):
+            self.remove(chat, item)
 
     def _room_for(self, chat: str, wanted: int) -> int:
         taken = len(self._outbox.draft(chat).attachments) + len(self.readings(chat))
-        room = max(0, MOST_ATTACHMENTS - taken)
+        room = max(0, MAX_ATTACHMENTS - taken)
         if wanted > room:
-            limit = f"A message takes {MOST_ATTACHMENTS} attachments at most"
+            limit = f"A message takes {MAX_ATTACHMENTS} attachments at most"
             self._refuse(chat, f"{limit}. Send the other {wanted - room:,} with the next one.")
         return room
 
@@ -184,7 +185,7 @@ class Intake(QObject):
     def _send_data(self, reading: Reading, data: bytes) -> None:
         if reading not in self._readings:
             return
-        if len(data) > LONGEST_PASTE:
+        if len(data) > MAX_FILE_BYTES:
             self._fail(reading, "The paste is over the 100 MB for a file. Paste a part of it.")
         else:
             self._ask(reading, AttachData(reading.name, data), self._add_one)
