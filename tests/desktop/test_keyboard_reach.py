@@ -1,12 +1,29 @@
 """Tab walks each page and dialog: every stop is named, shows the focus, and comes in order."""
 
+import asyncio
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QTextEdit, QWidget
 
 from benchmarks.stored_chats import store_chats
+from doorsill.core.elicitation import FormQuestion, LinkQuestion
+from doorsill.core.messages import Confirmation
+from doorsill.core.rules import Approval, ResultReview
+from doorsill.core.sampling import Passage, SamplingRequest
+from doorsill.core.servers import GetCatalog, Tool
 from helpers.pages import unnamed_controls
 from helpers.servers import write_servers
 from helpers.window import wait_until
+
+SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}}
+QUESTIONS = [
+    Approval(Tool("files", "read", {"inputSchema": SCHEMA}), {"path": "/a"}, "chat0", "Trip"),
+    ResultReview("files", "read", "Some text", "chat0"),
+    FormQuestion("files", "Which file?", SCHEMA),
+    LinkQuestion("files", "Sign in", "https://example.com/"),
+    SamplingRequest("files", (Passage("user", "Hello"),), "claude-haiku-5-5", 100),
+    Confirmation("Go on?", "Fifty rounds have passed.", "Go on", "Stop"),
+]
 
 
 def name(widget):
@@ -31,7 +48,7 @@ def faults(window, top, place):
     for control in top.findChildren(QWidget):
         takes_tab = control.focusPolicy() & Qt.FocusPolicy.TabFocus and not control.focusProxy()
         usable = control.isVisible() and control.isEnabled() and control.window() is top
-        if takes_tab and usable and control not in stops:
+        if takes_tab and usable and not any(map(control.isAncestorOf, stops)):
             found.append(f"Tab does not reach {name(control)}")
     for control, focused in stops.items():
         control.clearFocus()
@@ -60,6 +77,7 @@ def faults_on_each_tab(window, top, place):
     found = []
     for number in range(tabs.count()):
         tabs.setCurrentIndex(number)
+        window.request(GetCatalog("notes"))  # By its reply, the tab has what it asked for.
         found += faults(window, top, f"{place}, {tabs.tabText(number)}")
     return found
 
@@ -77,4 +95,11 @@ def test_every_page_and_dialog_can_be_worked_by_keyboard(window, home):
         [dialog] = wait_until(window.dialogs)
         found += faults_on_each_tab(window, dialog, action)
         dialog.reject()
+    for question in QUESTIONS:
+        asked = asyncio.ensure_future(main.questions.ask(question))
+        [dialog] = wait_until(window.dialogs)
+        dialog._set_awake(True)  # The wait has its own tests.
+        found += faults(window, dialog, dialog.windowTitle())
+        asked.cancel()
+        wait_until(lambda: not window.dialogs())
     assert not found, "\n".join(found)

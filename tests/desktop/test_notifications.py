@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from doorsill.desktop.notifying import SERVICE, SERVICE_PATH
@@ -69,10 +70,11 @@ def test_the_user_is_called_back_only_while_away(service, window, home, api):
     window.send("<b>Tea</b> & cake")
     window.wait_until_idle()
     chat = main.chat.id
-    window.send("A private question")
+    window.type("A private question")
+    other = leave_for_another_program()
+    window.press(Qt.Key.Key_Return)
     main.new_chat()
     assert [row.note for row in main.sidebar.chats.rows if row.key] == ["Working"]
-    other = leave_for_another_program()
     wait_until(lambda: service.serve().shown)
     assert service.shown == [("<b>Tea</b> & cake", "Claude has finished.")]
     assert [row.note for row in main.sidebar.chats.rows if row.key] == ["New"]

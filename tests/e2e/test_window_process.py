@@ -4,8 +4,10 @@ import json
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 
 from benchmarks.stored_chats import store_chats
+from doorsill.storage.reader import Reader
 from helpers.programs import announcement, running
 
 # `when(program)` is the test's own code. It runs once everything is built.
@@ -76,6 +78,17 @@ def test_the_first_paint_loads_only_what_it_shows(home):
     assert ours - set(FIRST_PAINT.split()) == set()
     assert set(loaded) & set(TOO_SLOW.split()) == set()
     assert frozen
+
+
+def test_quitting_ends_the_offer_to_undo(home):
+    store_chats(home / "doorsill.db", 2)
+    assert printed("""
+        window.shelf.delete("chat0")
+        print(json.dumps(window.shelf.undoable))
+        window.run("quit")
+    """) == ["chat0"]
+    with closing(Reader(home / "doorsill.db")) as reader:
+        assert [chat.id for chat in reader.chats()] == ["chat1"]
 
 
 def test_unexpected_exceptions_give_one_calm_message_and_go_to_the_log(home):

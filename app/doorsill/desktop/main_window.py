@@ -41,7 +41,7 @@ class MainWindow(QMainWindow):
         self._first_paint = QTimer(self, singleShot=True)
         self._first_paint.timeout.connect(self.painted)
         self._first_paint.start(PAINT_WAIT_MS)
-        # Empty until `finish`, but there from the start, so that nothing moves.
+        # Empty until `add_menus`, but there from the start, so that nothing moves.
         self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in MENUS}
         self.banner = Banner(context)
         self.sidebar: Sidebar = Sidebar(context, state.saved.deleting)
@@ -50,11 +50,15 @@ class MainWindow(QMainWindow):
         self._wire()
         self._show_place()
 
+    def add_menus(self) -> None:
+        from doorsill.desktop.menus import Menus
+
+        self.commands = Menus(self)
+
     def finish(self) -> None:
         """Build what has to be there before the engine speaks, but not for the first paint."""
         from doorsill.desktop.dialogs.questions import Questions
         from doorsill.desktop.focus import FocusReturn
-        from doorsill.desktop.menus import Menus
         from doorsill.desktop.notifying import Notifier
 
         self.questions = Questions(self.context, self)
@@ -62,7 +66,6 @@ class MainWindow(QMainWindow):
         self.questions.waiting_changed.connect(self.sidebar.chats.mark_waiting)
         self.questions.waiting_changed.connect(self.notifier.follow_waiting)
         self.notifier.clicked.connect(self._answer_notification)
-        self.commands = Menus(self)
         self.shelf.resume()
         FocusReturn(self)
         # Other processes write to the database too.

@@ -2,7 +2,9 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -47,8 +49,12 @@ class Program(QObject):
         self.context = Context(EngineClient(), Reader(home.database), theme, home)
         self.window = MainWindow(self.context, self.state)
         # Each step has a turn of the event loop, so that keys typed meanwhile are not held up.
-        self.steps = [
+        self.steps: list[Callable[[], object]] = [
+            self.window.add_menus,
+            lambda: import_module("asyncio"),
             self._start_engine,
+            lambda: import_module("doorsill.desktop.transcript.view"),
+            lambda: import_module("doorsill.desktop.composer.controls"),
             self.window.chat.load_transcript,
             self._watch_the_desktop,
             self._open_files,
