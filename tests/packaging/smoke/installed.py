@@ -18,7 +18,7 @@ from helpers.claude_api import tool_use
 from helpers.programs import CHECKOUT, need, running
 from helpers.servers import write_servers
 
-PATIENCE_SECONDS = 150  # for wine on a busy machine
+PATIENCE_SECONDS = 100  # for wine on a busy machine
 RECORD_ENVIRONMENT = (
     "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps({**os.environ}))"
 )
@@ -130,7 +130,7 @@ def check_ask_calls_a_tool(doorsill, api):
     assert __version__ in doorsill("--version")
     doorsill.add_notes()
     note = script_a_note(doorsill, api, "asked é.md")
-    prompt = 'Note "crème" & 🥛'
+    prompt = 'Note "crème" & 🥛 in $TEMP or %USERPROFILE%'
     lines = doorsill("ask", prompt, "--allow", "notes/write_note", "--json").splitlines()
     assert json.loads(lines[-1])["type"] == "done"
     assert prompt in doorsill.said()

@@ -17,6 +17,7 @@ from helpers.programs import need, private_display
 NATIVE = sys.platform == "win32"
 OUTSIDE = dict(os.environ)  # The installer asks Windows for its folders, not the tests' variables.
 UNINSTALL_KEY = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\Doorsill"
+VERSION_KEY = r"HKLM\Software\Microsoft\Windows NT\CurrentVersion"
 BUNDLE_KEY = r"HKCU\Software\Classes\Doorsill.mcpb"
 
 
@@ -42,6 +43,9 @@ class Windows:
         quietly = {"env": {**os.environ, **self.env}, "check": True, "stdout": subprocess.DEVNULL}
         subprocess.run([need("wineserver"), "--persistent"], **quietly)
         subprocess.run([*self.start, "winecfg", "-v", "win10"], **quietly)
+        # wine 8 refuses TCP's keep-alive options, which Python hides from the SDK on this build.
+        for name in ("CurrentBuild", "CurrentBuildNumber"):
+            self("reg", "add", VERSION_KEY, "/v", name, "/d", "14393", "/f")
         for library in wine.LIBRARIES.glob("*.dll"):
             (self.drive / "windows/system32" / library.name).unlink(missing_ok=True)
             shutil.copy(library, self.drive / "windows/system32")
