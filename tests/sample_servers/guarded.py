@@ -3,7 +3,7 @@
 import json
 import secrets
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -11,10 +11,13 @@ import httpx2
 
 
 class Guarded(ThreadingHTTPServer):
-    """Its tools are `act`, `drop` (acts, then hangs up) and `admin` (needs the scope admin)."""
+    """Its tools are `act`, `drop` (acts, then hangs up) and `admin` (needs the scope admin).
 
-    def __init__(self, key=None, oauth=False, registers=True, tls=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    `raw` answers with its arguments `body` and `headers`, where ID stands for the request's id.
+    """
+
+    def __init__(self, key=None, oauth=False, registers=True, tls=None, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
@@ -26,6 +29,11 @@ class Guarded(ThreadingHTTPServer):
         self.tokens = {key: ""} if key else {}  # token: its scopes
         self.grants = {}  # single-use code or refresh token: its scopes
         self.sessions = set()
+        self.frozen = set()  # sessions that get no answer, as after a change of network
+        self.closing = threading.Event()
+        self.packed = b""  # what `raw` answers with, if it is given no body
+        self.token_outages = 0
+        self.clients = {}  # id: its redirect addresses
         self.requests, self.calls, self.token_requests, self.revoked = [], [], [], []
 
 
@@ -56,6 +64,10 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, metadata | {"response_types_supported": ["code"]})
         elif url.path == "/authorization":
             query, code = dict(parse_qsl(url.query)), secrets.token_hex()
+            registered = site.clients.get(query["client_id"], [query["redirect_uri"]])
+            if query["redirect_uri"] not in registered:
+                self.reply(400)
+                return
             site.grants[code] = query.get("scope", "")
             back = urlencode({"code": code, "state": query["state"]})
             self.reply(302, Location=f"{query['redirect_uri']}?{back}")
@@ -67,7 +79,9 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         site.requests.append(self.headers)
         if self.path == "/registration":
-            self.reply(201, json.loads(body) | {"client_id": "registered"})
+            client, name = json.loads(body), secrets.token_hex()
+            site.clients[name] = client["redirect_uris"]
+            self.reply(201, client | {"client_id": name})
         elif self.path == "/revocation":
             site.revoked.append(dict(parse_qsl(body))["token"])
             self.reply(200)
@@ -80,6 +94,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def issue(self, form):
         site = self.server
+        if site.token_outages:
+            site.token_outages -= 1
+            return None
         site.token_requests.append(form)
         scope = site.grants.pop(form.get("code") or form["refresh_token"], None)
         if scope is None:
@@ -93,6 +110,8 @@ class Handler(BaseHTTPRequestHandler):
         site, method = self.server, message.get("method")
         scope = site.tokens.get(self.headers.get("Authorization", "").removeprefix("Bearer "))
         session, tool = self.headers["Mcp-Session-Id"], message.get("params", {}).get("name")
+        if session in site.frozen:
+            return site.closing.wait()
         if site.refuses_handshake and method == "initialize":
             return self.reply(400)
         if site.guarded and scope is None:
@@ -111,12 +130,23 @@ class Handler(BaseHTTPRequestHandler):
             site.calls.append(tool)
             if tool == "drop":
                 return None
+            if tool == "raw":
+                return self.raw(message["id"], **message["params"]["arguments"])
             result = {"content": [{"type": "text", "text": "done"}]}
         else:
             names = ("act", "drop", "admin")
             result = {"tools": [{"name": n, "inputSchema": {"type": "object"}} for n in names]}
         answer = {"jsonrpc": "2.0", "id": message["id"], "result": result}
         return self.reply(200, answer, Mcp_Session_Id=session)
+
+    def raw(self, number, headers, body=None):
+        self.send_response(200)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        text = body and body.replace("ID", str(number)).encode("latin-1")
+        with suppress(OSError):
+            self.wfile.write(self.server.packed if body is None else text or b"")
 
 
 @contextmanager
@@ -127,6 +157,7 @@ def guarded(**options):
         try:
             yield site
         finally:
+            site.closing.set()
             site.shutdown()
             thread.join()
 
@@ -134,4 +165,4 @@ def guarded(**options):
 async def browse(url):
     """Do as the user's browser would."""
     async with httpx2.AsyncClient(follow_redirects=True, timeout=60) as browser:
-        await browser.get(url)
+        assert (await browser.get(url)).status_code != 400

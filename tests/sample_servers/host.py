@@ -1,7 +1,10 @@
 """The least that can own a hub: it records what it is told and answers from a script."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
+
+import psutil
 
 from doorsill.core.elicitation import FormAnswer
 from doorsill.core.entries import parse_entry
@@ -39,6 +42,10 @@ class Host:
     async def text(self, tool, /, **arguments):
         content = (await self.call(tool, **arguments))["content"]
         return "\n".join(block.get("text", "") for block in content)
+
+    async def about(self):
+        """What an unruly server knows of itself."""
+        return json.loads(await self.text("about"))
 
     def logged(self, source):
         return [line.text for line in self.lines if line.source == source]
@@ -102,3 +109,10 @@ async def until(condition, seconds=15):
     async with asyncio.timeout(seconds):
         while not condition():
             await asyncio.sleep(0.005)
+
+
+def gone(pids):
+    try:
+        return all(not psutil.pid_exists(p) or psutil.Process(p).status() == "zombie" for p in pids)
+    except psutil.NoSuchProcess:
+        return False

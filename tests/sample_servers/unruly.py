@@ -6,19 +6,27 @@ Quirks, given as arguments:
   die-on-probe   exits on server/discover
   malformed      lists faulty tools, in pages, and fails to list its prompts
   stubborn       has a child; both ignore SIGTERM and the end of their input
+  daemon         has a grandchild that leaves the process group
   mute           never answers
+  slow           takes a quarter of a second to start
+  no-ping        never answers a ping
+
+ANSWERS in its environment is JSON that gives methods other results.
 """
 
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 QUIRKS = set(sys.argv[1:])
 STATELESS = "stateless" in QUIRKS
+ANSWERS = json.loads(os.environ.get("ANSWERS", "{}"))
 MALFORMED = [
     {"name": "typeless", "inputSchema": {"properties": []}, "description": None},
     {"name": "scalar", "inputSchema": {"type": "string"}},
@@ -80,8 +88,52 @@ def raw(request, text):
 
 
 @tool
+def stored(request, path):
+    return json.loads(Path(path).read_text())
+
+
+@tool
 def large(request, size):
     return {"content": [{"type": "text", "text": "x" * size}]}
+
+
+@tool
+def torrent(request, start, piece, times, end):
+    """Writes `piece` many times without holding it all. ID stands for the request's id."""
+    write(start.replace("ID", str(request["id"])).encode())
+    for _ in range(times // 1000):
+        write(piece.encode() * 1000)
+    write(end.replace("ID", str(request["id"])).encode())
+
+
+@tool
+def attempt(request, actions):
+    """Says of each [verb, target] what came of it."""
+
+    def connect(address):
+        with socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET) as end:
+            end.connect(address if isinstance(address, str) else tuple(address))
+
+    verbs = {
+        "read": lambda path: Path(path).read_text(),
+        "write": lambda path: Path(path).write_text("written"),
+        "move": lambda path: Path(path).rename(f"{path}-moved"),
+        "connect": connect,
+    }
+
+    def outcome(verb, target):
+        try:
+            verbs[verb](target)
+        except OSError:
+            return False
+        return True
+
+    return said([outcome(*action) for action in actions])
+
+
+@tool
+def freeze(request):
+    os.kill(os.getpid(), signal.SIGSTOP)
 
 
 @tool
@@ -161,12 +213,14 @@ def answer(request):
     params = request.get("params", {})
     capabilities = {"tools": {}, "prompts": {}} if "malformed" in QUIRKS else {"tools": {}}
     match request["method"]:
+        case method if method in ANSWERS:
+            return ANSWERS[method]
+        case "ping" if "no-ping" in QUIRKS:
+            return None
         case "server/discover" if STATELESS:
             return {"supportedVersions": ["2026-07-28"], "capabilities": capabilities}
         case "server/discover" if "ignore-probe" in QUIRKS:
             return None
-        case "server/discover" if "die-on-probe" in QUIRKS:
-            os._exit(1)
         case "initialize" if not STATELESS:
             return {"protocolVersion": "2025-11-25", "capabilities": capabilities}
         case "tools/list":
@@ -198,11 +252,18 @@ def main():
     if "stubborn" in QUIRKS:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         pids.append(subprocess.Popen(["sleep", "60"]).pid)
+    if "daemon" in QUIRKS:
+        start = ["sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $!"]
+        pids.append(int(subprocess.check_output(start, start_new_session=True)))
+    if "slow" in QUIRKS:
+        time.sleep(0.25)
     for line in sys.stdin:
         message = json.loads(line)
         if "method" not in message:
             replies[message["id"]] = message.get("result") or message["error"]
             continue
+        if message["method"] == "server/discover" and "die-on-probe" in QUIRKS:
+            os._exit(1)
         received.append(message.get("params", {}).get("name") or message["method"])
         if "id" in message and "mute" not in QUIRKS:
             threading.Thread(target=handle, args=[message], daemon=True).start()

@@ -1,8 +1,10 @@
 import asyncio
 import os
+import socket
 import ssl
 import subprocess
 
+import psutil
 import pytest
 
 from doorsill.core.entries import parse_entry
@@ -10,6 +12,7 @@ from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.servers import limits, web
 from helpers.programs import need
 from sample_servers.guarded import browse, guarded
+from sample_servers.host import until
 
 
 @pytest.fixture
@@ -172,3 +175,64 @@ async def test_declining_to_sign_in_leaves_the_server_waiting(host):
         with pytest.raises(DoorsillError, match="cancelled"):
             await server.sign_in()
         assert (server.status.state, site.token_requests) == ("needs-auth", [])
+
+
+async def test_a_refresh_that_fails_in_transit_keeps_the_sign_in(signing_host, monkeypatch):
+    monkeypatch.setattr("mcp.client.oauth._backoff._BACKOFF_SECONDS", (0.01,))
+    with guarded(oauth=True) as site:
+        server = await signing_host.start({"url": site.url})
+        await server.sign_in()
+        site.tokens.clear()
+        site.token_outages = 1
+        assert await signing_host.text("act") == "done"
+        assert (len(signing_host.asked), site.calls, site.token_outages) == (1, ["act"], 0)
+
+
+async def test_a_second_sign_in_uses_a_redirect_address_that_is_registered(signing_host):
+    with guarded(oauth=True) as site:
+        server = await signing_host.start({"url": site.url})
+        await server.sign_in()
+        site.tokens.clear()
+        site.grants.clear()
+        await signing_host.start({"url": site.url, "headers": {"X-Run": "second"}})
+        assert server.status.state == "needs-auth"
+        await server.sign_in()
+        assert await signing_host.text("act") == "done"
+
+
+async def test_a_half_open_connection_is_replaced_before_a_call_is_sent(host, monkeypatch):
+    monkeypatch.setattr(limits, "PULSE_SECONDS", 0.2)
+    with guarded() as site:
+        await host.start({"url": site.url})
+        site.frozen |= site.sessions
+        monkeypatch.setattr(limits, "IDLE_SECONDS", 0)
+        host.status_changed = lambda _: monkeypatch.setattr(limits, "IDLE_SECONDS", 60)
+        assert await host.text("act") == "done"
+        assert (site.calls, len(site.sessions)) == (["act"], 2)
+
+
+async def test_the_system_probes_a_connection_that_waits_for_an_answer(host):
+    with guarded() as site:
+        await host.start({"url": site.url})
+        site.frozen |= site.sessions
+        before, call = len(site.requests), asyncio.create_task(host.call("act"))
+        await until(lambda: len(site.requests) > before)
+        ours = [c for c in psutil.Process().net_connections() if c.raddr == site.server_address]
+        assert ours
+        for connection in ours:
+            with socket.socket(fileno=os.dup(connection.fd)) as end:
+                assert end.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+        site.closing.set()
+        with pytest.raises(OutcomeUnknown):
+            await call
+
+
+async def test_a_call_does_not_wait_for_the_next_try_once_the_network_is_back(host, monkeypatch):
+    monkeypatch.setattr(limits, "RECONNECT_SECONDS", (600, 600))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        server = await host.start({"url": f"http://127.0.0.1:{port}/mcp"})
+    assert server.status.state == "failed"
+    with guarded(port=port):
+        assert await host.text("act") == "done"

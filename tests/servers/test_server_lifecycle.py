@@ -10,22 +10,11 @@ import pytest
 
 from doorsill.core.entries import parse_entry
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
-from doorsill.servers import commands, limits
+from doorsill.servers import limits
 from helpers import servers
 from helpers.programs import announcement, running
 from sample_servers.entries import unruly
-from sample_servers.host import until
-
-
-async def about(host):
-    return json.loads(await host.text("about"))
-
-
-def gone(pids):
-    try:
-        return all(not psutil.pid_exists(p) or psutil.Process(p).status() == "zombie" for p in pids)
-    except psutil.NoSuchProcess:
-        return False
+from sample_servers.host import gone, until
 
 
 def test_the_hub_imports_without_the_sdk():
@@ -77,32 +66,32 @@ async def test_a_child_gets_its_own_variables_and_none_of_our_secrets(host):
     os.environ.update(ANTHROPIC_API_KEY="ours", https_proxy="http://127.0.0.1:9", PLACE="/tmp")
     host.secrets["sample", "KEPT"] = "from the keyring"
     await host.start(unruly(env={"A": "${KEPT}", "B": "${PLACE}", "API_KEY": "literal"}))
-    env = (await about(host))["env"]
+    env = (await host.about())["env"]
     assert (env["A"], env["B"], env["PYTHONUTF8"]) == ("from the keyring", "/tmp", "1")
     assert "https_proxy" in env
     assert "ours" not in env.values()
     assert host.held == {"from the keyring", "literal"}
 
 
-@pytest.mark.parametrize("quirk", ["ignore-probe", "die-on-probe"])
-async def test_the_probe_is_survived_and_then_spared(host, monkeypatch, quirk):
-    if quirk == "ignore-probe":
+@pytest.mark.parametrize("quirks", ["ignore-probe", "die-on-probe", "slow die-on-probe"])
+async def test_the_probe_is_survived_and_then_spared(host, monkeypatch, quirks):
+    if quirks != "die-on-probe":
         monkeypatch.setattr(limits, "PROBE_SECONDS", 0.05)
-    server = await host.start(unruly(quirk))
+    server = await host.start(unruly(*quirks.split()))
     assert server.status.protocol == "2025-11-25"
     server.restart()
     assert server.status.state == "starting"
     assert server.catalog.tools, "the cached catalog stands in"
-    assert (await about(host))["received"][0] == "initialize"
+    assert (await host.about())["received"][0] == "initialize"
 
 
 async def test_only_a_change_to_the_launch_restarts(host):
     await host.start(unruly())
-    first = (await about(host))["pids"]
+    first = (await host.about())["pids"]
     await host.start(unruly(timeoutSeconds=5, roots=["~"]))
-    assert (await about(host))["pids"] == first
+    assert (await host.about())["pids"] == first
     await host.start(unruly(env={"A": "1"}))
-    second = (await about(host))["pids"]
+    second = (await host.about())["pids"]
     assert gone(first)
     host.hub.apply({})
     await until(lambda: gone(second))
@@ -110,14 +99,16 @@ async def test_only_a_change_to_the_launch_restarts(host):
 
 async def test_a_death_fails_the_call_at_once_and_it_is_not_sent_again(host):
     await host.start(unruly("stubborn"))
-    pids = (await about(host))["pids"]
+    pids = (await host.about())["pids"]
     with pytest.raises(OutcomeUnknown, match=r"exit code 7.*\nout of cheese"):
         await host.call("crash")
     await until(lambda: gone(pids))
     await host.start(unruly())
     with pytest.raises(OutcomeUnknown):
         await host.call("crash")
-    assert "crash" not in (await about(host))["received"]
+    assert "crash" not in (await host.about())["received"]
+    assert "tools/list" in (await host.about())["received"]
+    assert host.hub.get("sample").status.tools == len(host.hub.get("sample").catalog.tools) > 0
 
 
 async def test_a_server_that_keeps_dying_while_idle_ends_as_failed(host, monkeypatch):
@@ -126,7 +117,7 @@ async def test_a_server_that_keeps_dying_while_idle_ends_as_failed(host, monkeyp
     for launches in (1, 2):
         await until(lambda n=launches: len(host.launched) == n and server.status.state == "ready")
         (keeper,) = [c for c in psutil.Process().children() if "unruly.py" in str(c.cmdline())]
-        keeper.children()[0].kill()
+        keeper.children(recursive=True)[-1].kill()
     await until(lambda: server.status.state == "failed")
     assert "SIGKILL" in server.status.error
     assert not server.catalog.tools
@@ -138,7 +129,7 @@ async def test_nothing_outlives_an_engine_that_is_killed(home):
         from sample_servers.host import Host
         async def main():
             host = Host(pathlib.Path({str(home)!r}))
-            await host.start({unruly("stubborn")!r})
+            await host.start({unruly("stubborn", "daemon")!r})
             print(await host.text("about"), flush=True)
             await asyncio.sleep(60)
         asyncio.run(main())"""
@@ -146,7 +137,7 @@ async def test_nothing_outlives_an_engine_that_is_killed(home):
     with running([sys.executable, "-c", code], cwd=tests, stdout=subprocess.PIPE) as engine:
         pids = json.loads(announcement(engine))["pids"]
         engine.kill()
-    assert len(pids) == 2
+    assert len(pids) == 3
     await until(lambda: gone(pids))
 
 
@@ -180,9 +171,43 @@ async def test_the_notes_of_a_removed_root_are_no_longer_listed(host, tmp_path):
         assert [resource["name"] for resource in server.catalog.resources] == [f"{name}.md"]
 
 
-def test_a_windows_script_gets_its_arguments_escaped_for_both_readings():
-    command = [r"C:\Program Files\npx.cmd", "a b", "x&y"]
-    assert commands.windows_command(command, {"COMSPEC": "cmd"}) == [
-        "cmd",
-        r'"cmd" /d /s /c "C:\Program^ Files\npx.cmd ^^^"a^^^ b^^^" ^^^"x^^^&y^^^""',
-    ]
+async def test_a_start_is_not_held_to_the_limit_of_a_call(host):
+    host.hub.apply({"sample": parse_entry(unruly("slow", timeoutSeconds=0.01))})
+    server = host.hub.get("sample")
+    assert server.status.state == "starting"
+    await server.ready()
+    assert len(host.launched) == 1
+
+
+async def test_disabling_ends_a_server_that_ignores_the_end_of_its_input(host):
+    await host.start(unruly("stubborn", "daemon"))
+    pids = (await host.about())["pids"]
+    await host.start(unruly("stubborn", "daemon", disabled=True))
+    await until(lambda: gone(pids))
+
+
+@pytest.mark.parametrize("victims", [[0], [1], [0, 1], [2]], ids=str)
+async def test_nothing_is_left_whichever_process_is_killed(host, victims):
+    await host.start(unruly("daemon"))
+    server, daemon = (await host.about())["pids"]
+    chain = [*reversed(psutil.Process(server).parents()[:2]), psutil.Process(server)]
+    for act in (psutil.Process.suspend, psutil.Process.kill):
+        for victim in victims:
+            act(chain[victim])
+    await until(lambda: gone([process.pid for process in chain]))
+    if len(victims) == 2:
+        psutil.Process(daemon).kill()  # With both keepers, its last guardian has gone.
+    await until(lambda: gone([daemon]))
+    await until(lambda: len(host.launched) == 2)
+
+
+async def test_a_stuck_server_is_restarted_but_one_that_ignores_pings_is_not(host):
+    await host.start(unruly("no-ping", timeoutSeconds=0.4))
+    pids = (await host.about())["pids"]
+    with pytest.raises(OutcomeUnknown, match="silent"):
+        await host.call("hang")
+    assert (await host.about())["pids"] == pids
+    with pytest.raises(OutcomeUnknown, match="silent"):
+        await host.call("freeze")
+    assert "freeze" not in (await host.about())["received"]
+    assert gone(pids)

@@ -24,7 +24,7 @@ JSON = st.recursive(
 
 
 async def received(host):
-    return json.loads(await host.text("about"))["received"]
+    return (await host.about())["received"]
 
 
 async def test_faulty_tools_are_mended_or_set_aside(host):
@@ -57,6 +57,7 @@ async def test_junk_on_stdout_is_logged_and_the_answer_still_arrives(host):
     assert host.logged("stdout") == ["Starting up", "no newline"]
     with pytest.raises(OutcomeUnknown, match="not valid JSON-RPC"):
         await host.call("raw", text='{"jsonrpc":"2.0","id":ID,"result":"text"}\n')
+    assert sum("Ignored text" in line for line in host.logged("state")) == 1
     await host.call("flood", lines=20_000)
     assert len(host.lines) < 10_000
 
@@ -169,3 +170,13 @@ async def test_stopping_a_task_cancels_it(host):
     await asyncio.wait([call])
     with pytest.raises(DoorsillError, match="cancelled the task"):
         await server.resume_task(host.tasks[0], on_progress=host.note_progress)
+
+
+async def test_a_result_that_comes_after_stop_is_dropped_and_the_server_stays(host):
+    await host.start(unruly())
+    call = asyncio.create_task(host.call("tick", times=3, seconds=0.05))
+    await until(lambda: host.progress)
+    call.cancel()
+    await until(lambda: any("done" in line for line in host.logged("received")))
+    assert "notifications/cancelled" in await received(host)
+    assert (call.cancelled(), len(host.launched)) == (True, 1)

@@ -105,7 +105,10 @@ def find(command: str, env: Mapping[str, str], cwd: Path, system: str = sys.plat
             f"Doorsill looked in: {', '.join(folders)}"
         )
     if not files[0].is_file():
-        raise ConfigError(f'The command {files[0]} was not found. Correct "command" in its entry.')
+        hint = ' Arguments belong in "args".' if " " in command else ""
+        raise ConfigError(
+            f'The command {files[0]} was not found. Correct "command" in its entry.{hint}'
+        )
     remedy = 'Put what runs it in "command"' if windows else "Allow it to run, as with chmod +x"
     raise ConfigError(f"{files[0]} is not executable. {remedy}.")
 

@@ -42,7 +42,7 @@ class Hub:
     async def settle(self, patience: float | None = None) -> None:
         """Wait until no server is starting.
 
-        With `patience`, one that has a cached catalog is waited for only that many seconds.
+        With `patience`, wait only that many seconds, or a little longer for a first start.
         """
         await asyncio.gather(*(server.settle(patience) for server in self.servers.values()))
 

@@ -8,7 +8,6 @@ it is the engine's process id, and the one ARGUMENT is the whole command line. T
 with the server's code, or 128 plus the signal that ended it.
 """
 
-import ctypes
 import os
 import sys
 
@@ -19,6 +18,7 @@ KILL_SECONDS = 2.0  # from SIGKILL to giving up
 CANNOT_RUN = 126
 
 if sys.platform == "win32":
+    import ctypes
     import subprocess
     import threading
     from ctypes import wintypes
@@ -57,7 +57,10 @@ else:
 
     def prctl(option: int, value: int) -> None:
         if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+            with suppress(ImportError):  # A Python built without libffi.
+                import ctypes
+
+                ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
     def descendants() -> list[int]:
         """Empty where there is no /proc to tell."""
@@ -106,6 +109,7 @@ else:
         def end(self, grace: float) -> None:
             if not self.send(signal.SIGTERM):
                 return
+            self.send(signal.SIGCONT)  # A stopped process takes no other signal but SIGKILL.
             deadline = time.monotonic() + grace
             # Repeated, for what forks meanwhile; bounded, for what is not ours to kill.
             while (late := time.monotonic() - deadline) < KILL_SECONDS:

@@ -11,6 +11,8 @@ OPEN_QUESTIONS = 16
 
 # A first start may have to download the server.
 START_SECONDS = 120.0
+# For how long into its start a server whose tools are not yet known may hold up a chat.
+FIRST_START_SECONDS = 20.0
 # How long `server/discover` may go unanswered before the handshake is tried as well.
 PROBE_SECONDS = 3.0
 # The pauses before each restart in a row. After the last one the server has failed.

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from doorsill.core.entries import describe
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import Catalog, ServerEntry, ServerState, ServerStatus
+from doorsill.servers import limits
 from doorsill.servers.clock import Clock, Clocks
 from doorsill.servers.commands import LoginShell
 from doorsill.servers.failures import (
@@ -54,6 +56,7 @@ class Server:
         self.recollection = Recollection(name, None, owner)
         self._supervisor = Supervisor(self, data_folder, shell)
         self._changed = asyncio.Event()
+        self._started = 0.0
         self.journal.on_mend = self._show_mends
 
     @property
@@ -91,6 +94,7 @@ class Server:
             self._supervisor.stop()
             self.report("disabled")
         else:
+            self._started = time.monotonic()
             self._supervisor.start(self.entry)
 
     async def close(self) -> None:
@@ -102,7 +106,7 @@ class Server:
 
     async def settle(self, patience: float | None = None) -> None:
         if patience is not None and self.recollection.catalog() is None:
-            patience = None
+            patience = max(patience, self._started + limits.FIRST_START_SECONDS - time.monotonic())
         with suppress(TimeoutError):
             async with asyncio.timeout(patience):
                 while self.status.state == "starting" or self._going():

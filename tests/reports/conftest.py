@@ -1,0 +1,4 @@
+from helpers.engine import engine
+from helpers.window import window
+
+__all__ = ["engine", "window"]

@@ -1,0 +1,50 @@
+import asyncio
+import subprocess
+import sys
+
+from doorsill.core.entries import parse_entry
+from sample_servers.entries import unruly
+from sample_servers.host import until
+
+
+async def watching(host, count):
+    await until(lambda: sum("mode: watching" in line for line in host.logged("state")) == count)
+
+
+def test_the_watcher_is_loaded_only_for_a_server_that_wants_it():
+    code = "import sys, doorsill.servers.hub; sys.exit('watchfiles' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_a_change_restarts_that_server_alone(host, tmp_path):
+    (tmp_path / "src/__pycache__").mkdir(parents=True)
+    entry = unruly(cwd=str(tmp_path), watch=["src", "absent"])
+    host.hub.apply({"mine": parse_entry(entry), "other": parse_entry(unruly())})
+    await host.hub.settle()
+    await watching(host, 1)
+    for name in ("__pycache__/a.pyc", "a.log", "server.py"):
+        (tmp_path / "src" / name).write_text("new")
+    await until(lambda: host.launched == ["mine", "other", "mine"])
+    await host.hub.settle()
+    assert f"{tmp_path}/src/server.py has changed. Restarting." in host.logged("state")
+    assert [server.status.developing for server in host.hub.servers.values()] == [True, False]
+    assert "absent" in host.hub.get("mine").status.mended[0]
+
+
+async def test_each_save_revives_a_server_that_failed(host, tmp_path):
+    script, draft = tmp_path / "server.py", tmp_path / "draft"
+    script.write_text("exit('first')")
+    server = await host.start(
+        {"command": sys.executable, "args": [str(script)], "watch": str(script)}
+    )
+    await watching(host, 1)
+    for word in ("second", "third"):
+        draft.write_text(f"exit({word!r})")
+        draft.replace(script)
+        await until(lambda word=word: word in server.status.error)
+
+
+async def test_no_call_times_out(host, tmp_path):
+    await host.start(unruly(watch=[str(tmp_path)], timeoutSeconds=0.001, maxSeconds=0.001))
+    async with asyncio.timeout(10):
+        assert await host.text("tick", times=1, seconds=0.05) == '"done"'
