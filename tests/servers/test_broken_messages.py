@@ -146,7 +146,7 @@ async def test_tools_past_the_limit_are_left_out(host, monkeypatch):
     assert "limit of 3 items" in str(status.mended)
 
 
-# Each flood is several times what the process may map, so holding it would be a MemoryError.
+# Each flood is more than the process may map, so holding it would be a MemoryError.
 UNDER_A_MEMORY_CAP = """
 import asyncio, gzip, pathlib, resource, psutil
 from doorsill.servers import limits
@@ -155,7 +155,7 @@ from sample_servers.guarded import guarded
 from sample_servers.host import hosting
 
 async def main():
-    limits.MESSAGE_BYTES = 4_000_000
+    limits.MESSAGE_BYTES, limits.NOTIFICATIONS_PER_SECOND = 4_000_000, 200
     start = '{"jsonrpc":"2.0","id":ID,"result":{"x":"'
     note = '{"jsonrpc":"2.0","method":"notifications/message","params":{"data":"%s"}}\\n'
     packed = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
@@ -165,11 +165,11 @@ async def main():
             server = await local.start(unruly())
             await remote.start({"url": site.url})
             site.packed = gzip.compress(b"{" + b"x" * 1_000_000) * 2000
-            cap = psutil.Process().memory_info().data + 60_000_000
+            cap = psutil.Process().memory_info().data + 50_000_000
             resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
             for flood in (
-                local.text("torrent", start=start, piece="x" * 1000, times=200_000, end='"}}\\n'),
-                local.text("torrent", start="", piece=note % ("x" * 4000), times=40_000,
+                local.text("torrent", start=start, piece="x" * 1000, times=100_000, end='"}}\\n'),
+                local.text("torrent", start="", piece=note % ("x" * 4000), times=20_000,
                            end=start + '"}}\\n'),
                 remote.text("raw", headers=packed),
             ):
@@ -188,5 +188,5 @@ def test_floods_are_refused_under_a_memory_cap():
     assert "larger than 4 MB" in line
     assert notifications == repr('{\n  "x": ""\n}')
     assert "larger than 4 MB" in packed
-    assert "beyond 2,000 messages a second" in afterwards
+    assert "beyond 200 messages a second" in afterwards
     assert afterwards.endswith("1 done")

@@ -1,5 +1,4 @@
 import asyncio
-import subprocess
 import sys
 
 from doorsill.core.entries import parse_entry
@@ -9,11 +8,6 @@ from sample_servers.host import until
 
 async def watching(host, count):
     await until(lambda: sum("mode: watching" in line for line in host.logged("state")) == count)
-
-
-def test_the_watcher_is_loaded_only_for_a_server_that_wants_it():
-    code = "import sys, doorsill.servers.hub; sys.exit('watchfiles' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 async def test_a_change_restarts_that_server_alone(host, tmp_path):

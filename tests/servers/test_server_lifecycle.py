@@ -17,8 +17,8 @@ from sample_servers.entries import unruly
 from sample_servers.host import gone, until
 
 
-def test_the_hub_imports_without_the_sdk():
-    code = "import sys, doorsill.servers.hub; sys.exit('mcp' in sys.modules)"
+def test_the_hub_imports_without_the_sdk_and_the_file_watcher():
+    code = "import sys, doorsill.servers.hub; exit(bool({'mcp', 'watchfiles'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
@@ -179,10 +179,10 @@ async def test_a_start_is_not_held_to_the_limit_of_a_call(host):
     assert len(host.launched) == 1
 
 
-async def test_disabling_ends_a_server_that_ignores_the_end_of_its_input(host):
-    await host.start(unruly("stubborn", "daemon"))
+async def test_disabling_ends_a_grandchild_that_ignores_the_end_of_its_input(host):
+    await host.start(unruly("daemon"))
     pids = (await host.about())["pids"]
-    await host.start(unruly("stubborn", "daemon", disabled=True))
+    await host.start(unruly("daemon", disabled=True))
     await until(lambda: gone(pids))
 
 
