@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from benchmarks.consent_replay import search_and_save
 from doorsill.core.rules import ListRules, Rule, SaveRule
 from doorsill.core.settings import ChangeSettings
+from doorsill.engine.call_ledger import WITHHELD
 from helpers.claude_api import tool_use
 from helpers.engine import calls_received, results_in, running_engine, scripted, words_of
 from helpers.servers import write_servers
@@ -146,7 +147,7 @@ def test_links_sampling_reviews_and_rate_limits(window, api, home, tmp_path):
 
     start(window, api, tool_use("echo", {"say": "private"}))
     window.dialog(title).close()
-    assert finish(window, api) == "The call ran, and the user withheld its result."
+    assert finish(window, api) == WITHHELD
 
     start(window, api, tool_use("echo", {}))
     window.click("Refuse", window.dialog("Go on at this rate?"))

@@ -1,16 +1,21 @@
+import shutil
 import sqlite3
 import stat
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from doorsill.core.chats import Text
+from doorsill.core.rules import ListRules
 from doorsill.storage.chats import ChatStore
 from doorsill.storage.database import Database
 from doorsill.storage.reader import Reader
 from doorsill.storage.schema import MIGRATIONS
+from doorsill.storage.search import search
 from doorsill.storage.trouble import StorageError
+from helpers.engine import running_engine
 
 NEXT = (*MIGRATIONS, "ALTER TABLE chats ADD COLUMN colour TEXT")
 
@@ -56,3 +61,20 @@ def test_a_damaged_file_is_explained_and_kept(path):
     with pytest.raises(StorageError, match="damaged"):
         Database(path)
     assert path.read_bytes() == b"not a database" * 100
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+async def test_a_sample_of_each_format_opens_whole_and_its_chat_goes_on(api, home, version):
+    """A sample is never edited once its format is released."""
+    shutil.copy(Path(__file__).with_name("formats") / f"format-{version}.db", home / "doorsill.db")
+    async with running_engine() as engine:
+        (chat,) = engine.reader.chats()
+        engine.chat = chat.id
+        assert engine.texts() == ["Echo this, please", "Café ☕"]
+        assert engine.messages()[0].siblings
+        (call,) = engine.calls()
+        assert engine.reader.piece_bytes(call.pieces[0].id) == b'{"words": "hello"}'
+        assert [rule.tool for rule in await engine.run(ListRules())] == ["echo"]
+        assert engine.audit() == [("echo", "allowed", "user", "done")]
+        assert search(engine.reader, "cafe")
+        assert (await engine.ask("Thanks")).stop_reason == "end_turn"

@@ -32,8 +32,6 @@ from doorsill.engine.sender import Sender
 from doorsill.engine.summary import summarise
 from doorsill.engine.workshop import Workshop
 
-# A server that is still starting gets this long before its cached catalog is used.
-PATIENCE_SECONDS = 1.0
 _RETOLD = "[The chat so far, retold as text:]"
 _GO_ON = "[Go on from here. Do not repeat a call that already ran.]"
 
@@ -54,7 +52,7 @@ class Exchange:
         self.retold: list[JsonObject] = []  # the message that stood in for the whole history
 
     async def run(self) -> Reply:
-        await self._shop.hub.settle(PATIENCE_SECONDS)
+        await self._shop.toolbox.settle()
         traits = await self._shop.accounts.traits(self._model)
         summarised = False
         while True:

@@ -1,5 +1,7 @@
 """Which tools Claude is offered, and what it is told of their servers."""
 
+import asyncio
+from contextlib import suppress
 from typing import NamedTuple
 
 from doorsill.claude import server_tools
@@ -10,6 +12,7 @@ from doorsill.claude.retelling import briefing
 from doorsill.claude.tools import Offer, offer
 from doorsill.consent.masking import Masker
 from doorsill.core.chats import ChatOptions
+from doorsill.core.errors import DoorsillError
 from doorsill.core.messages import JsonObject
 from doorsill.core.schemas import Unworkable
 from doorsill.core.servers import Catalog, Tool
@@ -17,6 +20,9 @@ from doorsill.core.settings import Settings
 from doorsill.engine.resource_tools import callable_tools
 from doorsill.servers.hub import Hub
 
+# A server that is still starting gets this long before its cached catalog is used.
+PATIENCE_SECONDS = 1
+RELISTING_SECONDS = 3
 DEFER_ABOVE = 40
 NAMES_IN_BRIEFING = 25
 
@@ -39,6 +45,16 @@ class Toolbox:
         self._hub = hub
         self._masker = masker
         self._shelves: dict[str, Shelf] = {}
+
+    async def settle(self) -> None:
+        """Give servers a moment to start, and to list tools that a call has just changed."""
+        await self._hub.settle(PATIENCE_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RELISTING_SECONDS):
+                for server in list(self._hub.servers.values()):
+                    if server.status.state == "ready":
+                        with suppress(DoorsillError):
+                            await server.ready()
 
     def shelf(self, server: str) -> Shelf:
         catalog = self._hub.get(server).catalog

@@ -27,7 +27,7 @@ def show(theme, qtbot, home):
 
     def show(*contents):
         context = Context(EngineClient(), database.reader, theme, places)
-        view = ResultView(context, CallStore(database, dict).store(None, contents))
+        view = ResultView(context, CallStore(database).store(None, contents))
         qtbot.addWidget(view)
         return view
 

@@ -25,7 +25,7 @@ class Stage:
         home = Home(folder, folder)
         self.app = app
         self.database = Database(home.database)
-        self.chats, self.calls = ChatStore(self.database), CallStore(self.database, dict)
+        self.chats, self.calls = ChatStore(self.database), CallStore(self.database)
         self.context = Context(EngineClient(), Reader(home.database), theme, home)
         self.engine = Link(lambda data: window_end.feed(data))
         window_end = self.context.engine._link = Link(self.engine.feed)
