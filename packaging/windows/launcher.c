@@ -50,5 +50,12 @@ int wmain(int count, wchar_t **given) {
     arguments[2] = L"-c";
     arguments[3] = START;
     for (int i = 1; i < count; i++) arguments[i + 3] = given[i];
-    return run(count + 3, arguments);
+    int status = run(count + 3, arguments);
+#ifdef WINDOW
+    /* What Python printed went nowhere. */
+    if (status)
+        MessageBoxW(NULL, L"Doorsill has stopped. To see why, run doorsill in a terminal.",
+                    L"Doorsill", MB_ICONERROR);
+#endif
+    return status;
 }

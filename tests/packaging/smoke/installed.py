@@ -18,7 +18,7 @@ from helpers.claude_api import tool_use
 from helpers.programs import CHECKOUT, need, running
 from helpers.servers import write_servers
 
-PATIENCE_SECONDS = 100  # for wine on a busy machine
+PATIENCE_SECONDS = 180  # for wine on a busy machine
 RECORD_ENVIRONMENT = (
     "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps({**os.environ}))"
 )
