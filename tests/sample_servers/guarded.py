@@ -33,6 +33,7 @@ class Guarded(ThreadingHTTPServer):
         self.closing = threading.Event()
         self.packed = b""  # what `raw` answers with, if it is given no body
         self.token_outages = 0
+        self.answers = {}  # method: a result that needs no session
         self.clients = {}  # id: its redirect addresses
         self.requests, self.calls, self.token_requests, self.revoked = [], [], [], []
 
@@ -119,7 +120,9 @@ class Handler(BaseHTTPRequestHandler):
         if tool == "admin" and "admin" not in scope.split():
             challenge = 'Bearer error="insufficient_scope", scope="admin"'
             return self.reply(403, WWW_Authenticate=challenge)
-        if method == "initialize":
+        if method in site.answers:
+            result, session = site.answers[method], ""
+        elif method == "initialize":
             site.sessions.add(session := secrets.token_hex())
             result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}}
         elif session not in site.sessions:

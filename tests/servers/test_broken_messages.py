@@ -139,6 +139,15 @@ async def test_a_revision_from_the_future_is_named(host):
     assert "2031-01-01" in server.status.error
 
 
+async def test_a_handshake_that_names_a_stateless_revision_yields_to_discovery(host, monkeypatch):
+    monkeypatch.setattr(limits, "PROBE_SECONDS", 0)
+    discovery = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+    with guarded() as site:
+        site.answers = {"initialize": hello("2026-07-28"), "server/discover": discovery}
+        site.answers["tools/list"] = {"tools": []}
+        assert (await host.start({"url": site.url})).status.protocol == "2026-07-28"
+
+
 async def test_tools_past_the_limit_are_left_out(host, monkeypatch):
     monkeypatch.setattr(limits, "LIST_ITEMS", 3)
     status = (await host.start(unruly())).status

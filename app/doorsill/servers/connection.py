@@ -127,7 +127,9 @@ class Connection:
             except Refused as refusal:
                 return await self._adopt_discovery(self._discover(), refusal)
         probe = self.chores.start(self._discover())
-        if not (await asyncio.wait([probe], timeout=limits.PROBE_SECONDS))[0]:
+        # Over HTTP, silence means a slow server far more often than one that ignores the probe.
+        patience = limits.PROBE_SECONDS * (10 if self.transport.kind == "http" else 1)
+        if not (await asyncio.wait([probe], timeout=patience))[0]:
             # The server is slow to start or ignores what it does not know.
             self._journal.state("No answer to server/discover yet. Trying the handshake as well.")
         elif (error := probe.exception()) is None:
@@ -250,6 +252,10 @@ class Connection:
         }
         result = await self.request("initialize", hello)
         version = named = part(result, "protocolVersion", str)
+        if named in versions.MODERN_PROTOCOL_VERSIONS:
+            # Those revisions have no handshake, so it is discovery that counts.
+            cause = f"The server names {named} but does not answer server/discover. Update it."
+            raise Refused(cause, types.UNSUPPORTED_PROTOCOL_VERSION)
         if named not in versions.HANDSHAKE_PROTOCOL_VERSIONS:
             dated = re.fullmatch(r"\d{4}-\d\d-\d\d", named)
             if dated and named > versions.LATEST_MODERN_VERSION:
