@@ -121,7 +121,10 @@ REPORTS = {
         "broken_messages floods_are_refused_under_a_memory_cap",
     ],
     # A screenshot is uncompressed.
-    31: ["reported_in_chats a_raw_4k_screenshot_is_recompressed"],
+    31: [
+        "reported_in_chats a_raw_4k_screenshot_is_recompressed",
+        "requests a_request_past_the_size_limit_is_summarised_and_never_sent",
+    ],
     # "Always" has to last.
     32: [
         "gate a_grant_lasts_as_long_as_its_label_says",

@@ -161,7 +161,7 @@ def test_zero_data_retention_refuses_before_any_request(bench, api, home):
 def test_limits_split_the_work(bench, api, monkeypatch):
     monkeypatch.setattr(batches, "MAX_REQUESTS", 3)
     monkeypatch.setattr(batches, "MAX_BYTES", 3000)
-    monkeypatch.setattr(batches, "MAX_REQUEST_BYTES", 2600)
+    monkeypatch.setattr("doorsill.engine.batch.MAX_REQUEST_BYTES", 2600)
     bench.ask(*"abcd", "é" * 700, "f" * 1400, "g" * 2700)
     bench.run_failing("1 row failed")
     assert list(map(len, bench.sent())) == [3, 2, 1]

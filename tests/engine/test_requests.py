@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from doorsill.claude import failures
 from doorsill.core.account import ListModels
 from doorsill.core.chats import ChatOptions, ResumeTurn, Rewind
 from doorsill.core.rules import Approval
@@ -233,3 +234,11 @@ async def test_a_found_tool_still_resolves_once_its_server_is_off(engine, api, h
     await engine.ask(model="claude-sonnet-4-6")
     assert (await engine.ask(options=ChatOptions(servers_off=("box",)))).stop_reason == "end_turn"
     assert [t["name"] for t in api.requests[1]["tools"] if t.get("defer_loading")] == ["box__t7"]
+
+
+async def test_a_request_past_the_size_limit_is_summarised_and_never_sent(engine, api, monkeypatch):
+    monkeypatch.setattr(failures, "MAX_REQUEST_BYTES", 12_000)
+    for _ in range(3):
+        assert (await engine.ask("words " * 800)).stop_reason == "end_turn"
+    assert max(map(len, api.raw_requests)) < 12_000
+    assert "summary" in engine.notices()[0].text

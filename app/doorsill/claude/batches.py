@@ -23,7 +23,6 @@ T = TypeVar("T")
 
 MAX_REQUESTS = 100_000
 MAX_BYTES = 256_000_000
-MAX_REQUEST_BYTES = 32_000_000
 _PATH = "/v1/messages/batches"
 _WRAPPING = 100  # bytes around a request's params: its custom_id and the punctuation
 

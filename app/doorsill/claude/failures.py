@@ -7,6 +7,8 @@ from typing import Literal
 from doorsill.core.errors import DoorsillError
 from doorsill.core.text import one_line
 
+MAX_REQUEST_BYTES = 32_000_000
+
 # "passing" may clear by itself; "refused" and "too_long" are about what the request holds.
 Cause = Literal["passing", "key", "account", "model", "too_long", "refused"]
 
@@ -41,6 +43,12 @@ class ApiFailure(DoorsillError):
         self.said = said  # the API's own words and error code
         self.status = status
         self.retry_after = retry_after
+
+
+def check_size(body: bytes) -> None:
+    """Spares uploading a request only to have it refused."""
+    if len(body) > MAX_REQUEST_BYTES:
+        raise ApiFailure("too_long", "This comes to more than the API's 32 MB. Send less of it.")
 
 
 def cut_off() -> ApiFailure:

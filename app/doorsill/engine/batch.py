@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from doorsill.claude import batches
 from doorsill.claude.batches import Batches, Recipe, Result
-from doorsill.claude.failures import ApiFailure
+from doorsill.claude.failures import MAX_REQUEST_BYTES, ApiFailure
 from doorsill.claude.models import Traits
 from doorsill.claude.server_tools import live_container
 from doorsill.core.chats import Usage
@@ -173,7 +173,7 @@ class _Run:
             answer = self._job.answers.get(key, _UNSENT)
             container = live_container(answer.container)
             params = self._recipe.params(self._prompts[key], answer.paused, container)
-            if len(params) > batches.MAX_REQUEST_BYTES:
+            if len(params) > MAX_REQUEST_BYTES:
                 self._too_large(key, params)
             else:
                 yield key, params

@@ -5,7 +5,7 @@ from datetime import date
 from msgspec import Raw
 from msgspec.json import decode, encode
 
-from doorsill.claude.failures import ApiFailure
+from doorsill.claude.failures import ApiFailure, check_size
 from doorsill.claude.mending import Mend, mends_for
 from doorsill.claude.models import Traits
 from doorsill.claude.replies import SUMMARISED
@@ -58,6 +58,7 @@ class Exchange:
         while True:
             request = self.request(traits)
             try:
+                check_size(request.body)
                 return await self._sender.send(request.body, request.betas, traits)
             except ApiFailure as failure:
                 if failure.cause == "too_long" and not summarised and len(self._branch.sent) > 1:

@@ -24,6 +24,9 @@ from doorsill.servers.hub import Hub
 from doorsill.servers.server import Server
 from doorsill.storage.rules import RuleStore
 
+# How long a rule about several servers waits for one that is still starting.
+STARTING_SECONDS = 20
+
 
 class Permissions:
     def __init__(self, rules: RuleStore, hub: Hub, masker: Masker, front: FrontEnd) -> None:
@@ -108,7 +111,7 @@ class Permissions:
             # Editing its conditions must not take in tools that have changed or appeared since.
             return [Pin(*row) for row in self._rules.pinned(rule.id)]
         if "*" in rule.server:
-            await self._hub.settle()
+            await self._hub.settle(STARTING_SECONDS)
         else:
             await self._hub.get(rule.server).ready()
         pins = [
