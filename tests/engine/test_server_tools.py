@@ -153,3 +153,9 @@ async def test_a_search_in_a_reply_that_is_lost_is_still_audited(engine, api):
     api.script(Reply([search, hits(search), text("So far " * 20)], cut_after=8))
     assert (await engine.ask(options=SEARCH_ON)).text == "Done."
     assert engine.audit("anthropic") == [("web_search", "allowed", "switch", "unknown")]
+
+
+async def test_a_paused_reply_goes_back_with_its_white_space(engine, api):
+    search = server_tool_use("web_search", {"query": "q"})
+    api.script(Reply([text("\n"), search], stop_reason="pause_turn"), [hits(search), text("So.")])
+    assert (await engine.ask(options=SEARCH_ON)).text == "So."

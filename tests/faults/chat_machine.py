@@ -219,7 +219,7 @@ class ChatMachine(RuleBasedStateMachine):
         headers = {"authorization": f"Bearer {self.api.key}", "anthropic-version": "2026-10-21"}
         headers |= {"anthropic-beta": ",".join(request.betas)} if request.betas else {}
         self.world.http.post("/v1/messages/count_tokens", content=request.body, headers=headers)
-        assert self.api.refusals == []
+        assert not self.api.refusals, self.api.refusals
         self.world.counts["steps"] += 1
 
     @invariant()

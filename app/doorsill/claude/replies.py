@@ -35,13 +35,14 @@ def tools_found(blocks: list[JsonObject]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def replayable(blocks: list[JsonObject]) -> list[JsonObject]:
+def replayable(blocks: list[JsonObject], *, paused: bool = False) -> list[JsonObject]:
     """A finished reply, untouched wherever the API will take it back."""
     kept = [block for block in blocks if block["type"] != "text" or block["text"]]
     # White space between words or citations goes back; as a message's only text it is refused.
-    if all(_is_blank(block) for block in kept if block["type"] == "text"):
+    # A paused reply is only the start of a message, and must go back as it is.
+    if not paused and all(_is_blank(block) for block in kept if block["type"] == "text"):
         kept = [block for block in kept if block["type"] != "text"]
-    if all(block["type"] in THINKING for block in kept):
+    if all(block["type"] in THINKING or _is_blank(block) for block in kept):
         return []
     last_thought = max((i for i, b in enumerate(blocks) if b["type"] in THINKING), default=0)
     # A signature covers the blocks before it, so thinking cannot outlive one of them.

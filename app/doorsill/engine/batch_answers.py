@@ -35,7 +35,10 @@ def advanced(before: Answer, result: Result, traits: Traits) -> Answer:
     answer = Answer(text, reason, _fault(message, text), cost=cost)
     if reason != "pause_turn":
         return answer
-    paused = (*before.paused, replies.replayable(message.content))
+    paused = (
+        *before.paused,
+        replies.replayable(message.content, paused=message.stop_reason == "pause_turn"),
+    )
     return replace(answer, paused=paused, container=message.container or before.container)
 
 

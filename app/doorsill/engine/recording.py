@@ -44,7 +44,8 @@ def record_reply(
     """All or nothing. Of a reply that is not `whole`, the user keeps more than Claude does."""
     seen = reply.blocks()
     unreadable = [b for b in seen if b["type"] == "tool_use" and b["id"] in reply.unreadable]
-    kept = replies.replayable(seen) if whole else replies.salvage(seen)
+    paused = whole and reply.stop_reason == "pause_turn"
+    kept = replies.replayable(seen, paused=paused) if whole else replies.salvage(seen)
     calls: dict[str, Call] = {}
     files: dict[int, tuple[str, ...]] = {}
     with shop.database.transaction():
@@ -71,7 +72,7 @@ def record_reply(
             exchange.facts,
             uses=uses,
             pending=pending,
-            paused=whole and reply.stop_reason == "pause_turn",
+            paused=paused,
             compacted=any(block["type"] == "compaction" for block in kept),
             found=replies.tools_found(kept),
             container=reply.container or exchange.facts.container,
