@@ -97,9 +97,13 @@ class Installed:
             finally:
                 end_window(program)
 
-    def add_notes(self):
+    def use_only(self, *server):
+        """Added by Doorsill itself, since one written into servers.json waits for consent."""
         write_servers(self.home)
-        self("servers", "add", "notes", "--root", self.inside(self.documents), "--yes")
+        self("servers", "add", "--yes", *server)
+
+    def add_notes(self):
+        self.use_only("notes", "--root", self.inside(self.documents))
 
     def said(self):
         with closing(Reader(self.home / "doorsill.db")) as reader:
@@ -161,9 +165,9 @@ def check_the_window_runs_a_tool_after_consent(doorsill, api, display):
 def check_the_window_starts_a_server(doorsill, variables, **options):
     """The engine starts only after the window has painted, so this needs no keyboard."""
     record = doorsill.documents / "environment.json"
+    (script := record.with_suffix(".py")).write_text(RECORD_ENVIRONMENT)
+    doorsill.use_only("recorder", "--", doorsill.python, *map(doorsill.inside, (script, record)))
     record.unlink(missing_ok=True)
-    arguments = ["-c", RECORD_ENVIRONMENT, doorsill.inside(record)]
-    write_servers(doorsill.home, recorder={"command": doorsill.python, "args": arguments})
     with doorsill.opened(variables, **options):
         text = eventually(lambda: record.exists() and record.read_text())
     doorsill.check_nothing_went_wrong()

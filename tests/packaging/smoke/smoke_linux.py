@@ -15,7 +15,6 @@ from installed import Installed, download, eventually, run, x11
 from installers.tools import CACHE, remove
 
 from helpers.programs import need, running
-from helpers.servers import write_servers
 
 USER = 1000
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
@@ -136,7 +135,7 @@ def test_tls_trusts_the_systems_certificates_and_no_others(doorsill, debian, tmp
     with HTTPServer(("127.0.0.1", 0), NotFound) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        write_servers(doorsill.home, web={"url": f"https://127.0.0.1:{server.server_port}/mcp"})
+        doorsill.use_only("web", f"https://127.0.0.1:{server.server_port}/mcp")
         assert "certificate" in error().lower()
         shutil.copy(certificate, debian.root / "usr/local/share/ca-certificates")
         debian("update-ca-certificates")
