@@ -11,6 +11,7 @@ from doorsill.core.messages import Confirmation
 from doorsill.core.rules import Approval, ResultReview
 from doorsill.core.sampling import Passage, SamplingRequest
 from doorsill.core.servers import GetCatalog, Tool
+from doorsill.desktop.transcript.find import FindBar
 from helpers.pages import unnamed_controls
 from helpers.servers import write_servers
 from helpers.window import wait_until
@@ -90,6 +91,9 @@ def test_every_page_and_dialog_can_be_worked_by_keyboard(window, home):
     for action in ("servers", "permissions", "next_chat", "find", "log", "sidebar"):
         main.run(action)
         found += faults_on_each_tab(window, main, action)
+    order = list(tab_round(window, main))
+    field, area = main.findChild(FindBar).field, main.chat.load_transcript().area
+    assert (order.index(area) - order.index(field)) % len(order) == 4, "after its three buttons"
     for action in ("settings", "rename", "key", "about", "add_server", "import_servers"):
         main.run(action)
         [dialog] = wait_until(window.dialogs)

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -5,12 +6,15 @@ from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
+from benchmarks.stored_chats import store_chats
 from doorsill.core.account import AccountChanged
 from doorsill.desktop.actions import ACTIONS
 from doorsill.desktop.menus import EDITING, LAYOUT
 from doorsill.desktop.state import Saved, WindowState
 from doorsill.desktop.theme import code_font
 from helpers.window import WindowDriver, wait_until
+
+PAGE = 4096
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -73,12 +77,30 @@ def test_an_engine_that_cannot_start_is_explained_and_can_be_restarted(qapp, hom
         assert window.main.focusWidget() is window.editor
 
 
+def test_a_damaged_database_is_explained_and_costs_no_draft(window, home):
+    store_chats(home / "doorsill.db", 1)
+    with (home / "doorsill.db").open("r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(PAGE)  # The first page stays, so the file still opens.
+        file.write(b"\xff" * (size - PAGE))
+    (home / "window.json").write_text('{"drafts": {"chat0": "precious"}}')
+    main = window.open(ready=False).main
+    main.chat.forget_missing()
+    [message] = main.banner.messages
+    assert "doorsill.db: it is damaged" in message
+    assert main.chat.outbox.draft("chat0").text == "precious"
+
+
 def test_every_action_is_in_one_menu():
     listed = " ".join(" ".join(groups) for groups in LAYOUT.values()).split()
     assert sorted(listed) == sorted([*ACTIONS, *EDITING])
 
 
-def test_a_python_that_has_gone_is_explained(window, monkeypatch, tmp_path):
+def test_a_python_that_has_gone_is_explained_and_drafts_are_pruned_once_it_is_back(
+    window, home, monkeypatch, tmp_path
+):
+    store_chats(home / "doorsill.db", 1)
+    (home / "window.json").write_text('{"drafts": {"": "new", "chat0": "kept", "gone": "secret"}}')
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", str(tmp_path / "gone"))
         banner = window.open(ready=False).main.banner
@@ -88,6 +110,8 @@ def test_a_python_that_has_gone_is_explained(window, monkeypatch, tmp_path):
     window.click("Restart")
     window.wait_until_ready()
     assert not banner.messages
+    window.close()
+    assert WindowState(home / "window.json").saved.drafts == {"": "new", "chat0": "kept"}
 
 
 def test_zoom_and_a_hidden_sidebar_are_remembered(window):

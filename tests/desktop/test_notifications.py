@@ -1,5 +1,6 @@
 """Against a notification service of our own, on a private session bus."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
+from doorsill.core.messages import Confirmation
 from doorsill.desktop.notifying import SERVICE, SERVICE_PATH
 from helpers.programs import BUS_CONFIG, announcement, need, running
 from helpers.window import wait_until
@@ -86,4 +88,12 @@ def test_the_user_is_called_back_only_while_away(service, window, home, api):
     service.click(2)
     wait_until(lambda: main.chat.id == chat and main.isActiveWindow())
     wait_until(lambda: 2 in service.serve().closed)
+    other.close()
+
+    other = leave_for_another_program()
+    asked = asyncio.ensure_future(main.questions.ask(Confirmation("Start it?", "", "Yes", "No")))
+    wait_until(lambda: len(service.serve().shown) == 3)
+    assert service.shown[2] == ("Doorsill", "Doorsill is waiting for your answer.")
+    asked.cancel()
+    wait_until(lambda: not window.dialogs())
     other.close()

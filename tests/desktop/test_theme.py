@@ -1,7 +1,11 @@
 import pytest
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QIcon
 
-from doorsill.desktop.theme import TOKENS
+from doorsill.desktop.icons import _TokenIcon
+from doorsill.desktop.theme import TOKENS, Theme
 
+PLAIN = (QIcon.Mode.Normal, QIcon.State.Off)
 SURFACES = ["window", "sidebar", "raised", "sunken", "hover", "selected"]
 SURFACES += ["accent_soft", "danger_soft", "warning_soft"]
 PAIRS = [
@@ -29,3 +33,7 @@ def contrast(*colours):
 def test_text_is_readable_on_every_surface(dark):
     ratios = {pair: contrast(*(TOKENS[token][dark] for token in pair)) for pair in PAIRS}
     assert {pair: ratio for pair, ratio in ratios.items() if ratio < 4.5} == {}
+
+
+def test_an_icon_of_no_size_is_empty(qapp):
+    assert _TokenIcon(Theme(qapp), "check", "text").pixmap(QSize(0, 16), *PLAIN).isNull()

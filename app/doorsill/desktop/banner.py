@@ -29,7 +29,9 @@ class Banner(QWidget):
         self._layout.setContentsMargins(16, 8, 16, 0)
         self.setLayout(self._layout)
         self.hide()
+        context.reader.on_trouble = lambda problem: self.track("database", problem)
         engine = context.engine
+        engine.started.connect(lambda: self.track("database", ""))
         engine.failed.connect(self.tell)
         engine.died.connect(self._engine_died)
         engine.on(Trouble, lambda event: self.tell(event.message), self)
@@ -53,13 +55,15 @@ class Banner(QWidget):
         self.dismiss(source)
         if text in self.messages:
             return
+        from doorsill.desktop.forms.parts import Glyph
+
         note = QFrame()
         note.setProperty("role", "caution")
         shown = text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
         words = label(visible(shown), selectable=True)
         if shown != text:
             words.setToolTip(tip(text[: SHOWN_CHARACTERS * 8]))
-        line = row()
+        line = row(Glyph(self._context.theme, "warning", "warning"))
         line.setContentsMargins(12, 8, 8, 8)
         line.addWidget(words, 1)
         if action:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
+from doorsill.core.account import AccountChanged
 from doorsill.core.chats import (
     ChatChanged,
     Regenerate,
@@ -99,6 +100,14 @@ class ChatPage(QWidget):
         self.load_transcript().forget(chat)
         self.outbox.forget(chat)
 
+    def forget_missing(self) -> None:
+        """Drop the drafts of chats that another process has deleted."""
+        saved = self._state.saved
+        for chat in {*saved.drafts, *saved.attachments} - {NEW_CHAT, *self.outbox.working}:
+            # A database that cannot be read gives no row at all, and then every draft stays.
+            if self._context.reader.rows("SELECT count(*) FROM chats WHERE id = ?", chat) == [(0,)]:
+                self.forget(chat)
+
     @property
     def controls(self) -> "Controls":
         return self._controls or self._load_controls()
@@ -165,6 +174,8 @@ class ChatPage(QWidget):
         outbox.working_changed.connect(self._show_turn)
         outbox.queue_changed.connect(self._show_turn)
         outbox.returned.connect(self._show_returned)
+        # By its first word, the engine has made or migrated the database.
+        self._context.engine.on(AccountChanged, lambda _: self.forget_missing(), self)
         self._context.engine.on(ChatChanged, self._follow_chat, self)
         self._context.engine.on(SettingsChanged, self._follow_settings, self)
 

@@ -34,6 +34,15 @@ def move_focus(window: QWidget, areas: Sequence[QWidget | None], forward: bool) 
     return bool(stops)
 
 
+def put_before(control: QWidget, later: QWidget) -> None:
+    """Move `control` to just before `later` in the tab order."""
+    earlier = later.previousInFocusChain()
+    while earlier and (earlier.focusPolicy() == Qt.FocusPolicy.NoFocus or earlier.focusProxy()):
+        earlier = earlier.previousInFocusChain()  # Qt orders only what takes the focus itself.
+    if earlier and earlier is not control:
+        QWidget.setTabOrder(earlier, control)
+
+
 class FocusReturn(QObject):
     """Hands the keyboard back when a dialog closes, which only a window manager does unasked."""
 

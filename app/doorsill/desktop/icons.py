@@ -33,6 +33,8 @@ class _TokenIcon(QIconEngine):
         paint_icon(painter, rect, name, theme.hex("border_strong" if disabled else token))
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        if size.isEmpty():  # Qt warns of a painter on an empty pixmap.
+            return QPixmap()
         pixmap = QPixmap(size)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:

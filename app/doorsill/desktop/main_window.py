@@ -43,7 +43,7 @@ class MainWindow(QMainWindow):
         self._first_paint.start(PAINT_WAIT_MS)
         # Empty until `add_menus`, but there from the start, so that nothing moves.
         self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in MENUS}
-        self.banner = Banner(context)
+        self.banner = Banner(context)  # first, so that it hears of trouble in the first read
         self.sidebar: Sidebar = Sidebar(context, state.saved.deleting)
         self.chat: ChatPage = ChatPage(context, state)
         self._lay_out()
@@ -65,11 +65,13 @@ class MainWindow(QMainWindow):
         self.notifier = Notifier(self.context, self)
         self.questions.waiting_changed.connect(self.sidebar.chats.mark_waiting)
         self.questions.waiting_changed.connect(self.notifier.follow_waiting)
+        self.questions.asked_outside_chats.connect(self.notifier.tell_of_question)
         self.notifier.clicked.connect(self._answer_notification)
         self.shelf.resume()
         FocusReturn(self)
         # Other processes write to the database too.
         self.windowHandle().activeChanged.connect(self.sidebar.chats.refresh)
+        self.windowHandle().activeChanged.connect(self.chat.forget_missing)
 
     def put_away(self) -> None:
         """The end of `finish`. The engine must still be running."""
@@ -163,11 +165,9 @@ class MainWindow(QMainWindow):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         from doorsill.desktop.focus import move_focus
-        from doorsill.desktop.transcript.find import FindBar
 
         above = [self._built("_rail"), self.sidebar, self.banner, self._built("toasts")]
-        page = [self.chat.findChild(FindBar), self._pages, self.chat.composer]
-        return move_focus(self, [*above, *page, self._stack], forward)
+        return move_focus(self, [*above, self._pages, self.chat.composer, self._stack], forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isVisible():

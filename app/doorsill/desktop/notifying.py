@@ -15,10 +15,11 @@ from doorsill.desktop.context import Context
 
 SERVICE = "org.freedesktop.Notifications"
 SERVICE_PATH = "/org/freedesktop/Notifications"
+WAITING = "Doorsill is waiting for your answer."
 
 
 class Notifier(QObject):
-    clicked = Signal(str)  # the chat
+    clicked = Signal(str)  # the chat, if the note has one
 
     def __init__(self, context: Context, window: QWidget) -> None:
         super().__init__(window)
@@ -31,8 +32,12 @@ class Notifier(QObject):
 
     def follow_waiting(self, chats: set[str]) -> None:
         for chat in chats - self._waiting:
-            self._call(chat, "Doorsill is waiting for your answer.")
+            self._call(chat, WAITING)
         self._waiting = set(chats)
+
+    def tell_of_question(self) -> None:
+        """For a question that belongs to no chat."""
+        self._show("", "", WAITING)
 
     def close(self) -> None:
         self._desktop.withdraw()
@@ -44,9 +49,13 @@ class Notifier(QObject):
             self._call(event.chat, "Claude has finished.")
 
     def _call(self, chat: str, words: str) -> None:
-        if not QApplication.activeWindow() and (found := self._reader.chat(chat)):
+        if found := self._reader.chat(chat):
+            self._show(chat, found.title, words)
+
+    def _show(self, chat: str, title: str, words: str) -> None:
+        if not QApplication.activeWindow():
             QApplication.alert(self._window)
-            self._desktop.show(chat, visible(one_line(found.title)) or "Doorsill", words)
+            self._desktop.show(chat, visible(one_line(title)) or "Doorsill", words)
 
     def _withdraw_if_seen(self) -> None:
         if self._window.isActiveWindow():

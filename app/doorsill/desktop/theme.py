@@ -124,6 +124,7 @@ class Theme(QObject):
         values["icons"] = (RESOURCES / "icons").as_posix()
         values["mode"] = "dark" if self.dark else "light"
         values["title_size"] = f"{(_system_points() + 6) * self.zoom:.1f}pt"
+        values["subtitle_size"] = f"{(_system_points() + 2) * self.zoom:.1f}pt"
         values["icon_size"] = f"{round(16 * self.zoom)}px"
         values["mark_size"] = f"{round(14 * self.zoom)}px"
         values["mark_radius"] = f"{round(14 * self.zoom) // 2 + 1}px"

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 # Each role has a rule in theme.qss.
-LabelRole = Literal["", "title", "heading", "muted", "error", "warning", "chip"]
+LabelRole = Literal["", "title", "subtitle", "heading", "muted", "error", "warning", "chip"]
 ButtonRole = Literal["", "primary", "danger", "quiet"]
 STRETCH = None
 

@@ -5,7 +5,7 @@ import threading
 
 from PySide6.QtCore import QMimeData, QPointF, QProcess, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QScrollArea
 
 from doorsill.core.chats import Attachment
 from doorsill.core.offerings import MAX_ATTACHMENTS, AttachData, FilledPrompt
@@ -43,7 +43,8 @@ def written(folder, name, data=b"words"):
 
 def test_picking_dropping_and_pasting_attach_and_refusals_say_why(window, api, tmp_path, clipboard):
     page = window.open().main.chat
-    window.click("Attach files")
+    window.main.show_servers()
+    window.main.commands.actions["attach"].trigger()
     picker = wait_until(lambda: window.main.findChild(QFileDialog))
     picker.selectFile(str(written(tmp_path, "picked.txt")))
     picker.accept()
@@ -61,14 +62,14 @@ def test_picking_dropping_and_pasting_attach_and_refusals_say_why(window, api, t
         {"text": "a\tb", "picture": picture},
     ):
         clipboard(**pasted)
-        window.editor.paste()
-        attached(window)
+        window.editor.paste()  # The picture takes longest, and keeps its place.
     assert attached(window) == ["picked.txt", "dropped.md", "Pasted picture", "Pasted text"]
     assert window.editor.text() == "a\tb"
     chip = list(page.controls.tray.chips.values())[2]
     wait_until(lambda: not chip.thumbnail.isNull())
     assert chip.thumbnail.pixelColor(1, 1) == Qt.GlobalColor.red
     assert unnamed_controls(window.composer) == []
+    assert not page.controls.tray.findChild(QScrollArea).verticalScrollBar().maximum()
 
     window.reopen().editor.clear()
     window.click("Send")
@@ -119,8 +120,11 @@ def test_attachments_wait_queue_and_come_back_with_their_message(window, api, ho
     chat = page.id
     piece = window.request(AttachData("third.txt", b"words"))
     window.type("secret")
-    page.attach([piece])
-    page.use_prompt(FilledPrompt("Review this.", (piece,)))
+    window.main.show_servers().detail.resources.attach_requested.emit((piece,))
+    assert (page.isVisible(), attached(window)) == (True, ["third.txt"])
+    filled = FilledPrompt("Review this.", (piece,))
+    window.main.show_servers().detail.prompts.prompt_chosen.emit(filled)
+    assert page.isVisible()
     assert (window.editor.text(), attached(window)) == ("Review this.\n\nsecret", ["third.txt"])
     window.main.new_chat()
     assert attached(window) == []

@@ -14,7 +14,7 @@ def texts(panel):
     return [line.text for line in panel.lines.shown]
 
 
-def test_lines_are_filtered_searched_and_exported(qtbot, home, tmp_path, window):
+def test_lines_are_filtered_searched_exported_and_watched(qtbot, home, tmp_path, window):
     write_servers(home, crowded=CROWDED, broken={"command": "no-such-program"})
     main = window.open().main
     page, panel = main.show_servers(), main.show_log()
@@ -44,10 +44,12 @@ def test_lines_are_filtered_searched_and_exported(qtbot, home, tmp_path, window)
     panel.table.selectRow(0)
     assert '"text": "Shouted."' in panel.whole.toPlainText()
 
+    panel.wire.click()
+    panel.search.clear()
+    it_watches_only_while_shown_and_again_after_a_restart(qtbot, main)
 
-def test_it_watches_only_while_shown_and_again_after_a_restart(qtbot, home, window):
-    write_servers(home, crowded=CROWDED)
-    main = window.open().main
+
+def it_watches_only_while_shown_and_again_after_a_restart(qtbot, main):
     page, panel, events = main.show_servers(), main.show_log(), []
     main.context.engine.on(LogGrew, events.append, main)
     wait_until(lambda: texts(panel))
@@ -87,3 +89,17 @@ def test_a_flood_is_bounded_and_does_not_move_what_is_being_read(qtbot, qapp):
 def test_an_exported_entry_cannot_pose_as_two():
     text = exported([LogLine(1e9, "s", "log", "first\n2027 [other] state: ready", "error")])
     assert text.endswith("[s] error: first\n    2027 [other] state: ready\n")
+
+
+def test_the_columns_and_rows_follow_a_zoom(qtbot, qapp):
+    theme = Theme(qapp)
+    qtbot.addWidget(table := LogTable(LogModel(theme, qapp)))
+    table.show()
+    table.append([LogLine(0, "s", "stderr", "Hello")])
+    server = COLUMNS.index("Server")
+    before = (table.columnWidth(server), table.rowHeight(0))
+    theme.step_zoom(3)
+    after = (table.columnWidth(server), table.rowHeight(0))
+    theme.step_zoom(0)
+    assert all(large > 1.2 * small for small, large in zip(before, after, strict=True))
+    assert (table.columnWidth(server), table.rowHeight(0)) == before

@@ -63,12 +63,23 @@ def test_a_failed_server_explains_itself_and_can_be_disabled_and_removed(qtbot, 
     assert "no server named broken" in page.notice.text()
 
 
-def test_tools_run_by_hand_without_a_key(home, window):
-    write_servers(home, everything=everything())
+def test_real_servers_are_worked_from_the_page_without_a_key(qtbot, home, tmp_path, window):
+    first, *_ = folders = [tmp_path / name for name in ("first", "ä b", "picked")]
+    for folder in folders:
+        folder.mkdir()
+    write_servers(home, everything=everything(), crowded=CROWDED, files=filesystem(first))
     main = window.open().main
     page = main.show_servers()
+    tools_run_by_hand(main, page)
+    page.select("crowded")
+    thousands_of_tools_are_filtered_and_one_set_aside_says_why(qtbot, page.detail.tools)
+    page.select("files")
+    folders_reach_the_server(home, main, page, *folders)
+
+
+def tools_run_by_hand(main, page):
     runner = run_tool(page, "everything", "get-sum", a=1, b=2)
-    assert runner.result.isVisible()
+    wait_until(runner.result.isVisible)
     assert "is 3" in last_result(main)
     assert unnamed_controls(page) == []
     runner.form.rows["b"].input.widget.setText("two")
@@ -105,9 +116,7 @@ def test_tools_run_by_hand_without_a_key(home, window):
     wait_until(lambda: main.questions.dialog is None)
 
 
-def test_thousands_of_tools_are_filtered_and_one_set_aside_says_why(qtbot, home, window):
-    write_servers(home, crowded=CROWDED)
-    tools = window.open().main.show_servers().detail.tools
+def thousands_of_tools_are_filtered_and_one_set_aside_says_why(qtbot, tools):
     wait_until(lambda: len(tools.list.rows) == 2002)
     qtbot.keyClicks(tools.filter, "NUMBER 1999")
     assert [row.key for row in tools.list.rows] == ["tool_1999"]
@@ -120,15 +129,8 @@ def test_thousands_of_tools_are_filtered_and_one_set_aside_says_why(qtbot, home,
     assert row.detail in (tools.runner or tools).notice.text()
 
 
-def test_folders_reach_the_server(home, tmp_path, window):
-    first, dropped, picked = folders = [tmp_path / name for name in ("first", "ä b", "picked")]
-    for folder in folders:
-        folder.mkdir()
-    write_servers(home, files=filesystem(first))
-    main = window.open().main
-    page = main.show_servers()
+def folders_reach_the_server(home, main, page, first, dropped, picked):
     tab = page.detail.folders
-    wait_until(lambda: page.detail.tools.list.rows)
     page.detail.tabs.setCurrentWidget(tab)
     assert tab.empty.isVisible()
     drop(tab, home / "servers.json")

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from doorsill import __version__
+from doorsill.core.rule_words import short_path
 from doorsill.core.text import visible
 from doorsill.desktop.about.diagnostics import COPIED, copy_diagnostics
 from doorsill.desktop.context import Context
@@ -29,7 +30,9 @@ class AboutDialog(QDialog):
         )
         words.setFixedWidth(round(400 * context.theme.zoom))
         self.note = label(
-            f"Your chats are in {visible(str(context.home.data))}", "muted", selectable=True
+            f"Your chats are in {visible(short_path(str(context.home.data)))}",
+            "muted",
+            selectable=True,
         )
         close = button("Close", self.reject)
         buttons = row(button("Copy diagnostics", self._copy), STRETCH, close)

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from doorsill.core.servers import Catalog, CatalogChanged, GetCatalog, ServersChanged
+from doorsill.core.servers import Catalog, CatalogChanged, GetCatalog, ServersChanged, ServerState
 from doorsill.desktop.engine_client import EngineClient
 
 
@@ -21,7 +21,7 @@ class Catalogs(QObject):
         engine.on(ServersChanged, self._follow_servers, self)
 
     @property
-    def states(self) -> dict[str, str]:
+    def states(self) -> dict[str, ServerState]:
         event = self._engine.latest(ServersChanged)
         return {server.name: server.state for server in event.servers} if event else {}
 

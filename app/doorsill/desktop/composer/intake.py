@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
@@ -39,6 +40,7 @@ class Reading:
 
     chat: str
     name: str
+    rank: int
     pending: Pending | None = None
 
 
@@ -71,6 +73,9 @@ class Intake(QObject):
         self._engine = engine
         self._outbox = outbox
         self._readings: list[Reading] = []
+        # Attachments stand in the order in which they were chosen, whichever is read first.
+        self._ranks: dict[int, int] = {}
+        self._next_rank = count(1)
         self.refusals: defaultdict[str, list[str]] = defaultdict(list)
         self._encoded.connect(self._send_data)
 
@@ -100,7 +105,7 @@ class Intake(QObject):
     def read_resource(self, chat: str, server: str, uri: str, name: str) -> None:
         def arrived(reading: Reading, call: Call) -> None:
             if call.state == "done" and call.pieces:
-                self.add(chat, (_named(piece, name) for piece in call.pieces))
+                self.add(chat, (_named(piece, name) for piece in call.pieces), reading.rank)
             else:
                 why = call.detail or "The server sent nothing."
                 self._refuse(chat, f"{reading.name} could not be read from {server}. {why}")
@@ -115,9 +120,10 @@ class Intake(QObject):
         self._ask(self._begin(chat, name), GetPrompt(server, name, arguments), arrived)
         self.changed.emit()
 
-    def add(self, chat: str, pieces: Iterable[Piece]) -> None:
+    def add(self, chat: str, pieces: Iterable[Piece], rank: int = 0) -> None:
         new = list(pieces)
-        self._outbox.attach(chat, new[: self._room_for(chat, len(new))])
+        self._ranks |= dict.fromkeys((piece.id for piece in new), rank or next(self._next_rank))
+        self._outbox.attach(chat, new[: self._room_for(chat, len(new))], self._ranks)
         self.changed.emit()
 
     def remove(self, chat: str, item: Piece | Reading) -> None:
@@ -136,7 +142,8 @@ class Intake(QObject):
 
     def forget(self, chat: str) -> None:
         self.dismiss(chat)
-        for item in (*self.readings(chat), *self._outbox.draft(chat).attachments):
+        items: list[Piece | Reading] = [*self.readings(chat), *self._outbox.draft(chat).attachments]
+        for item in items:
             self.remove(chat, item)
 
     def _room_for(self, chat: str, wanted: int) -> int:
@@ -148,7 +155,7 @@ class Intake(QObject):
         return room
 
     def _begin(self, chat: str, name: str) -> Reading:
-        self._readings.append(Reading(chat, name))
+        self._readings.append(Reading(chat, name, next(self._next_rank)))
         return self._readings[-1]
 
     def _ask(
@@ -164,7 +171,7 @@ class Intake(QObject):
         )
 
     def _add_one(self, reading: Reading, piece: Piece) -> None:
-        self.add(reading.chat, [piece])
+        self.add(reading.chat, [piece], reading.rank)
 
     def _fail(self, reading: Reading, reason: str) -> None:
         self._readings.remove(reading)

@@ -1,6 +1,6 @@
-"""The model picker."""
+"""The model picker, and the kind of button that it is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup
@@ -10,6 +10,7 @@ from doorsill.core.account import BUILT_IN_MODELS, ListModels, Model
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.icons import icon
+from doorsill.desktop.theme import Theme
 from doorsill.desktop.widgets import literal
 
 
@@ -17,22 +18,48 @@ def _caption(model: Model) -> str:
     return literal(visible(one_line(model.name or model.id, 40)))
 
 
-class ModelPicker(QToolButton):
+class MenuPicker(QToolButton):
+    """A name with an arrow, which offers its choices in a menu above it."""
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__()
+        self._menu: QMenu | None = None
+        self.setProperty("role", "picker")
+        self.setAccessibleName(name)
+        self.setIcon(icon(theme, "chevron-down"))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # puts the arrow after the name
+
+    def offer(
+        self, captions: dict[str, str], chosen: str, pick: Callable[[str], object], note: str = ""
+    ) -> None:
+        self._menu = menu = self._menu or QMenu(self.window())
+        menu.setAccessibleName(self.accessibleName())
+        menu.clear()
+        if note:
+            menu.addAction(note).setEnabled(False)
+        group = menu.findChild(QActionGroup) or QActionGroup(menu)
+        for key, caption in captions.items():
+            action = menu.addAction(caption)
+            action.setCheckable(True)
+            action.setActionGroup(group)
+            action.setChecked(key == chosen)
+            action.triggered.connect(lambda _=False, key=key: pick(key))
+        size = menu.sizeHint()
+        menu.popup(self.mapToGlobal(QPoint(self.width() - size.width(), -size.height() - 4)))
+        menu.setActiveAction(group.checkedAction())
+
+
+class ModelPicker(MenuPicker):
     """Offers the built-in models at once, and the endpoint's own when they have been fetched."""
 
     picked = Signal(str)
 
     def __init__(self, context: Context) -> None:
-        super().__init__()
+        super().__init__(context.theme, "Model")
         self._engine = context.engine
         self._models: Sequence[Model] = BUILT_IN_MODELS
-        self._menu: QMenu | None = None
         self.model = ""
-        self.setObjectName("models")
-        self.setAccessibleName("Model")
-        self.setIcon(icon(context.theme, "chevron-down"))
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # puts the arrow after the name
         self.clicked.connect(self._open)
 
     def show_model(self, model: str) -> None:
@@ -53,19 +80,7 @@ class ModelPicker(QToolButton):
         self._engine.send(ListModels(), self._take_models, lambda _: None, owner=self)
 
     def _pop_up(self) -> None:
-        self._menu = menu = self._menu or QMenu(self.window())
-        menu.setAccessibleName("Models")
-        menu.clear()
-        group = menu.findChild(QActionGroup) or QActionGroup(menu)
-        for model in self._choices():
-            action = menu.addAction(_caption(model))
-            action.setCheckable(True)
-            action.setActionGroup(group)
-            action.setChecked(model.id == self.model)
-            action.triggered.connect(lambda _=False, model=model.id: self._pick(model))
-        size = menu.sizeHint()
-        menu.popup(self.mapToGlobal(QPoint(self.width() - size.width(), -size.height() - 4)))
-        menu.setActiveAction(group.checkedAction())
+        self.offer({model.id: _caption(model) for model in self._choices()}, self.model, self._pick)
 
     def _take_models(self, models: list[Model]) -> None:
         if models and models != list(self._models):

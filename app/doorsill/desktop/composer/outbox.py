@@ -71,12 +71,13 @@ class Outbox(QObject):
     def keep_draft(self, chat: str, text: str) -> None:
         self._keep(chat, Draft(text, self.draft(chat).attachments))
 
-    def attach(self, chat: str, pieces: Iterable[Piece]) -> None:
-        """Their content stays in the database, and out of the window's file."""
+    def attach(self, chat: str, pieces: Iterable[Piece], ranks: dict[int, int]) -> None:
+        """Add and sort by id in `ranks`. Their content stays out of the window's file."""
         draft = self.draft(chat)
         held = {piece.id for piece in draft.attachments}
         new = (replace(piece, preview="") for piece in pieces if piece.id not in held)
-        self._keep(chat, draft + Draft("", new))
+        in_order = sorted((*draft.attachments, *new), key=lambda piece: ranks.get(piece.id, 0))
+        self._keep(chat, Draft(draft.text, in_order))
 
     def detach(self, chat: str, piece: Piece) -> None:
         draft = self.draft(chat)

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
@@ -47,7 +48,7 @@ class Offer(NamedTuple):
 def _look(offer: Offer) -> Look:
     if offer.address:
         icon = "file" if "uri" in offer.item else "edit"
-        detail = offer.address if offer.address != offer.title else ""
+        detail = unquote(offer.address) if offer.address != offer.title else ""
         return Look(offer.title, detail, offer.server, icon)
     about = offer.item.get("description") or offer.item.get("title") or ""
     return Look(f"/{offer.item.get('name')}", str(about), offer.server, "chat")

@@ -13,12 +13,12 @@ from doorsill.core.text import counted
 from doorsill.desktop.composer.catalogs import Catalogs
 from doorsill.desktop.composer.choices import ICON, SPACE, Choices, Look
 from doorsill.desktop.composer.switches import SERVER_TOOLS, Switches
+from doorsill.desktop.sidebar.servers import STATES
 from doorsill.desktop.theme import Theme
 from doorsill.desktop.widgets import STRETCH, button, column, label, row
 
 WIDTH_IN_LETTERS = 66
 FEWEST_ROWS, MOST_ROWS = 3, 7
-_STATES = {"starting": "starting", "failed": "failed", "needs-auth": "needs sign-in"}
 
 
 class Entry(NamedTuple):
@@ -54,12 +54,6 @@ class ToolsPanel(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)  # or its button would reopen it
         self.setObjectName("tools")
         self.setAccessibleName("Tools")
-        self.setStyleSheet(
-            f"#tools {{ background: {theme.hex('raised')};"
-            f" border: 1px solid {theme.hex('border_strong')}; }}"
-            f"QCheckBox:disabled {{ color: {theme.hex('muted')}; }}"
-            f"QCheckBox::indicator:disabled {{ border-color: {theme.hex('border')}; }}"
-        )
         self.here: dict[str, QCheckBox] = {}
         self.always: dict[str, QCheckBox] = {}
         self.objection = label(role="warning")
@@ -108,7 +102,7 @@ class ToolsPanel(QFrame):
             self.always[name].toggled.connect(partial(self._switches.turn_default, name))
             grid.addWidget(self.here[name], line, 0)
             grid.addWidget(self.always[name], line, 1)
-        theirs = label("Anthropic's tools in this chat", "heading")
+        theirs = label("Anthropic’s tools in this chat", "heading")
         note = label("They run at Anthropic, with no consent dialog.", "muted")
         ours = label("Servers in this chat", "heading")
         for words in (theirs, note, ours, self.objection, self._none):
@@ -198,7 +192,8 @@ class ToolsPanel(QFrame):
         ours = sum(tool.tool in (LIST_RESOURCES, READ_RESOURCE) for tool in tools[-2:])
         off = sum(server == entry.server for server, _ in options.tools_off)
         count = counted(len(tools) - ours, "tool") + (f", {off:,} off" if off else "")
-        state = _STATES.get(self._catalogs.states.get(entry.server, ""), count)
+        now = self._catalogs.states.get(entry.server, "ready")
+        state = count if now == "ready" else STATES[now][0]
         unfolded = entry.server in self._opened or not self._is_named(entry.server)
         return Look(entry.server, "", state, checked=server_on, open=unfolded if tools else None)
 

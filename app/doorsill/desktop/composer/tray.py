@@ -10,6 +10,7 @@ from doorsill.core.calls import Piece
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.composer.intake import Reading
 from doorsill.desktop.context import Context
+from doorsill.desktop.forms.parts import Glyph
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results import chip
 from doorsill.desktop.widgets import STRETCH, column, icon_button, label, row
@@ -39,11 +40,12 @@ class Tray(QWidget):
         self.refusals = label(selectable=True)
         self.refusals.setMinimumWidth(1)
         close = icon_button(icon(context.theme, "close"), "Dismiss", self.dismissed.emit)
+        sign = Glyph(context.theme, "warning", "warning")
         self._caution = QFrame()
         self._caution.setProperty("role", "caution")
-        self._caution.setLayout(line := row(self.refusals, column(close, STRETCH)))
+        self._caution.setLayout(line := row(sign, self.refusals, column(close, STRETCH)))
         line.setContentsMargins(10, 6, 4, 6)
-        line.setStretch(0, 1)
+        line.setStretch(1, 1)
         self.setLayout(box := column(self._caution, self._area, spacing=GAP))
         box.setContentsMargins(0, 0, 0, 2)
 

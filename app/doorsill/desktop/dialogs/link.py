@@ -23,6 +23,8 @@ class LinkDialog(QuestionDialog[LinkQuestion]):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(context, parent, "link", "cancel")
         self._url = QUrl()
+        self._usable = False
+        context.theme.changed.connect(self._highlight_domain)
         self.problem = Callout(context.theme, failure=True)
         self.note = label("The page opens in your browser, where Claude cannot see it.", "muted")
         self.cancel = button("Cancel", self.escape)
@@ -35,13 +37,14 @@ class LinkDialog(QuestionDialog[LinkQuestion]):
 
     def draw(self, question: LinkQuestion) -> None:
         self._url = url = QUrl(question.url.strip())
-        usable = url.isValid() and url.scheme() in ("http", "https") and bool(url.host())
+        self._usable = usable = (
+            url.isValid() and url.scheme() in ("http", "https") and bool(url.host())
+        )
         # The encoded form is exactly what the browser gets, and has no look-alike letters.
         shown = real_address(question.url.strip()) if usable else question.url
         self.address = TextBlock("The whole address", shown, font=code_font())
         self.warning = Callout(self.context.theme, "\n".join(_warnings(url)) if usable else "")
-        if usable:
-            self._highlight_domain(shown)
+        self._highlight_domain()
         self.problem.say(
             ""
             if usable
@@ -59,7 +62,10 @@ class LinkDialog(QuestionDialog[LinkQuestion]):
             self.warning,
         )
 
-    def _highlight_domain(self, shown: str) -> None:
+    def _highlight_domain(self) -> None:
+        if not self._usable:
+            return
+        shown = self.address.toPlainText()
         start = len(f"{self._url.scheme()}://")
         if self._url.userInfo():
             start = shown.index("@") + 1

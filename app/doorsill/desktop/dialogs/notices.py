@@ -36,9 +36,11 @@ def _crossing(crossing: Crossing, question: Approval) -> str:
     # A quotation too, since the highlight may be pages away, or the text be URL-encoded.
     first, *others = crossing.texts
     more = f" and {len(others)} more" if others else ""
+    quote = one_line(first, 60)
+    stop = "" if quote.endswith((".", "!", "?")) and not more else "."
     return (
         f"Text from {spelled_name(crossing.source)} would go to "
-        f"{spelled_name(question.tool.server)}: “{one_line(first, 60)}”{more}."
+        f"{spelled_name(question.tool.server)}: “{quote}”{more}{stop}"
     )
 
 

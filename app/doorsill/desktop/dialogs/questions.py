@@ -72,10 +72,15 @@ class _Asked(NamedTuple):
     question: Question[Any]
 
 
+def _chat_of(asked: _Asked) -> str | None:
+    return getattr(asked.question, "chat", None)
+
+
 class Questions(QObject):
     """Shows one question at a time. Those of one kind follow each other in the same dialog."""
 
     waiting_changed = Signal(set)  # the ids of the chats that wait for an answer
+    asked_outside_chats = Signal()  # such a question has come, and no other like it was waiting
 
     def __init__(self, context: Context, window: QWidget) -> None:
         super().__init__(window)
@@ -96,6 +101,8 @@ class Questions(QObject):
         from shiboken6 import isValid
 
         asked = _Asked(asyncio.get_running_loop().create_future(), question)
+        if not _chat_of(asked) and all(map(_chat_of, self._queue)):
+            self.asked_outside_chats.emit()
         self._queue.append(asked)
         try:
             self._update()
@@ -111,7 +118,7 @@ class Questions(QObject):
             self._show_next()
         if self.dialog:
             self.dialog.set_position(self._answered + 1, self._answered + len(self._alike()))
-        waiting = {chat for asked in self._queue if (chat := getattr(asked.question, "chat", None))}
+        waiting = set(filter(None, map(_chat_of, self._queue)))
         if waiting != self.waiting:
             self.waiting = waiting
             self.waiting_changed.emit(set(waiting))

@@ -16,6 +16,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.finder.results import Results
 from doorsill.desktop.finder.searcher import Searcher
 from doorsill.desktop.icons import icon
+from doorsill.desktop.sidebar.chats import date_heading
 from doorsill.desktop.sidebar.rows import Row
 from doorsill.desktop.state import WindowState
 from doorsill.desktop.widgets import column, label
@@ -28,8 +29,8 @@ STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_PageDown: 8, Qt.Key.K
 
 def _day(moment: float) -> str:
     day, today = date.fromtimestamp(moment), date.today()
-    if day == today:
-        return "Today"
+    if (today - day).days <= 1:
+        return date_heading(day, today)
     return f"{day.day} {day:%b}" + ("" if day.year == today.year else f" {day.year}")
 
 

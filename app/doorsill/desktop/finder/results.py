@@ -4,11 +4,11 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyleOptionViewItem
 
-from doorsill.desktop.sidebar.rows import Index, Row, RowList, RowPainter
+from doorsill.desktop.sidebar.rows import Index, QuietList, Row, RowPainter
 from doorsill.desktop.theme import Theme
 
 
-class Results(RowList):
+class Results(QuietList):
     """The keyboard stays in the field, and moves the mark from there."""
 
     def __init__(self, theme: Theme) -> None:

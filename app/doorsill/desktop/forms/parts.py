@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QScrollArea, QWidget
 
 from doorsill.desktop.forms.text import TextBlock
 from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
-from doorsill.desktop.widgets import button, column, label, row
+from doorsill.desktop.widgets import button, centred, column, label, row
+
+ADVICE_WIDTH = 440
 
 
 class Glyph(QWidget):
@@ -37,7 +39,7 @@ def beside(glyph: Glyph, content: QWidget | QLayout, spacing: int = 8) -> QLayou
     return layout
 
 
-def framed(role: str, *items: QWidget | QLayout, margin: int = 12) -> QFrame:
+def framed(role: str, *items: QWidget | QLayout | None, margin: int = 12) -> QFrame:
     frame = QFrame()
     frame.setProperty("role", role)
     frame.setLayout(column(*items, margin=margin))
@@ -90,6 +92,27 @@ class Scroller(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setAccessibleName(name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._ring = QFrame(self)
+        self._ring.setObjectName("ring")
+        self._ring.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._ring.hide()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        # A dialog opens with the focus here, which needs no mark until Tab brings it back.
+        # Qt gives the same reason as it shows a dialog, but before the focus has arrived.
+        tabs = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        if event.reason() in tabs and self.hasFocus():
+            self._ring.show()
+            self._ring.raise_()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._ring.hide()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._ring.setGeometry(self.rect())
 
     def fill(self, layout: QLayout) -> None:
         if old := self.takeWidget():
@@ -113,16 +136,16 @@ class EmptyState(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading = label(role="heading")
+        self.heading = label(role="subtitle")
         self.advice = label(role="muted")
         self._act: Callable[[], object] | None = None
         self.action = button("", lambda: self._act and self._act())
         for text in (self.heading, self.advice):
             text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
             text.setMinimumWidth(1)  # or one long word would widen the window
-        self.setLayout(
-            column(None, self.heading, self.advice, row(None, self.action, None), None, margin=8)
-        )
+        words = centred(boxed(column(self.heading, self.advice, spacing=4)), ADVICE_WIDTH)
+        action = row(None, self.action, None)
+        self.setLayout(column(None, words, action, None, spacing=16, margin=8))
 
     def say(
         self, heading: str, advice: str, action: str = "", act: Callable[[], object] | None = None
@@ -140,6 +163,11 @@ def open_dialog(dialog: QDialog) -> None:
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
     dialog.activateWindow()
+
+
+def fit_screen(dialog: QDialog, width: int, height: int, zoom: float) -> None:
+    """Give a dialog its usual size at this zoom, or as much of it as the screen has."""
+    dialog.resize((QSize(width, height) * zoom).boundedTo(screen_room(dialog).size()))
 
 
 def screen_room(widget: QWidget) -> QRect:

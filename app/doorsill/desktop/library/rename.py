@@ -22,7 +22,7 @@ class RenameDialog(QDialog):
         self.problem = label(role="error")
         save = button("Rename", self._save, "primary")
         buttons = row(STRETCH, button("Cancel", self.reject), save)
-        heading = label("Rename chat", "heading")
+        heading = label("Rename chat", "title")
         self.setLayout(column(heading, self.field, self.problem, buttons, spacing=12, margin=24))
         save.setDefault(True)
         self.problem.hide()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import QEventLoop, QObject, QPoint, QStandardPaths, Qt, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from doorsill.core.library import DeleteChat, ExportChat, PinChat
 from doorsill.core.text import one_line, visible
@@ -71,16 +71,18 @@ class Shelf(QObject):
             self._context.engine.send(PinChat(chat, not found.pinned))
 
     def export(self, chat: str, form: Form) -> None:
-        from doorsill.desktop.forms.parts import open_dialog
+        from doorsill.desktop.file_pickers import pick_destination
 
         if found := self._context.reader.chat(chat):
             kind, suffix = FORMS[form]
-            dialog = QFileDialog(self._window, "Export chat", self._folder, f"{kind} (*.{suffix})")
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.setDefaultSuffix(suffix)
-            dialog.selectFile(f"{file_name(found.title)}.{suffix}")
-            dialog.fileSelected.connect(lambda path: self._write(chat, Path(path), form))
-            open_dialog(dialog)
+            pick_destination(
+                self._window,
+                "Export chat",
+                f"{file_name(found.title)}.{suffix}",
+                lambda path: self._write(chat, Path(path), form),
+                kind=kind,
+                folder=self._folder,
+            )
 
     def delete(self, chat: str) -> None:
         found = self._context.reader.chat(chat)

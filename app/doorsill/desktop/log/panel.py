@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from doorsill.core.files import write_atomically
 from doorsill.core.logs import WIRE, LogGrew, LogLine, WatchLog
@@ -16,8 +16,9 @@ from doorsill.core.servers import ServersChanged
 from doorsill.core.text import counted, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.file_pickers import pick_destination
 from doorsill.desktop.forms.inputs import Picker
-from doorsill.desktop.forms.parts import Callout, EmptyState, framed, open_dialog
+from doorsill.desktop.forms.parts import Callout, EmptyState, framed
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.log.lines import COLUMNS, LogModel, exported, text_of
@@ -189,8 +190,5 @@ class LogPanel(QWidget):
             self.whole.set_text(text)
 
     def _pick_file(self) -> None:
-        suggested = Path.home() / time.strftime("doorsill-%Y-%m-%d-%H%M%S.log")
-        picker = QFileDialog(self, "Export the log", str(suggested))
-        picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        picker.fileSelected.connect(self.export)
-        open_dialog(picker)
+        name = time.strftime("doorsill-%Y-%m-%d-%H%M%S.log")
+        pick_destination(self, "Export the log", name, self.export)

@@ -1,6 +1,6 @@
 """The rows of the log. Only those in view are ever laid out."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
@@ -28,12 +28,9 @@ class LogTable(QTableView):
         rows.hide()
         rows.setMinimumSectionSize(1)
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        rows.setDefaultSectionSize(self.fontMetrics().height() + 6)
         columns.hide()
         columns.setStretchLastSection(True)
-        for name, characters in _CHARACTERS.items():
-            width = self.fontMetrics().horizontalAdvance("0" * characters) + 16
-            self.setColumnWidth(COLUMNS.index(name), width)
+        self._fit_font()
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._following = True
         bar = self.verticalScrollBar()
@@ -68,6 +65,17 @@ class LogTable(QTableView):
         super().resizeEvent(event)
         # Where there is little room, the message gets it.
         self.setColumnHidden(COLUMNS.index("Time"), self.width() < _ROOM_FOR_TIME)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_font()
+
+    def _fit_font(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        for name, characters in _CHARACTERS.items():
+            width = self.fontMetrics().horizontalAdvance("0" * characters) + 16
+            self.setColumnWidth(COLUMNS.index(name), width)
 
     def _note_scrolling(self) -> None:
         bar = self.verticalScrollBar()

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from PySide6.QtCore import QStandardPaths, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
 
 from doorsill.core.audit import AuditRecord, ExportAudit, SearchAudit
 from doorsill.core.calls import Call, CallChanged
@@ -12,7 +12,8 @@ from doorsill.core.rules import RulesChanged
 from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
-from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, framed, open_dialog
+from doorsill.desktop.file_pickers import pick_destination
+from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, framed
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.results.arguments import ArgumentsView
@@ -154,8 +155,9 @@ class AuditTab(QWidget):
                 TextBlock("What happened", _title(record), font=font),
                 TextBlock("When, and who decided", f"{_moment(record)}{where} · {_fate(record)}"),
                 ArgumentsView(self._context.theme, record.arguments),
+                None,
             )
-            self.detail.fill(column(card, None))
+            self.detail.fill(column(card))
             if self.detail.isHidden():
                 self.detail.show()
                 self._split.setSizes([self._split.height() // 2] * 2)
@@ -163,12 +165,7 @@ class AuditTab(QWidget):
             self.detail.hide()
 
     def _choose_file(self) -> None:
-        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-        dialog = QFileDialog(self, "Export the audit log", folder)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile("doorsill-audit.jsonl")
-        dialog.fileSelected.connect(self.export_to)
-        open_dialog(dialog)
+        pick_destination(self, "Export the audit log", "doorsill-audit.jsonl", self.export_to)
 
 
 def _row(record: AuditRecord) -> Row:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from doorsill.core.forms import fields_of
@@ -12,7 +12,7 @@ from doorsill.core.servers import Catalog, GetCatalog, ServersChanged
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.forms.inputs import Picker
-from doorsill.desktop.forms.parts import Callout, Scroller, boxed, discard, framed, screen_room
+from doorsill.desktop.forms.parts import Callout, Scroller, boxed, discard, fit_screen, framed
 from doorsill.desktop.forms.text import TextBlock
 from doorsill.desktop.icons import icon
 from doorsill.desktop.theme import Theme
@@ -145,10 +145,11 @@ class RuleEditor(QDialog):
         body = Scroller("The rule")
         body.fill(column(form, self._only_when, None, spacing=12))
         buttons = row(None, button("Cancel", self.reject), self.save)
-        layout = column(body, framed("well", self.words), self.problem, buttons, margin=20)
-        layout.setStretch(0, 1)
+        parts = (label(self.windowTitle(), "title"), body, framed("well", self.words), self.problem)
+        layout = column(*parts, buttons, spacing=16, margin=24)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.resize(screen_room(self).size().boundedTo(QSize(620, 460)))
+        fit_screen(self, 640, 520, context.theme.zoom)
 
         for condition in rule.conditions:
             self.add_condition(condition)

@@ -3,11 +3,9 @@
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.parts import boxed
 from doorsill.desktop.permissions.audit_tab import AuditTab
 from doorsill.desktop.permissions.rules_tab import RulesTab
-from doorsill.desktop.theme import COLUMN_WIDTH
-from doorsill.desktop.widgets import centred, column, label
+from doorsill.desktop.widgets import column, label
 
 
 class PermissionsPage(QWidget):
@@ -20,8 +18,8 @@ class PermissionsPage(QWidget):
         self.tabs.tabBar().setAccessibleName("Rules or audit log")
         self.tabs.addTab(self.rules, "Rules")
         self.tabs.addTab(self.audit, "Audit log")
-        layout = column(label("Permissions", "title"), self.tabs, spacing=4, margin=16)
-        self.setLayout(centred(boxed(layout), COLUMN_WIDTH))
+        layout = column(label("Permissions", "title"), self.tabs, spacing=8, margin=16)
+        self.setLayout(layout)
 
     def show_audit(self) -> AuditTab:
         self.tabs.setCurrentWidget(self.audit)

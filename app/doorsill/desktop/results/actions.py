@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QToolButton, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox, QToolButton, QWidget
 
 from doorsill.core.calls import Piece
 from doorsill.core.files import write_atomically
 from doorsill.desktop.context import Context
+from doorsill.desktop.file_pickers import pick_destination
 from doorsill.desktop.icons import icon
 from doorsill.desktop.theme import Theme
 from doorsill.desktop.widgets import icon_button
@@ -53,10 +54,4 @@ def save_piece(context: Context, piece: Piece, clicked: QWidget) -> None:
             box.setText(f"Doorsill cannot write {path}: {error.strerror}. Choose another folder.")
             box.open()
 
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-    dialog = QFileDialog(window, "Save", folder)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectFile(file_name(piece))
-    dialog.fileSelected.connect(write)
-    dialog.open()
+    pick_destination(window, "Save", file_name(piece), write)

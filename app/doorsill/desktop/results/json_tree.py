@@ -43,6 +43,7 @@ class JsonTree(QTreeWidget):
         self._theme = theme
         self._nodes: list[_Node] = []
         self.setAccessibleName("Result as a tree")
+        self.setProperty("role", "well")
         self.setFont(code_font())
         self.setColumnCount(2)
         self.setHeaderHidden(True)

@@ -66,8 +66,12 @@ class FittedText(QPlainTextEdit):
 
 
 class TextBox(QWidget):
-    def __init__(self, theme: Theme, pages: Pages, name: str, language: str = "") -> None:
+    def __init__(
+        self, theme: Theme, pages: Pages, name: str, language: str = "", *, trimmed: bool = False
+    ) -> None:
+        """With `trimmed`, empty lines at the very end are left out."""
         super().__init__()
+        self._trimmed = trimmed
         self._language = language
         self._theme = theme
         self._pages = pages
@@ -120,6 +124,9 @@ class TextBox(QWidget):
         formats = {style: self._format(style) for style in _LOOKS}
         for style, spans in groupby(self._pages.page(self._number), lambda span: span.style):
             self._write(cursor, Span("".join(span.text for span in spans), style), formats)
+        trim = self._trimmed and self._number == self._pages.count - 1
+        while trim and cursor.atBlockStart() and not cursor.atStart():
+            cursor.deletePreviousChar()
         cursor.endEditBlock()
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
         if self._pages.count > 1:

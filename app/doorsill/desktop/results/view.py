@@ -122,7 +122,7 @@ class _Text(QWidget):
 
     def _show(self, *, as_tree: bool) -> None:
         if not as_tree and not self._raw:
-            self._raw = TextBox(self._context.theme, self._pages, "Result text")
+            self._raw = TextBox(self._context.theme, self._pages, "Result text", trimmed=True)
             self._box.insertWidget(0, self._raw)
         for view, wanted in ((self._tree, as_tree), (self._raw, not as_tree)):
             if view:

@@ -4,21 +4,21 @@ from collections.abc import Iterable
 from itertools import count
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt, QTimer, Signal, SignalInstance
+from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ListPresets, ParseServerText, ServerDraft
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.base import WAKE_MS
-from doorsill.desktop.forms.parts import EmptyState, Scroller, boxed, screen_room
+from doorsill.desktop.forms.parts import EmptyState, Scroller, boxed, fit_screen
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import GrowingEdit
 from doorsill.desktop.servers.draft_form import DraftForm
 from doorsill.desktop.servers.trial import Trial
 from doorsill.desktop.widgets import ElidedLabel, button, column, label, row
 
-SIZE = QSize(640, 620)
+SIZE = (640, 660)
 
 
 class AddDialog(QDialog):
@@ -80,7 +80,7 @@ class AddDialog(QDialog):
         layout = column(header, self._pages, self.trial, buttons, spacing=16, margin=24)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.resize(SIZE.boundedTo(screen_room(self).size()))
+        fit_screen(self, *SIZE, context.theme.zoom)
         self._show_start()
         self._load_presets()
 

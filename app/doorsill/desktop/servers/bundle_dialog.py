@@ -8,10 +8,11 @@ from doorsill.core.messages import JsonObject
 from doorsill.core.server_setup import BundleOffer, InstallBundle, ReadBundle
 from doorsill.core.text import as_text
 from doorsill.desktop.context import Context
+from doorsill.desktop.file_pickers import pick_path
 from doorsill.desktop.forms.form import FieldRow, SchemaForm
 from doorsill.desktop.forms.parts import Callout, Glyph, beside, framed
 from doorsill.desktop.forms.text import GrowingEdit, TextBlock, spelled_name
-from doorsill.desktop.servers.review_dialog import ReviewDialog, pick_path
+from doorsill.desktop.servers.review_dialog import ReviewDialog
 from doorsill.desktop.theme import code_font
 from doorsill.desktop.widgets import button, column, label, row
 

@@ -10,7 +10,6 @@ from doorsill.core.servers import (
     EnableServer,
     RemoveServer,
     RestartServer,
-    ServerState,
     ServerStatus,
 )
 from doorsill.desktop.context import Context
@@ -26,22 +25,11 @@ from doorsill.desktop.servers.prompts_tab import PromptsTab
 from doorsill.desktop.servers.resources_tab import ResourcesTab
 from doorsill.desktop.servers.standing import Standing
 from doorsill.desktop.servers.tools_tab import ToolsTab
+from doorsill.desktop.sidebar.servers import state_of
 from doorsill.desktop.theme import code_font
 from doorsill.desktop.widgets import ElidedLabel, button, column, icon_button, label, row
 
-# state: its words, and their colour
-STATES: dict[ServerState, tuple[str, str]] = {
-    "starting": ("Starting…", "warning"),
-    "ready": ("Ready", "accent"),
-    "failed": ("Failed", "danger"),
-    "disabled": ("Disabled", "muted"),
-    "needs-auth": ("Needs sign-in", "warning"),
-}
 _DEVELOPING = "Development mode: it restarts when its files change, and its calls never time out."
-
-
-def state_of(server: ServerStatus) -> tuple[str, str]:
-    return ("Not approved", "warning") if server.unapproved else STATES[server.state]
 
 
 class ServerDetail(QWidget):

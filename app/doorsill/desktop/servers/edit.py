@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from doorsill.core.errors import ConfigError
 from doorsill.core.server_setup import EditServer, SavedServer
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.parts import Scroller, screen_room
+from doorsill.desktop.forms.parts import Scroller, fit_screen
 from doorsill.desktop.forms.text import spelled_name
 from doorsill.desktop.servers.add import SIZE
 from doorsill.desktop.servers.draft_form import DraftForm
@@ -45,7 +45,7 @@ class EditDialog(QDialog):
         layout = column(*parts, spacing=16, margin=24)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.resize(SIZE.boundedTo(screen_room(self).size()))
+        fit_screen(self, *SIZE, context.theme.zoom)
         self._reveal(self.form.focusProxy() or self.form)
 
     def show_sign_in(self) -> None:

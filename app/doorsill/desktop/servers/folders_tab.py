@@ -6,11 +6,14 @@ from pathlib import Path, PurePath
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
+from doorsill.core.rule_words import short_path
 from doorsill.core.servers import ServerStatus, SetRoots
+from doorsill.desktop.composer.intake import files_in
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.parts import Callout, EmptyState, open_dialog
+from doorsill.desktop.file_pickers import pick_path
+from doorsill.desktop.forms.parts import Callout, EmptyState
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import spelled_name
 from doorsill.desktop.servers.bundle_dialog import SUFFIXES
@@ -67,7 +70,10 @@ class FoldersTab(QWidget):
         else:
             self.advice.setText(ADVICE)
         self.list.set_rows(
-            [Row(root, PurePath(root).name or root, root, "folder") for root in server.roots]
+            [
+                Row(root, PurePath(root).name or root, short_path(root), "folder")
+                for root in server.roots
+            ]
         )
         self.list.setVisible(bool(server.roots))
         self.empty.setVisible(not server.roots)
@@ -82,7 +88,7 @@ class FoldersTab(QWidget):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # A bundle is left to the page, which installs it.
-        if any(not path.lower().endswith(SUFFIXES) for path in dropped_paths(event)):
+        if any(not path.lower().endswith(SUFFIXES) for path in files_in(event.mimeData())):
             # Never a move, after which a file manager would delete the folder.
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
@@ -90,14 +96,10 @@ class FoldersTab(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.add(dropped_paths(event))
+        self.add(files_in(event.mimeData()))
 
     def _pick(self) -> None:
-        picker = QFileDialog(self, "Add a folder", str(Path.home()))
-        picker.setFileMode(QFileDialog.FileMode.Directory)
-        picker.setOption(QFileDialog.Option.ShowDirsOnly)
-        picker.filesSelected.connect(self.add)
-        open_dialog(picker)
+        pick_path(self, "Add a folder", lambda path: self.add([path]), folder=True)
 
     def _enable_removal(self) -> None:
         self.remove_button.setEnabled(bool(self.list.selected_keys()))
@@ -110,7 +112,3 @@ class FoldersTab(QWidget):
         self.problem.say("")
         command = SetRoots(self._server.name, tuple(dict.fromkeys(roots)))
         self._engine.send(command, failed=self.problem.say, owner=self)
-
-
-def dropped_paths(event: QDropEvent) -> list[str]:
-    return [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
+from doorsill.core.rule_words import short_path
 from doorsill.core.server_setup import (
     FindImports,
     ImportOffer,
@@ -13,12 +14,13 @@ from doorsill.core.servers import AddServer
 from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
+from doorsill.desktop.file_pickers import pick_path
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.forms.parts import Callout, Glyph, beside, framed
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.servers.draft_form import needs_schema
-from doorsill.desktop.servers.review_dialog import ReviewDialog, pick_path
+from doorsill.desktop.servers.review_dialog import ReviewDialog
 from doorsill.desktop.theme import code_font
 from doorsill.desktop.widgets import ElidedLabel, button, column, label, literal, row
 
@@ -68,7 +70,7 @@ class ImportDialog(ReviewDialog):
         self._loading = self._context.engine.send(command, self._list, self._refuse, owner=self)
 
     def read(self, path: str) -> None:
-        self._begin(spelled_name(path), reading=True)
+        self._begin(spelled_name(short_path(path)), reading=True)
         command = ReadImport(path)
         self._loading = self._context.engine.send(command, self._review, self._refuse, owner=self)
 
@@ -152,6 +154,8 @@ class ImportDialog(ReviewDialog):
 
 def _row(source: ImportSource) -> Row:
     if source.problem:
-        return Row(source.path, source.host, source.path, "warning", "Unreadable", "warning")
+        return Row(
+            source.path, source.host, short_path(source.path), "warning", "Unreadable", "warning"
+        )
     note = counted(source.servers, "new server") if source.servers else "Nothing new"
-    return Row(source.path, source.host, source.path, "file", note)
+    return Row(source.path, source.host, short_path(source.path), "file", note)

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from doorsill.core.calls import Call
 from doorsill.core.servers import ServersChanged, ServerStatus
 from doorsill.core.text import counted
+from doorsill.desktop.composer.intake import files_in
 from doorsill.desktop.context import Context
+from doorsill.desktop.file_pickers import pick_path
 from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.forms.parts import Callout, EmptyState, boxed, open_dialog
 from doorsill.desktop.forms.rows import Row, RowList
@@ -17,10 +19,9 @@ from doorsill.desktop.forms.text import spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.servers.add import AddDialog
 from doorsill.desktop.servers.bundle_dialog import SUFFIXES, BundleDialog
-from doorsill.desktop.servers.detail import ServerDetail, state_of
-from doorsill.desktop.servers.folders_tab import dropped_paths
+from doorsill.desktop.servers.detail import ServerDetail
 from doorsill.desktop.servers.import_dialog import ImportDialog
-from doorsill.desktop.servers.review_dialog import pick_path
+from doorsill.desktop.sidebar.servers import state_of
 from doorsill.desktop.widgets import button, column, label, row
 
 LIST_WIDTH = 216
@@ -62,7 +63,8 @@ class ServersPage(QWidget):
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self._content)
         buttons = row(self.import_button, self.add_button)
-        header = row(label("Servers", "title"), self.picker, None, buttons, spacing=16)
+        header = row(title := label("Servers", "title"), self.picker, None, buttons, spacing=16)
+        header.setAlignment(title, Qt.AlignmentFlag.AlignTop)  # where other pages have theirs
         header.setStretch(1, 4)
         self.setLayout(column(header, self.notice, self._stack, spacing=12, margin=16))
         self._arrange()
@@ -167,7 +169,7 @@ class ServersPage(QWidget):
 
 
 def _dropped_bundles(event: QDropEvent) -> list[str]:
-    return [path for path in dropped_paths(event) if path.lower().endswith(SUFFIXES)]
+    return [path for path in files_in(event.mimeData()) if path.lower().endswith(SUFFIXES)]
 
 
 def _row(server: ServerStatus) -> Row:

@@ -1,6 +1,7 @@
 """A server's resources and templates: browse, preview, follow and attach."""
 
 import time
+from urllib.parse import unquote
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -53,7 +54,7 @@ class ResourcesTab(CatalogTab):
 
 def _row(item: JsonObject) -> Row:
     address, about = address_of(item), str(item.get("description") or "")[:300]
-    detail = f"{address}  ·  {about}" if about else address
+    detail = "  ·  ".join(filter(None, (unquote(address), about)))
     if "uriTemplate" in item:
         return Row(address, title_of(item), detail, "edit", "Template")
     mime = str(item.get("mimeType") or "")

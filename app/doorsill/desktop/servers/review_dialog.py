@@ -1,14 +1,11 @@
 """What the Import and bundle dialogs share: something to read, then a button that starts it."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.base import WAKE_MS
-from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, open_dialog, screen_room
+from doorsill.desktop.forms.parts import Callout, EmptyState, Scroller, fit_screen
 from doorsill.desktop.servers.add import SIZE
 from doorsill.desktop.widgets import ElidedLabel, button, column, row
 
@@ -37,7 +34,7 @@ class ReviewDialog(QDialog):
         self.frame.setStretch(1, 1)
         self.frame.setStretch(2, 1)
         self.setLayout(self.frame)
-        self.resize(SIZE.boundedTo(screen_room(self).size()))
+        fit_screen(self, *SIZE, context.theme.zoom)
 
     def confirm(self) -> None:
         raise NotImplementedError
@@ -64,18 +61,3 @@ class ReviewDialog(QDialog):
         self.go.setText(go)
         self.go.setVisible(bool(go))
         self.go.setEnabled(False)
-
-
-def pick_path(
-    parent: QWidget,
-    title: str,
-    picked: Callable[[str], object],
-    kinds: str = "",
-    *,
-    folder: bool = False,
-) -> None:
-    picker = QFileDialog(parent, title, str(Path.home()), kinds)
-    modes = QFileDialog.FileMode
-    picker.setFileMode(modes.Directory if folder else modes.ExistingFile)
-    picker.fileSelected.connect(picked)
-    open_dialog(picker)

@@ -9,7 +9,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.settings import ChangeSettings, SettingsChanged
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.parts import Callout, Scroller, framed, screen_room
+from doorsill.desktop.forms.parts import Callout, Scroller, fit_screen, framed
 from doorsill.desktop.settings.controls import SettingLine
 from doorsill.desktop.settings.declared import Setting, declared
 from doorsill.desktop.welcome.key_dialog import KeyPanel
@@ -53,8 +53,7 @@ class SettingsDialog(QDialog):
         footer.setStretch(0, 1)
         layout = column(label("Settings", "title"), self.notice, self.tabs, footer, margin=24)
         self.setLayout(layout)
-        room, zoom = screen_room(parent), context.theme.zoom
-        self.resize(min(round(640 * zoom), room.width()), min(round(600 * zoom), room.height()))
+        fit_screen(self, 640, 600, context.theme.zoom)
         for line in self.lines.values():
             line.finished.connect(self.save)
             line.setEnabled(False)  # until the engine has said what is in force

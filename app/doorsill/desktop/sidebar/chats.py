@@ -10,7 +10,7 @@ from doorsill.core.chats import Chat, ChatChanged, TurnEnded
 from doorsill.core.settings import SettingsChanged
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.sidebar.rows import Row, RowList
+from doorsill.desktop.sidebar.rows import QuietList, Row
 
 FIRST_PAGE, PAGE = 32, 128
 RECENT = ((0, "Today"), (1, "Yesterday"), (7, "Previous 7 days"), (30, "Previous 30 days"))
@@ -21,7 +21,7 @@ def date_heading(day: date, today: date) -> str:
     return next((name for days, name in RECENT if age <= days), None) or f"{day:%B %Y}"
 
 
-class ChatList(RowList):
+class ChatList(QuietList):
     refreshed = Signal()
     menu_requested = Signal(str, QPoint)
     rename_requested = Signal(str)

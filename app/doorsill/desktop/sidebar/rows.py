@@ -70,7 +70,7 @@ class RowModel(QAbstractListModel):
             self.dataChanged.emit(self.index(0), self.index(new - 1))
 
 
-class RowList(QListView):
+class QuietList(QListView):
     """A click or Enter picks a row; the arrow keys only move."""
 
     picked = Signal(str)
@@ -142,7 +142,7 @@ class RowList(QListView):
 
 
 class RowPainter(QStyledItemDelegate):
-    def __init__(self, theme: Theme, view: RowList) -> None:
+    def __init__(self, theme: Theme, view: QuietList) -> None:
         super().__init__(view)
         self.theme = theme
         self._view = view

@@ -3,29 +3,35 @@
 from doorsill.core.servers import ServersChanged, ServerState, ServerStatus
 from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.sidebar.rows import Row, RowList
+from doorsill.desktop.sidebar.rows import QuietList, Row
 
 MOST_ROWS = 5
-# state: its word, the word's colour, the dot's colour
-_LOOKS: dict[ServerState, tuple[str, str, str]] = {
-    "starting": ("Starting…", "muted", "warning"),
-    "ready": ("Ready", "muted", "accent"),
-    "failed": ("Failed", "danger", "danger"),
-    "disabled": ("Off", "muted", "border_strong"),
-    "needs-auth": ("Sign in", "warning", "warning"),
+# state: its words, and their colour
+STATES: dict[ServerState, tuple[str, str]] = {
+    "starting": ("Starting…", "warning"),
+    "ready": ("Ready", "accent"),
+    "failed": ("Failed", "danger"),
+    "disabled": ("Disabled", "muted"),
+    "needs-auth": ("Needs sign-in", "warning"),
 }
 
 
+def state_of(server: ServerStatus) -> tuple[str, str]:
+    return ("Not approved", "warning") if server.unapproved else STATES[server.state]
+
+
 def _row(server: ServerStatus) -> Row:
-    note, note_token, dot_token = _LOOKS[server.state]
+    note, token = state_of(server)
     if server.state == "ready" and server.tools:
         note = counted(server.tools, "tool")
+    note_token = "muted" if server.state in ("starting", "ready") else token
+    dot_token = "border_strong" if token == "muted" else token
     name = visible(one_line(server.name))
     details = visible(f"{name}\n{one_line(server.error or server.target, 400)}".strip())
     return Row(server.name, name, note, note_token, dot_token, details)
 
 
-class ServerList(RowList):
+class ServerList(QuietList):
     def __init__(self, context: Context) -> None:
         super().__init__(context.theme, "Servers")
         self._theme = context.theme

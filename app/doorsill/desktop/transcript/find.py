@@ -102,6 +102,7 @@ class FindBar(QWidget):
         older = icon_button(icon(theme, "chevron-up"), "Earlier match", lambda: self._step(1))
         newer = icon_button(icon(theme, "chevron-down"), "Later match", lambda: self._step(-1))
         close = icon_button(icon(theme, "close"), "Close", self.dismiss)
+        self.controls = (self.field, older, newer, close)
         bar = QWidget()
         bar.setLayout(row(self.field, self.tally, older, newer, close, spacing=4))
         box = centred(bar, COLUMN_WIDTH)

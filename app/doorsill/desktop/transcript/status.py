@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from doorsill.core.text import one_line, visible
+from doorsill.desktop.forms.parts import Glyph
 from doorsill.desktop.transcript.row_widget import Host, RowWidget
 from doorsill.desktop.transcript.rows import Place, Status
 from doorsill.desktop.widgets import button, column, label, row
@@ -30,8 +31,9 @@ class StatusRow(RowWidget):
             reason = label(visible(one_line(content.retry, 400)))
             reason.setMinimumWidth(1)
             cancel = button("Cancel", lambda: self.act("stop"))
-            box = row(column(reason, self._countdown, spacing=2), cancel, margin=10)
-            box.setStretch(0, 1)
+            clock = Glyph(self.theme, "clock", "warning")
+            box = row(clock, column(reason, self._countdown, spacing=2), cancel, margin=10)
+            box.setStretch(1, 1)
             self._banner = QFrame()
             self._banner.setProperty("role", "caution")
             self._banner.setLayout(box)

@@ -19,6 +19,7 @@ from doorsill.core.chats import (
     TurnStarted,
 )
 from doorsill.desktop.context import Context
+from doorsill.desktop.focus import put_before
 from doorsill.desktop.icons import icon
 from doorsill.desktop.transcript import rows
 from doorsill.desktop.transcript.card import CardRow
@@ -149,6 +150,8 @@ class Transcript(QWidget):
         if not self._find:
             self._find = FindBar(self._context)
             self._box.insertWidget(0, self._find)
+            for control in self._find.controls:
+                put_before(control, self.area)
             self._find.changed.connect(self._show_found)
             self._find.closed.connect(self._close_find)
         self._find.open(self.area.model)

@@ -49,9 +49,12 @@ class ServerOffer(QWidget):
             self.import_button.show()
 
     def _offer(self, presets: list[ServerDraft]) -> None:
+        from doorsill.core.rule_words import short_path
+
         self._preset = next((preset for preset in presets if preset.name == PRESET), None)
         if self._preset:
-            self.words.setText(OFFER.format(folder=", ".join(self._preset.entry["roots"])))
+            folders = ", ".join(map(short_path, self._preset.entry["roots"]))
+            self.words.setText(OFFER.format(folder=folders))
         self._show_outcome("")
 
     def _add(self) -> None:
