@@ -1,0 +1,23 @@
+"""Every scene by name, in the order in which they are drawn."""
+
+from gallery import chatting, managing, questions, starting
+
+SCENES = {
+    "first-run": starting.first_run,
+    "banners": starting.banners,
+    "hero": questions.hero,
+    "library": managing.library,
+    "permissions": managing.permissions,
+    "servers": managing.servers,
+    "composer": chatting.composer,
+    "anthropic": chatting.anthropic_tools,
+    "replies": chatting.replies,
+    "cards": chatting.cards,
+    "errors": chatting.errors,
+    "consent": questions.consent,
+    "questions": questions.from_servers,
+    "log": managing.log,
+    "settings": managing.settings,
+    "small": managing.small_screen,
+    "server-setup": starting.server_setup,
+}
