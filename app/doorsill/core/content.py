@@ -5,6 +5,7 @@ import json
 import re
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 import msgspec
 
@@ -65,7 +66,7 @@ def content_of(block: JsonObject) -> Content:
 
 def resource_content(resource: JsonObject) -> Content:
     uri = str(resource.get("uri") or "")
-    title = uri.rstrip("/").rpartition("/")[2]
+    title = unquote(uri).rstrip("/").rpartition("/")[2]
     match resource:
         case {"text": str(text)}:
             return text_content(text, title, uri)
