@@ -53,7 +53,8 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        doorsill(prog_name="doorsill")
+        # On Windows, Click would expand *, ~ and %NAME% in prompts and patterns.
+        doorsill(prog_name="doorsill", windows_expand_args=False)
     except DoorsillError as error:
         complain(str(error))
         return 2 if isinstance(error, ConfigError) else 1

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from doorsill.core.entries import as_written
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ServerEntry
 from doorsill.servers import commands, variables
+from doorsill.servers.literal_secrets import lift_secrets
 from doorsill.servers.owner import Owner
 
 # All that a child inherits. Anything else may be a secret, as our own API key is.
@@ -46,6 +48,8 @@ def is_credential(name: str) -> bool:
 
 async def expand(server: str, entry: ServerEntry, owner: Owner) -> ServerEntry:
     """Fill in variables, from the environment and then from this server's keyring entries."""
+    for written_out in lift_secrets(as_written(entry))[1].values():
+        owner.hold(written_out)
     values: dict[str, str | None] = {}
     for name in variables.names_read(entry):
         value = os.environ.get(name)
@@ -69,6 +73,10 @@ def child_environment(
     ours: Mapping[str, str], entry_env: Mapping[str, str], system: str = sys.platform
 ) -> dict[str, str]:
     inherited = {name: value for name, value in ours.items() if _INHERITED.fullmatch(name)}
+    if system == "win32" and "PATH" in inherited:
+        # PySide6 adds its folder of libraries, and the window hands that on to the engine.
+        folders = inherited["PATH"].split(";")
+        inherited["PATH"] = ";".join(f for f in folders if not f.endswith("\\PySide6"))
     env = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **inherited, **entry_env}
     # There an entry's Path replaces our PATH.
     return {name.upper(): value for name, value in env.items()} if system == "win32" else env
@@ -83,10 +91,10 @@ async def program_for(expanded: ServerEntry, shell: commands.LoginShell) -> Prog
         raise ConfigError(f'The working folder {cwd} does not exist. Create it, or change "cwd".')
     if expanded.builtin:
         env["DOORSILL_ROOTS"] = json.dumps([str(Path.home() / root) for root in expanded.roots])
-        return Program([sys.executable, "-P", "-m", f"doorsill.{expanded.builtin}"], env, cwd)
-    if "PATH" in expanded.env:
-        program = commands.find(expanded.command, env, cwd)
+        command = [sys.executable, "-P", "-m", f"doorsill.{expanded.builtin}"]
+    elif "PATH" in expanded.env:
+        command = [commands.find(expanded.command, env, cwd), *expanded.args]
     else:
         program, env["PATH"] = await shell.locate(expanded.command, env, cwd)
-    command = [program, *expanded.args]
+        command = [program, *expanded.args]
     return Program(commands.windows_command(command, env) if os.name == "nt" else command, env, cwd)
