@@ -5,6 +5,7 @@ python3 dev.py run [ARGS]     open the window, or run a doorsill command
 python3 dev.py test [ARGS]    run the tests; ARGS go to pytest
 python3 dev.py check          lint, and check formatting, types and import layers
 python3 dev.py bench [ARGS]   run the benchmarks
+python3 dev.py gallery        draw every screen, light and dark, into dist/gallery/
 python3 dev.py package linux|windows|macos|wheel [--smoke]
                               build downloads into dist/, then install and try them
 """
@@ -54,6 +55,7 @@ FOR_TESTS = {
     "dbus-daemon": "dbus dbus-daemon dbus",
     "dbus-send": "dbus dbus-tools dbus",
     "gnome-keyring-daemon": "gnome-keyring gnome-keyring gnome-keyring",
+    "bwrap": "bubblewrap bubblewrap bubblewrap",
     "git": "git git git",
     "npm": "npm npm npm",
 }
@@ -64,8 +66,8 @@ FOR_PACKAGE = {
     "macos": {"zip": "zip", "unzip": "unzip"},
 }
 FOR_SMOKE = {
-    "linux": {"debootstrap": "debootstrap", "bwrap": "bubblewrap", "weston": "weston"},
-    "windows": {"wine": "wine", "/usr/lib/wine/wine64": "wine64", "bwrap": "bubblewrap"},
+    "linux": {"debootstrap": "debootstrap", "weston": "weston"},
+    "windows": {"wine": "wine", "/usr/lib/wine/wine64": "wine64"},
 }
 
 
@@ -210,7 +212,7 @@ def package(system: str = "--help", *options: str) -> int:
 
 
 def main(command: str = "", *arguments: str) -> int:
-    if command not in ("run", "test", "check", "bench", "package"):
+    if command not in ("run", "test", "check", "bench", "gallery", "package"):
         say(str(__doc__))
         return 0 if command in ("-h", "--help") else 2
     install_project(for_development=command != "run")
@@ -224,10 +226,11 @@ def main(command: str = "", *arguments: str) -> int:
     install_system_packages({**FOR_QT, **FOR_TESTS})
     install_test_servers()
     os.chdir(ROOT)
+    os.environ["PATH"] += os.pathsep + str(Path(find_uv()).parent)  # A test runs uvx.
     if command == "test":
         return hand_over("pytest", "-n", "auto", "--dist", "worksteal", *arguments)
     os.environ["PYTHONPATH"] = str(ROOT / "tests")
-    return hand_over("benchmarks", *arguments)
+    return hand_over("benchmarks" if command == "bench" else command, *arguments)
 
 
 if __name__ == "__main__":

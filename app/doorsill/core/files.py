@@ -1,8 +1,9 @@
 """Writing a file so that a crash leaves the old content or the new, never a part."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 
@@ -17,6 +18,12 @@ def replacing(path: Path) -> Iterator[BufferedWriter]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        # Windows refuses while another program, such as a virus scanner, has either file open.
+        for pause in (0.02, 0.1, 0.4) if os.name == "nt" else ():
+            with suppress(PermissionError):
+                draft.replace(target)
+                return
+            time.sleep(pause)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -22,6 +22,7 @@ class _PrivateLog(RotatingFileHandler):
         # The SDKs quote what they could not parse, which may hold chat text or a secret.
         if not record.name.startswith(("mcp", "client", "anthropic", "httpx", "httpcore")):
             super().emit(record)
+            self.close()  # Other processes rotate the same file. The next record opens it again.
 
     def handleError(self, record: logging.LogRecord) -> None:
         """A log that cannot be written has nowhere to say so."""

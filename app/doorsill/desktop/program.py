@@ -1,5 +1,6 @@
 """The window's life: paint first, then build the rest in small steps, and end cleanly."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -94,6 +95,7 @@ class Program(QObject):
     def _start_engine(self) -> None:
         import asyncio
 
+        os.environ["QT_API"] = "pyside6"  # qasync would follow a value meant for another program.
         import qasync
 
         self._loop = qasync.QEventLoop(self._app, already_running=True)

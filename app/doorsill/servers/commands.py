@@ -80,7 +80,8 @@ def _ask(shell: str, *options: str) -> str:
             try:
                 process.wait(limits.SHELL_SECONDS)
             except subprocess.TimeoutExpired:
-                os.killpg(process.pid, signal.SIGKILL)
+                if sys.platform != "win32":
+                    os.killpg(process.pid, signal.SIGKILL)
         return os.fsdecode(answer.read())
     return ""
 
