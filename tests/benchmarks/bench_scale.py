@@ -128,7 +128,7 @@ SIZES = {
     resources: 10_000,
     result_bytes: 20_000_000,
     servers: 50,
-    imported_servers: 200,
+    imported_servers: 500,
     audit_rows: 1_000_000,
     audit_rows_searched: 1_000_000,
     exported_messages: 10_000,
