@@ -1,6 +1,11 @@
 import json
 from pathlib import Path
 
+import pytest
+from click.testing import CliRunner
+
+from doorsill.cli.servers import servers
+from doorsill.core.errors import ConfigError
 from helpers.engine import scripted
 from helpers.servers import write_servers
 from sample_servers.bundled import pack_bundle
@@ -56,3 +61,29 @@ def test_a_bundle_is_added_and_the_doctor_explains_every_server(doorsill, home, 
     ]
     assert "Cause: The command no-such-program was not found" in gone
     assert "Next: " in gone
+
+
+def test_add_shows_all_that_it_sets_and_keeps_relative_paths_working(doorsill, home, tmp_path):
+    (tmp_path / "server.py").touch()
+    typed = ["--env", "NODE_OPTIONS=--require=x", "--env", "K=${UNSET}", "--", "py", "server.py"]
+    added = doorsill("servers", "add", "mine", "--yes", *typed, cwd=tmp_path)
+    for words in ("Sets: NODE_OPTIONS=--require=x", "Reads: UNSET", "Set UNSET", str(tmp_path)):
+        assert words in added.stderr
+    assert saved(home)["mine"]["cwd"] == str(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["add", "taken", "--", "x"], "already a server"),
+        (["add", "a", "--yess", "--", "x"], "no option --yess"),
+        (["add", "a", "--header", "A: b", "--", "x"], "takes --env"),
+        (["add", "a", "--env", "A=b", "https://example.invalid"], "takes --header"),
+        (["add", "a", '{"b": {"command": "x"}, "c": {"command": "y"}}'], "several servers: b, c"),
+        (["import", "~nobody-here/a.json"], "no such file"),
+    ],
+)
+def test_a_slip_is_named_before_anything_is_asked(home, arguments, cause):
+    write_servers(home, taken={"command": "x"})
+    with pytest.raises(ConfigError, match=cause):
+        CliRunner().invoke(servers, arguments, catch_exceptions=False)

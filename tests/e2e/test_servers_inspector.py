@@ -1,6 +1,7 @@
 """Each feature of MCP from the Servers page. One window goes through them all for a transport."""
 
 import json
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -13,7 +14,7 @@ from helpers.engine import scripted
 from helpers.pages import open_tool, run_tool, unnamed_controls
 from helpers.servers import everything, everything_over_http, write_servers
 from helpers.window import WindowDriver, wait_until
-from sample_servers.entries import stateless
+from sample_servers.entries import FOLDER, stateless
 
 DOCUMENT = "demo://resource/static/document/architecture.md"
 
@@ -188,6 +189,24 @@ def test_a_server_of_2026(qapp, home):
         assert look.complete(dialog.form, "thing", "j") == "jam"
         window.press(Qt.Key.Key_Return)
         assert filled == ["sample://jam"]
+
+
+def test_a_task_runs_to_its_result_in_both_forms(qapp, home, tmp_path):
+    eras = ("handshake", "stateless")
+    arguments = ["-IS", str(FOLDER / "patient.py"), str(tmp_path)]
+    write_servers(home, **{e: {"command": sys.executable, "args": [*arguments, e]} for e in eras})
+    with WindowDriver() as window:
+        look = Inspector(window.open())
+        for era in eras:
+            runner = open_tool(look.page, era, "job")
+            runner.run_button.click()
+            wait_until(lambda runner=runner: "Working" in runner.status.text())
+            (tmp_path / "finish").touch()
+            wait_until(lambda runner=runner: not runner.running)
+            (tmp_path / "finish").unlink()
+            call = look.last_call()
+            assert (call.server, call.state) == (era, "done")
+            assert "Finished at last." in runner.outcome.for_claude.toPlainText()
 
 
 def test_ten_thousand_resources_are_filtered_and_a_failure_says_why(qapp, home, tmp_path):

@@ -63,7 +63,9 @@ async def test_over_stdio_an_answer_with_one_meaning_arrives(host):
         with pytest.raises(DoorsillError, match="No such city"):
             await host.call("raw", text=f'{{"jsonrpc":"2.0","id":ID,"error":{error}}}\n')
     assert await host.text("raw", text='{"jsonrpc":"2.0","id":ID,"result":null}\n') == ""
-    for words in ('"jsonrpc"', "fits no request", "several lines", "Replaced bytes"):
+    idless = '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Too big"}}'
+    assert await host.text("raw", text=f"{idless}\n{GOOD}\n") == "ok"
+    for words in ('"jsonrpc"', "fits no request", "several lines", "Replaced bytes", "Too big"):
         assert words in str(server.status.mended)
     assert len(host.launched) == 1
 

@@ -16,12 +16,13 @@ from doorsill.core.text import as_text, one_line, visible
 
 def add_bundle(file: str, settings: tuple[str, ...], yes: bool) -> None:
     from doorsill.cli.running import with_engine
+    from doorsill.servers.variables import at_home
 
     values: JsonObject = {}
     for setting in settings:
         ((key, value),) = options.parse_pairs("--set", (setting,)).items()
         values.setdefault(key, []).append(value)
-    path = str(Path(file).expanduser().absolute())
+    path = str(Path(at_home(file)).absolute())
     offer = with_engine(lambda host: host.run(ReadBundle(path)), servers=[])
     bundle = offer.bundle
     note(f"{bundle.title} {bundle.version}, which says that it is by {bundle.maker}", bold=True)

@@ -2,7 +2,6 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import asdict
@@ -13,11 +12,8 @@ from doorsill.cli.server_questions import ask_for_secrets, confirm
 from doorsill.core.errors import ConfigError
 from doorsill.core.paths import Home
 from doorsill.core.server_setup import ImportPlan, ImportSource
-from doorsill.core.servers import AddServer
+from doorsill.core.servers import AddServer, AddServers
 from doorsill.core.text import counted
-
-if TYPE_CHECKING:
-    from doorsill.engine.host import Host
 
 
 @click.command("import")
@@ -31,13 +27,14 @@ def import_servers(file: str | None, dry_run: bool, as_json: bool, yes: bool) ->
     FILE is only read. Its trust settings are left behind, and no server is started.
     """
     from doorsill.engine.server_imports import find_sources, plan_import
+    from doorsill.servers.variables import at_home
     from doorsill.storage.servers_file import ServersFile
 
     existing = ServersFile(Home.locate().servers).read()
     if file is None:
         _list(find_sources(existing, every=True), as_json)
         return
-    plan = plan_import(Path(file).expanduser(), existing)
+    plan = plan_import(Path(at_home(file)), existing)
     if not plan.offers and plan.problems:
         raise ConfigError("\n".join(plan.problems))
     _show(plan, file)
@@ -92,8 +89,4 @@ def _show(plan: ImportPlan, file: str) -> None:
 def _add(commands: list[AddServer]) -> None:
     from doorsill.cli.running import with_engine
 
-    async def add_all(host: "Host") -> None:
-        for command in commands:
-            await host.run(command)
-
-    with_engine(add_all, servers=[])
+    with_engine(lambda host: host.run(AddServers(tuple(commands))), servers=[])

@@ -1,7 +1,10 @@
 """`doorsill servers`: list, add and remove them, and sign in to them."""
 
 import os
+import re
 import shlex
+import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -13,11 +16,12 @@ from doorsill.cli.server_bundles import add_bundle
 from doorsill.cli.server_doctor import doctor
 from doorsill.cli.server_import import import_servers
 from doorsill.cli.server_questions import ask_for_secrets, confirm
-from doorsill.core.entries import describe, parse_entry
+from doorsill.core.entries import check_free, parse_entry
 from doorsill.core.errors import ConfigError
 from doorsill.core.offerings import SignIn, SignOut
+from doorsill.core.paths import Home
 from doorsill.core.servers import AddServer, RemoveServer, ServerDraft, ServerStatus
-from doorsill.core.text import counted, scrub, visible
+from doorsill.core.text import counted, scrub
 
 if TYPE_CHECKING:
     from doorsill.engine.host import Host
@@ -85,6 +89,8 @@ def add(
     Secret values go to the keyring, and servers.json keeps a reference.
     """
     from doorsill.cli.running import with_engine
+    from doorsill.engine.server_approvals import launch_words
+    from doorsill.storage.servers_file import ServersFile
 
     if name.lower().endswith((".mcpb", ".dxt")) and not target:
         if env or header or root:
@@ -93,23 +99,14 @@ def add(
         return
     if settings:
         raise ConfigError("--set is for bundles. Use --env or --header.")
-    draft = _draft(name, target)
-    entry = dict(draft.entry)
-    headers = {
-        key: text.strip() for key, text in options.parse_pairs("--header", header, ":").items()
-    }
-    for key, given in (("env", options.parse_pairs("--env", env)), ("headers", headers)):
-        if given:
-            entry[key] = entry.get(key, {}) | given
-    if root:
-        entry["roots"] = [os.path.abspath(os.path.expanduser(folder)) for folder in root]  # noqa: PTH100, PTH111
-    parsed = parse_entry(entry)
+    name = scrub(name)
+    check_free(name, ServersFile(Home.locate().servers).read())
+    draft = _with_options(_draft(name, target), env, header, root)
+    parsed = parse_entry(draft.entry)
     note(f"{name} will {'contact' if parsed.url else 'run, with your own rights'}:", bold=True)
-    note(f"  {visible(describe(parsed))}")
-    for line in filter(None, (draft.summary, *(f"Folder: {folder}" for folder in parsed.roots))):
-        note(f"  {line}")
+    note(textwrap.indent(f"{launch_words(parsed)}\n{draft.summary}".rstrip(), "  "))
     confirm("Add it?", yes)
-    command = AddServer(scrub(name), entry, ask_for_secrets(draft))
+    command = AddServer(name, draft.entry, ask_for_secrets(draft))
     with_engine(lambda host: host.run(command), servers=[])
     say(f"Added {name}. `doorsill servers list` shows whether it connects.")
 
@@ -150,9 +147,19 @@ def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
     from doorsill.servers.pasting import parse_pasted
     from doorsill.servers.presets import presets
 
+    if target and target[0].startswith("-"):
+        raise ConfigError(
+            f"There is no option {target[0]}. `doorsill servers add --help` lists them."
+        )
     if target:
         # One word may be a URL, a snippet or a quoted line; several are split already.
-        return parse_pasted(scrub(target[0] if len(target) == 1 else shlex.join(target)))[0]
+        drafts = parse_pasted(scrub(target[0] if len(target) == 1 else shlex.join(target)))
+        if named := [draft for draft in drafts if draft.name == name or len(drafts) == 1]:
+            return named[0]
+        raise ConfigError(
+            f"This holds several servers: {', '.join(draft.name for draft in drafts)}. Give one of "
+            "those names, or add them all with `doorsill servers import FILE`."
+        )
     known = {preset.name: preset for preset in presets()}
     if name not in known:
         raise ConfigError(
@@ -160,3 +167,35 @@ def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
             "or -- and a command."
         )
     return known[name]
+
+
+def _with_options(
+    draft: ServerDraft, env: tuple[str, ...], header: tuple[str, ...], root: tuple[str, ...]
+) -> ServerDraft:
+    from doorsill.servers.importing.drafts import make_draft
+    from doorsill.servers.variables import at_home
+
+    entry, parsed = dict(draft.entry), parse_entry(draft.entry)
+    if env and parsed.url:
+        raise ConfigError("--env is for a command. An address takes --header NAME:VALUE.")
+    if header and not parsed.url:
+        raise ConfigError("--header is for an address. A command takes --env NAME=VALUE.")
+    headers = {
+        key: text.strip() for key, text in options.parse_pairs("--header", header, ":").items()
+    }
+    for key, given in (("env", options.parse_pairs("--env", env)), ("headers", headers)):
+        if given:
+            entry[key] = entry.get(key, {}) | given
+    if root:
+        entry["roots"] = [os.path.abspath(at_home(folder)) for folder in root]  # noqa: PTH100
+    # A server starts in the home folder, where `python server.py` would find no such file.
+    if not parsed.cwd and any(map(_is_relative_file, (parsed.command, *parsed.args))):
+        entry["cwd"] = str(Path.cwd())
+    needs = make_draft(draft.name, entry, os.environ, draft.needs).needs
+    return msgspec.structs.replace(draft, entry=entry, needs=needs)
+
+
+def _is_relative_file(word: str) -> bool:
+    """A bare word, such as `run`, is taken for no path, even if a file has that name."""
+    path = word.partition("=")[2] if word.startswith("-") else word
+    return bool(re.search(r"[./\\]", path)) and not Path(path).anchor and os.path.lexists(path)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Container
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -69,7 +70,7 @@ def parse_entry(raw: object) -> ServerEntry:
         timeout_seconds=timeout,
         max_seconds=_seconds(keys, "maxSeconds", max(timeout, common.max_seconds)),
         disabled=_flag(keys, "disabled", False) or not _flag(keys, "enabled", True),
-        sandbox=sandbox,
+        sandbox=sandbox if transport == "stdio" else "off",  # only a process can be confined
         watch=_paths(keys, "watch"),
     )
     for text in (entry.command, entry.cwd, *entry.args, *entry.env.values(), *entry.roots):
@@ -110,6 +111,12 @@ def check_name(name: str) -> None:
         raise ConfigError("A server's name cannot hold *, which means any server in a rule.")
     if name != name.strip() or not name.isprintable() or visible(name) != name:
         raise ConfigError("A server's name cannot hold invisible characters, or end in a space.")
+
+
+def check_free(name: str, taken: Container[str]) -> None:
+    check_name(name)
+    if name in taken:
+        raise ConfigError(f"There is already a server named {quoted(name)}. Pick another name.")
 
 
 def check_url(url: str) -> None:
@@ -218,10 +225,10 @@ def _local(keys: JsonObject) -> dict[str, Any]:
     else:
         command = _text(keys["command"], "command").strip()
         words = split_command(command) if _holds_arguments(command) and not args else [command]
-    if not words or not words[0]:
+    if not words or not words[0].strip():
         raise ConfigError('"command" is empty. Give the program to run.')
     cwd = _text(keys.get("cwd", ""), "cwd")
-    return {"command": words[0], "args": (*words[1:], *args), "env": env, "cwd": cwd}
+    return {"command": words[0].strip(), "args": (*words[1:], *args), "env": env, "cwd": cwd}
 
 
 def _holds_arguments(command: str) -> bool:

@@ -29,7 +29,7 @@ class GetServer(Command[SavedServer], frozen=True):
 class EditServer(Command[None], frozen=True):
     """Replace an entry, unless it no longer is as `before`.
 
-    A renamed server takes its secrets, sign-in and restrictions with it, but not its grants.
+    A renamed server takes its secrets, sign-in, files and restrictions with it, but no grant.
     """
 
     name: str

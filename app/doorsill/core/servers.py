@@ -32,7 +32,7 @@ class ServerEntry(Value, frozen=True):
 class ServerStatus(Value, frozen=True):
     name: str
     state: ServerState
-    target: str = ""  # the whole command line or address, variables unexpanded
+    target: str = ""  # the command line or address, with variables unexpanded and secrets hidden
     host: str = ""  # where a remote server is; empty for one on this computer
     error: str = ""  # the cause and the next step
     roots: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class ServerStatus(Value, frozen=True):
     sandbox: str = "off"
     developing: bool = False  # it restarts when its files change, and has no timeouts
     unapproved: bool = False  # it was changed outside Doorsill, and is off until the user agrees
-    mended: tuple[str, ...] = ()  # what had to be worked around, up to the last change of state
+    mended: tuple[str, ...] = ()  # what had to be worked around since its entry last changed
 
 
 class Tool(Value, frozen=True):
@@ -98,7 +98,7 @@ class ServerDraft(Value, frozen=True):
 
     name: str
     entry: JsonObject  # in the file's own form
-    target: str = ""  # as in `ServerStatus`
+    target: str = ""  # the whole command line or address
     title: str = ""  # presets only
     summary: str = ""
     needs: dict[str, str] = field(default_factory=dict)  # variable: what to ask the user for
@@ -137,6 +137,12 @@ class AddServer(Command[None], frozen=True):
     name: str
     entry: JsonObject
     secrets: dict[str, str] = field(default_factory=dict)
+
+
+class AddServers(Command[None], frozen=True):
+    """All of them in one save, or none."""
+
+    servers: tuple[AddServer, ...]
 
 
 class RemoveServer(Command[None], frozen=True):

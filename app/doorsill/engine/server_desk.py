@@ -6,7 +6,6 @@ from contextlib import ExitStack, suppress
 from msgspec.structs import replace
 
 from doorsill.consent.masking import Masker
-from doorsill.core.entries import describe
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import FrontEnd, handles
 from doorsill.core.server_setup import ReloadFiles, ReviewServer
@@ -21,6 +20,7 @@ from doorsill.core.servers import (
 from doorsill.engine.preferences import Preferences
 from doorsill.engine.server_approvals import Approvals, Entries
 from doorsill.servers.hub import Hub
+from doorsill.servers.literal_secrets import describe_discreetly
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
 from doorsill.storage.servers_file import ServersFile
@@ -38,6 +38,7 @@ class ServerDesk:
         front: FrontEnd,
     ) -> None:
         self.file = file
+        self.database = database
         self.approvals = Approvals(database, front)
         self._hub = hub
         self._audit = AuditLog(database)
@@ -148,18 +149,23 @@ class ServerDesk:
         self.announce()
 
     def _completed(self, status: ServerStatus) -> ServerStatus:
-        status = replace(status, error=self._masker.mask(status.error))
+        status = masked_status(status, self._masker)
         entry = self._entries.get(status.name)
-        if not isinstance(entry, ServerEntry):
+        if not (isinstance(entry, ServerEntry) and status.name in self.approvals.held):
             return status
-        if status.name in self.approvals.held:
-            host = entry.url.partition("://")[2].partition("/")[0].rpartition("@")[2]
-            status = replace(
-                status,
-                state="disabled",
-                unapproved=True,
-                target=describe(entry),
-                host=host,
-                roots=entry.roots,
-            )
-        return replace(status, sandbox=entry.sandbox, developing=bool(entry.watch))
+        return replace(
+            status,
+            state="disabled",
+            unapproved=True,
+            target=describe_discreetly(entry),
+            host=entry.url.partition("://")[2].partition("/")[0].rpartition("@")[2],
+            roots=entry.roots,
+            sandbox=entry.sandbox,
+            developing=bool(entry.watch),
+        )
+
+
+def masked_status(status: ServerStatus, masker: Masker) -> ServerStatus:
+    """Both of these quote the server."""
+    mended = tuple(map(masker.mask, status.mended))
+    return replace(status, error=masker.mask(status.error), mended=mended)

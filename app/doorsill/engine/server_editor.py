@@ -4,13 +4,13 @@ import asyncio
 import os
 import shutil
 from collections.abc import Collection
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from doorsill.consent.matching import name_matches
-from doorsill.core.documents import quoted
-from doorsill.core.entries import check_name, describe, parse_entry
+from doorsill.core.entries import check_free, describe, parse_entry
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import FrontEnd, JsonObject, Trouble, handles
 from doorsill.core.paths import Home
@@ -18,6 +18,7 @@ from doorsill.core.rules import RulesChanged
 from doorsill.core.server_setup import EditServer, GetServer, SavedServer
 from doorsill.core.servers import (
     AddServer,
+    AddServers,
     ListPresets,
     ParseServerText,
     RemoveServer,
@@ -29,8 +30,10 @@ from doorsill.engine.server_owner import secrets_scope
 from doorsill.servers.bundles import remove_bundle
 from doorsill.servers.pasting import lift_secrets, parse_pasted
 from doorsill.servers.presets import presets
-from doorsill.servers.sandbox import private_home
-from doorsill.servers.variables import map_texts, names_read, names_unset
+from doorsill.servers.sandbox import private_home, remove_private_files
+from doorsill.servers.variables import at_home, map_texts, names_read, names_unset
+from doorsill.storage.chats import ChatStore
+from doorsill.storage.database import Database
 from doorsill.storage.rules import RuleStore
 from doorsill.storage.secrets import Secrets
 
@@ -69,30 +72,40 @@ class ServerEditor:
 
     @handles(AddServer)
     async def add(self, command: AddServer) -> None:
-        entry, lifted = lift_secrets(command.entry)
-        parsed = parse_entry(entry)
-        self._check_free(command.name)
-        unkept = await self._keep(command.name, lifted | _trimmed(command.secrets))
-        # Grants left by an earlier server of this name were never meant for this one.
-        self._rules.remove_grants(command.name)
-        with self._desk.approvals.writing(command.name, parsed):
-            self.file.add(command.name, entry)
-        self._tell_of(command.name, unkept)
+        await self.add_all(AddServers((command,)))
+
+    @handles(AddServers)
+    async def add_all(self, command: AddServers) -> None:
+        entries, secrets, taken = {}, {}, set(self.file.read())
+        for server in command.servers:
+            check_free(server.name, taken)
+            taken.add(server.name)
+            entries[server.name], lifted = lift_secrets(server.entry)
+            secrets[server.name] = lifted | _trimmed(server.secrets)
+        parsed = {name: parse_entry(entry) for name, entry in entries.items()}
+        unkept = {name: await self._keep(name, values) for name, values in secrets.items()}
+        with ExitStack() as approved:
+            for name, entry in parsed.items():
+                # Grants left by an earlier server of this name were never meant for this one.
+                self._rules.remove_grants(name)
+                approved.enter_context(self._desk.approvals.writing(name, entry))
+            self.file.add_all(entries)
+        for name, variables in unkept.items():
+            self._tell_of(name, variables)
         try:
-            _create_folders(parsed.roots if parsed.builtin else ())
+            _create_folders([root for e in parsed.values() if e.builtin for root in e.roots])
         finally:
             self._desk.refresh()
 
     @handles(EditServer)
     async def edit(self, command: EditServer) -> None:
         old, name = command.name, command.new_name
-        if self.file.raw(old) != command.before:
-            raise ConfigError("This entry was changed elsewhere meanwhile. Open it again.")
+        self._check_unchanged(command)
         entry, lifted = lift_secrets(command.entry)
         secrets = lifted | _trimmed(command.secrets)
         read_before = _read_by(command.before)
         if name != old:
-            self._check_free(name)
+            check_free(name, self.file.read())
             secrets = await self._to_carry(old, command.before, secrets) | secrets
         unkept = await self._keep(name, secrets)
         # With no keyring, the file holds the only lasting copy of what was written out in it.
@@ -101,13 +114,20 @@ class ServerEditor:
             entry = _with_value(entry, variable, lifted[variable])
             unkept.remove(variable)
         parsed = parse_entry(entry)
-        if name != old:
-            self._copy_restrictions(old, name)
-        with self._desk.approvals.writing(name, parsed):
-            self.file.replace(old, name, entry, scrub=bool(literals))
-        if name != old:
-            await self._finish_renaming(old, name, command.before)
-        self._desk.refresh()
+        try:
+            if name != old:
+                await self._desk.stop(old)
+            self._check_unchanged(command)  # A keyring or a server may have kept us waiting.
+            if name != old:
+                self._copy_restrictions(old, name)
+            with self._desk.approvals.writing(name, parsed):
+                self.file.replace(old, name, entry, scrub=bool(literals))
+            if name != old:
+                # With no wait in between, or the saved file would start it without these.
+                self._move_belongings(old, name, command.before)
+                await self._forget(old, command.before)
+        finally:
+            self._desk.refresh()
         if secrets:
             self._desk.restart_now(name)
         for variable in await self._kept(name, set(read_before) - set(names_read(parsed))):
@@ -126,10 +146,9 @@ class ServerEditor:
         await self._forget(command.name, raw)
         await asyncio.to_thread(remove_bundle, self.bundles, raw)
 
-    def _check_free(self, name: str) -> None:
-        check_name(name)
-        if name in self.file.read():
-            raise ConfigError(f"There is already a server named {quoted(name)}. Pick another name.")
+    def _check_unchanged(self, command: EditServer) -> None:
+        if self.file.raw(command.name) != command.before:
+            raise ConfigError("This entry was changed elsewhere meanwhile. Open it again.")
 
     async def _kept(self, server: str, variables: Collection[str]) -> dict[str, str]:
         scope = secrets_scope(server)
@@ -173,8 +192,8 @@ class ServerEditor:
             if restricts and name_matches(rule.server, old) and not name_matches(rule.server, new):
                 self._rules.save(replace(rule, id=0, server=new))
 
-    async def _finish_renaming(self, old: str, new: str, raw: JsonObject) -> None:
-        await self._desk.stop(old)
+    def _move_belongings(self, old: str, new: str, raw: JsonObject) -> None:
+        _rename_in_chats(self._desk.database, old, new)
         if tokens := self._sign_ins(old, raw):
             from doorsill.servers.oauth import token_folder
 
@@ -183,7 +202,6 @@ class ServerEditor:
         for rule in self._rules.all():
             if rule.server == old:
                 self._rules.remove(rule.id)
-        await self._forget(old, raw)
 
     async def _forget(self, name: str, raw: JsonObject) -> None:
         self._desk.approvals.forget(name)
@@ -191,7 +209,7 @@ class ServerEditor:
         self._front.emit(RulesChanged())
         if tokens := self._sign_ins(name, raw):
             shutil.rmtree(tokens, ignore_errors=True)
-        await asyncio.to_thread(shutil.rmtree, private_home(self._data, name), ignore_errors=True)
+        await asyncio.to_thread(remove_private_files, self._data, name)
         await self._secrets.forget(secrets_scope(name))
 
     def _sign_ins(self, name: str, raw: JsonObject) -> Path | None:
@@ -227,6 +245,25 @@ def _with_value(entry: JsonObject, variable: str, value: str) -> JsonObject:
     return filled
 
 
+def _rename_in_chats(database: Database, old: str, new: str) -> None:
+    """What was switched off in a chat stays off."""
+
+    def renamed(server: str) -> str:
+        return new if server == old else server
+
+    chats = ChatStore(database)
+    with database.transaction():
+        for (chat,) in database.rows("SELECT id FROM chats"):
+            before = chats.options(chat)
+            after = replace(
+                before,
+                servers_off=tuple(dict.fromkeys(map(renamed, before.servers_off))),
+                tools_off=tuple(dict.fromkeys((renamed(s), tool) for s, tool in before.tools_off)),
+            )
+            if after != before:
+                chats.set_options(chat, after)
+
+
 def _move(folder: Path, target: Path) -> None:
     if folder.exists():
         shutil.rmtree(target, ignore_errors=True)  # left by an earlier server of that name
@@ -240,7 +277,7 @@ def _trimmed(secrets: dict[str, str]) -> dict[str, str]:
 def _create_folders(folders: Collection[str]) -> None:
     for folder in folders:
         try:
-            Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
+            (Path.home() / at_home(folder)).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ConfigError(
                 f"The server was added, but {folder} cannot be created: {error.strerror}. "

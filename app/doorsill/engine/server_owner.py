@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from doorsill.consent.masking import Masker
 from doorsill.core.elicitation import Action, FormAnswer, FormQuestion, LinkQuestion
-from doorsill.core.entries import describe
 from doorsill.core.errors import DoorsillError
 from doorsill.core.logs import LogLine
 from doorsill.core.messages import FrontEnd, JsonObject, Question, R, decider
@@ -17,6 +16,7 @@ from doorsill.core.servers import CatalogChanged, ServerEntry
 from doorsill.engine.journal import Journal
 from doorsill.engine.rate_limits import RateLimits
 from doorsill.engine.sampler import Sampler
+from doorsill.servers.literal_secrets import describe_discreetly
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
 from doorsill.storage.secrets import Secrets
@@ -74,7 +74,7 @@ class ServerOwner:
         return await self._sampler.sample(server, params, calling_chat.get())
 
     async def launching(self, server: str, entry: ServerEntry) -> None:
-        started = {"target": describe(entry)}
+        started = {"target": describe_discreetly(entry), "sandbox": entry.sandbox}
         self._audit.record("start", server, "", started, decided_by="user", outcome="started")
 
     async def secret(self, server: str, name: str) -> str | None:
@@ -96,7 +96,8 @@ class ServerOwner:
 
     def remember(self, key: str, value: str) -> None:
         with suppress(StorageError):  # It can be learnt again.
-            self._db.remember(key, value)
+            # A catalog may quote the server's key.
+            self._db.remember(key, "" if self._masker.finds_secret(value) else value)
 
     def log(self, line: LogLine) -> None:
         self._journal.add(line)

@@ -13,6 +13,7 @@ from doorsill.core.errors import DoorsillError
 from doorsill.core.messages import JsonObject, handles
 from doorsill.core.server_setup import TryServer
 from doorsill.core.servers import ServerStatus
+from doorsill.engine.server_desk import masked_status
 from doorsill.servers.hub import Hub
 from doorsill.servers.literal_secrets import lift_secrets
 from doorsill.servers.owner import Owner
@@ -44,7 +45,7 @@ class Trials:
             status = hub.get(name).status
         finally:
             await hub.close()
-        return replace(status, error=self._masker.mask(status.error))
+        return masked_status(status, self._masker)
 
 
 class _Visitor:

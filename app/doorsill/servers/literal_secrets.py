@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable
 
-from doorsill.core.entries import URL_KEYS, as_written, parse_entry
+from msgspec.structs import replace
+
+from doorsill.core.entries import URL_KEYS, as_written, describe, parse_entry
 from doorsill.core.messages import JsonObject
+from doorsill.core.servers import ServerEntry
 from doorsill.servers.variables import REFERENCE, secret_name, variable_name
 
 _SECRET_NAME = re.compile(
@@ -42,6 +45,12 @@ def lift_secrets(entry: JsonObject) -> tuple[JsonObject, dict[str, str]]:
         return f"${{{names.setdefault(secret, secret_name(label))}}}"
 
     return replace_secrets(entry, store), {name: secret for secret, name in names.items()}
+
+
+def describe_discreetly(entry: ServerEntry) -> str:
+    """The command line or address for a list or a record, without the secrets written in it."""
+    shown = replace_secrets(as_written(entry), lambda *_: "***")
+    return describe(replace(entry, args=tuple(shown.get("args", ())), url=shown.get("url", "")))
 
 
 def replace_secrets(entry: JsonObject, store: Store) -> JsonObject:
@@ -103,7 +112,7 @@ def _whole(name: str, value: str, store: Store) -> str:
 
 
 def _inside(label: str, text: str, store: Store) -> str:
-    def replace(found: re.Match[str]) -> str:
+    def lifted(found: re.Match[str]) -> str:
         name, secret = found.groupdict().get("name"), found["secret"]
         if REFERENCE.search(secret) or (name and not _is_secret_name(name)):
             return found[0]
@@ -112,5 +121,5 @@ def _inside(label: str, text: str, store: Store) -> str:
         return found[0].removesuffix(secret) + _whole(name or label, secret, store)
 
     for pattern in (*_IN_TEXT, _IN_PATH) if text.startswith("http") else _IN_TEXT:
-        text = re.sub(pattern, replace, text)
+        text = re.sub(pattern, lifted, text)
     return text

@@ -10,6 +10,7 @@ import struct
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import doorsill
@@ -37,6 +38,18 @@ _OFFLINE_ADVICE = ' If it has to download itself, start it once with the sandbox
 def private_home(data: Path, server: str) -> Path:
     """What a sandboxed server sees as the home folder. Its downloads and state stay there."""
     return data / "sandboxes" / hashlib.sha256(server.encode()).hexdigest()[:32]
+
+
+def remove_private_files(data: Path, server: str) -> None:
+    private = private_home(data, server)
+    # Some package managers, such as Go's, leave folders that cannot be written to.
+    for parent, folders, _ in os.walk(private):
+        for folder in (Path(parent, name) for name in folders):
+            with suppress(OSError):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+    shutil.rmtree(private, ignore_errors=True)
+    _filter_file(private).unlink(missing_ok=True)
 
 
 def confine(
@@ -155,6 +168,10 @@ def _links_to(path: Path) -> list[Path]:
     return links
 
 
+def _filter_file(private: Path) -> Path:
+    return private.with_suffix(".bpf")
+
+
 def _socket_filter(private: Path) -> Path:
     """A seccomp program that refuses Unix sockets.
 
@@ -177,6 +194,6 @@ def _socket_filter(private: Path) -> Path:
         (give, 0, 0, 0x7FFF0000),  # allow
         (give, 0, 0, 0x00050000 | errno.EPERM),
     ]
-    file = private.with_suffix(".bpf")
+    file = _filter_file(private)
     write_atomically(file, b"".join(struct.pack("HBBI", *step) for step in steps))
     return file

@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from doorsill.core.entries import describe
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import Catalog, ServerEntry, ServerState, ServerStatus
@@ -30,6 +29,7 @@ from doorsill.servers.failures import (
     reason,
 )
 from doorsill.servers.journal import Journal
+from doorsill.servers.literal_secrets import describe_discreetly
 from doorsill.servers.owner import Owner
 from doorsill.servers.progress import Progress
 from doorsill.servers.recollection import Recollection, launch_of
@@ -81,7 +81,7 @@ class Server:
             self.restart()
         elif before.roots != entry.roots:
             # A sandbox, and a bundled server's resources, are made from the roots at launch.
-            if self._session and not entry.builtin and _sandbox(entry) == "off":
+            if self._session and not entry.builtin and entry.sandbox == "off":
                 self._session.roots_changed()
                 self.report(self.status.state, self.status.error)
             else:
@@ -203,7 +203,7 @@ class Server:
         self.status = ServerStatus(
             self.name,
             state,
-            target=describe(entry) if entry else "",
+            target=describe_discreetly(entry) if entry else "",
             host=_host(self._supervisor.url) if entry else "",
             error=error,
             roots=entry.roots if entry else (),
@@ -213,7 +213,7 @@ class Server:
             prompts=len(catalog.prompts),
             mended=tuple(self.journal.mended),
             signed_in=bool(state != "needs-auth" and account and account.signed_in),
-            sandbox=_sandbox(entry) if entry else "off",
+            sandbox=entry.sandbox if entry else "off",
             developing=bool(entry and entry.watch),
         )
         catalog_changed, self.catalog = catalog != self.catalog, catalog
@@ -305,11 +305,6 @@ class Server:
     def _tool_as_known(self, name: str) -> tuple[str, JsonObject | None]:
         tools = (tool.definition for tool in self.catalog.tools if tool.name == name)
         return self.identity, next(tools, None)
-
-
-def _sandbox(entry: ServerEntry) -> str:
-    """Only a process can be confined."""
-    return entry.sandbox if entry.transport == "stdio" else "off"
 
 
 def _host(url: str) -> str:

@@ -86,7 +86,7 @@ def _substitute(
     def value_of(reference: re.Match[str]) -> str:
         name = reference["name"] or reference["bare"] or input_name(reference["input"])
         if name in _PREDEFINED:
-            return _at_home(_PREDEFINED[name])
+            return at_home(_PREDEFINED[name])
         value = lookup(name)
         if not value and reference["default"] is not None:
             return reference["default"]
@@ -102,7 +102,7 @@ def _substitute(
         return REFERENCE.sub(value_of, value)
 
     def path(value: str) -> str:
-        return _at_home(text(value))
+        return at_home(text(value))
 
     expanded = replace(
         entry,
@@ -120,5 +120,6 @@ def _substitute(
     return expanded, list(unset)
 
 
-def _at_home(path: str) -> str:
+def at_home(path: str) -> str:
+    """With `~` filled in. An unknown `~user` stays as it is."""
     return os.path.expanduser(path)  # noqa: PTH111 (Path would drop the "./" of a command)

@@ -10,6 +10,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCNotification, JSONRPCRequest
 
 from doorsill.core.logs import Source
+from doorsill.core.text import one_line
 from doorsill.servers import limits
 from doorsill.servers.journal import Journal
 from doorsill.servers.transport import DELIVERY
@@ -77,7 +78,11 @@ class Wire(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]
             if (asked := self._asked.pop((asker, str(fields.get("id"))), None)) is not None:
                 seconds = time.monotonic() - asked
             elif source == "received":
-                self._journal.mend("Ignored an answer whose id is missing or fits no request.")
+                # An error with no id may be all that tells why a call gets no answer.
+                note = "Ignored an answer whose id is missing or fits no request."
+                if error := fields.get("error"):
+                    note += f" It said: {one_line(error.message, 300)}"
+                self._journal.mend(note)
         elif "id" in fields:
             self._asked[source, str(fields["id"])] = time.monotonic()
             if len(self._asked) > _TIMED_REQUESTS:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from doorsill.core.documents import json_tokens, parse_json
 from doorsill.core.errors import ConfigError
@@ -39,15 +39,28 @@ class _Member(NamedTuple):
 
 def set_member(text: str, path: tuple[str, ...], value: object) -> str:
     """Set the value that these keys lead to, in a JSON5 text that parses."""
-    opening, members = _object_at(text, path[:-1])
+    return set_members(text, path[:-1], {path[-1]: value})
+
+
+def set_members(text: str, path: tuple[str, ...], values: dict[str, Any]) -> str:
+    """Set several keys of one object. New ones go to its end, all in one pass."""
+    opening, members = _object_at(text, path)
     newline = "\r\n" if "\r\n" in text else "\n"
     outer = _indent(text, opening)
     indent = _indent(text, members[-1].start) if members else outer + "  "
-    written = json.dumps(value, indent=2, ensure_ascii=False).replace("\n", newline + indent)
+    written = {
+        key: json.dumps(value, indent=2, ensure_ascii=False).replace("\n", newline + indent)
+        for key, value in values.items()
+    }
     for member in members:
-        if member.key == path[-1]:
-            return text[: member.value_start] + written + text[member.end :]
-    added = f"{newline}{indent}{json.dumps(path[-1], ensure_ascii=False)}: {written}"
+        if member.key in values:
+            text = text[: member.value_start] + written[member.key] + text[member.end :]
+            others = {key: value for key, value in values.items() if key != member.key}
+            return set_members(text, path, others) if others else text
+    added = ",".join(
+        f"{newline}{indent}{json.dumps(key, ensure_ascii=False)}: {value}"
+        for key, value in written.items()
+    )
     if not members:
         rest = text[opening + 1 :]
         closing = newline + outer if rest.startswith("}") else ""

@@ -13,12 +13,18 @@ from doorsill.core.documents import (
     quoted,
     read_text,
 )
-from doorsill.core.entries import check_name, find_servers, looks_like_entry, parse_entry
+from doorsill.core.entries import (
+    check_free,
+    check_name,
+    find_servers,
+    looks_like_entry,
+    parse_entry,
+)
 from doorsill.core.errors import ConfigError
 from doorsill.core.files import write_atomically
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import ServerEntry
-from doorsill.storage.editing import remove_member, rename_member, saving, set_member
+from doorsill.storage.editing import remove_member, rename_member, saving, set_member, set_members
 
 _OURS = ("mcpServers",)
 
@@ -48,21 +54,25 @@ class ServersFile:
         """An entry as it is written, with its unknown keys."""
         return self._load().raw(name)
 
-    def add(self, name: str, entry: JsonObject, *, scrub: bool = False) -> None:
-        def edit(document: _Document) -> str:
-            document.check_free(name)
-            parse_entry(entry)
-            if document.section is None:
-                return set_member(document.text, _OURS, {name: entry})
-            return set_member(document.text, (*document.section, name), entry)
+    def add(self, name: str, entry: JsonObject) -> None:
+        self.add_all({name: entry})
 
-        self._save(edit, scrub)
+    def add_all(self, entries: dict[str, JsonObject]) -> None:
+        def edit(document: _Document) -> str:
+            for name, entry in entries.items():
+                check_free(name, document.servers)
+                parse_entry(entry)
+            if document.section is None:
+                return set_member(document.text, _OURS, entries)
+            return set_members(document.text, document.section, entries)
+
+        self._save(edit, scrub=False)
 
     def replace(self, name: str, new_name: str, entry: JsonObject, *, scrub: bool = False) -> None:
         def edit(document: _Document) -> str:
             path = document.path_of(name)
             if new_name != name:
-                document.check_free(new_name)
+                check_free(new_name, document.servers)
             parse_entry(entry)
             if isinstance(old := document.servers[name], Repeated):
                 parse_entry(old)  # raises: which of the two is meant?
@@ -140,11 +150,6 @@ class _Document:
                 parse_entry(raw)  # raises, with the cause
             check_plain(raw)
         return dict(raw)
-
-    def check_free(self, name: str) -> None:
-        check_name(name)
-        if name in self.servers:
-            raise ConfigError(f"There is already a server named {quoted(name)}. Pick another name.")
 
     def with_keys(self, name: str, keys: JsonObject) -> str:
         text, old = self.text, self.raw(name)
