@@ -29,6 +29,7 @@ class Guarded(ThreadingHTTPServer):
         self.tokens = {key: ""} if key else {}  # token: its scopes
         self.grants = {}  # single-use code or refresh token: its scopes
         self.sessions = set()
+        self.when_forgotten = None  # the body of the answer to an unknown session
         self.frozen = set()  # sessions that get no answer, as after a change of network
         self.closing = threading.Event()
         self.packed = b""  # what `raw` answers with, if it is given no body
@@ -126,7 +127,7 @@ class Handler(BaseHTTPRequestHandler):
             site.sessions.add(session := secrets.token_hex())
             result = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}}
         elif session not in site.sessions:
-            return self.reply(404 if session else 400)
+            return self.reply(404 if session else 400, site.when_forgotten)
         elif "id" not in message:
             return self.reply(202)
         elif method == "tools/call":
@@ -142,8 +143,8 @@ class Handler(BaseHTTPRequestHandler):
         answer = {"jsonrpc": "2.0", "id": message["id"], "result": result}
         return self.reply(200, answer, Mcp_Session_Id=session)
 
-    def raw(self, number, headers, body=None):
-        self.send_response(200)
+    def raw(self, number, headers, body=None, status=200):
+        self.send_response(status)
         for header in headers.items():
             self.send_header(*header)
         self.end_headers()

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import socket
 import ssl
@@ -91,6 +92,34 @@ async def test_an_expired_session_is_renewed_and_each_refused_call_sent_once_mor
         assert await asyncio.gather(host.text("act"), host.text("act")) == ["done", "done"]
         assert (len(site.sessions), site.calls) == (1, ["act", "act"])
         assert not host.secrets, "a server without sign-in leaves the keyring alone"
+
+
+async def test_only_an_error_about_the_session_itself_has_a_call_sent_again(host):
+    async def sendings(status, body, words):
+        site.calls.clear()
+        headers = {"Content-Type": "application/json"}
+        with pytest.raises(DoorsillError, match=words):
+            await host.call("raw", status=status, headers=headers, body=body)
+        return len(site.calls)
+
+    def error(code, message):
+        return json.dumps({"jsonrpc": "2.0", "id": 1, "error": {"code": code, "message": message}})
+
+    with guarded() as site:
+        await host.start({"url": site.url})
+        assert await sendings(400, error(-32602, "The browser session crashed"), "crashed") == 1
+        assert await sendings(404, error(-32601, "No such method"), "No such method") == 1
+        assert await sendings(429, '{"detail": "Quota used up"}', "HTTP 429.*Quota used up") == 1
+        assert await sendings(404, error(-32002, "Order 7 not found"), "Order 7") == 1
+        assert (await host.text("act"), len(site.sessions)) == ("done", 1)
+        assert await sendings(400, error(-32000, "No valid session id provided"), "expired") == 2
+
+        assert await host.text("act") == "done"
+        site.sessions.clear()
+        site.when_forgotten = json.loads(error(-32000, "Who are you?"))
+        with pytest.raises(DoorsillError, match="Who are you"):
+            await host.call("act")
+        assert await host.text("act") == "done", "whatever its words, a lost session is renewed"
 
 
 async def test_a_call_whose_answer_is_lost_is_never_sent_again(host):

@@ -17,6 +17,7 @@ EVENT_STREAM = "text/event-stream"
 NOT_MCP = "The server does not answer as an MCP server. Check the address."
 _EVENT_START = re.compile(rb"(\xef\xbb\xbf)?\s*(data|event|id|retry|):")
 _PEEK_BYTES = 9
+_QUOTED_BYTES = 2000
 
 Chunks = AsyncGenerator[bytes, None]
 
@@ -115,6 +116,8 @@ async def _bounded(chunks: Chunks, delivery: Delivery | None) -> Chunks:
             if delivery:
                 delivery.too_large = True
             raise httpx2.ReadError(f"the answer {envelopes.too_large()}")
+        if delivery and delivery.status >= 400:
+            delivery.error_body = (delivery.error_body + chunk)[:_QUOTED_BYTES]
         yield chunk
 
 

@@ -170,7 +170,7 @@ class Connection:
             options["on_progress"] = on_progress  # type: ignore[typeddict-item]
         if request_id:
             options["request_id"] = request_id
-        delivery = Delivery()
+        delivery = Delivery(probe=method == "ping")
         token = DELIVERY.set(delivery)
         try:
             return await self._dispatcher.send_raw_request(method, params, options)

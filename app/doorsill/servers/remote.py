@@ -1,6 +1,7 @@
 """The SDK's two HTTP transports, with our limits and with failures in plain words."""
 
 import logging
+import re
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -11,7 +12,7 @@ from mcp.client.oauth import Challenge, OAuthError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 from mcp.shared._per_request_error import PerRequestError
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp_types import CONNECTION_CLOSED
 
 from doorsill.core.errors import ConfigError, DoorsillError
@@ -35,6 +36,10 @@ _NOTICE_SECONDS = 10.0
 _GOODBYE_SECONDS = 1.0
 # What the SDK says of an HTTP error whose body is not JSON-RPC.
 _BARE_ERRORS = ("Not Found", "Session terminated", "Server returned an error response")
+_NO_SESSION = re.compile(
+    r"(?i)(valid|unknown|missing|expired|no|no such) (mcp.)?session|session.?id\b"
+    r"|session (\S+ )?(is |has |was )?(not found|expired|invalid|unknown|terminated|required)"
+)
 _NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.PoolTimeout)
 
 
@@ -88,11 +93,16 @@ class Remote:
         said = error.message if isinstance(error, MCPError) else ""
         status = delivery.status
         # The specification says 404; servers that follow the TypeScript examples say 400.
-        forgotten = status == 404 or (status == 400 and "session" in said.lower())
-        if isinstance(error, SessionNotFoundError) or (forgotten and delivery.in_session):
-            return ConnectionGone(f"The session with {self._host} has expired.")
+        if delivery.in_session and (status == 404 or (status == 400 and "session" in said.lower())):
+            bare = status == 404 and (self.kind == "sse" or said in _BARE_ERRORS)
+            if delivery.probe or bare or _NO_SESSION.search(said):
+                return ConnectionGone(f"The session with {self._host} has expired.")
+            # It may be a tool's own failure, so the request is not sent again. A ping will tell.
+            self.on_doubt()
         if status >= 300:
-            return self._explain_status(status, error if isinstance(error, MCPError) else None)
+            return self._explain_status(
+                status, error if isinstance(error, MCPError) else None, delivery.error_body
+            )
         if delivery.too_large or said.startswith("SSE stream failed"):
             large = delivery.too_large or "exceed" in said
             return Unanswered(f"The server's answer {envelopes.too_large()}." if large else said)
@@ -116,10 +126,14 @@ class Remote:
             f"{self._host} does not answer as an HTTP+SSE server ({error}). Check the address."
         )
 
-    def _explain_status(self, status: int, error: MCPError | None) -> DoorsillError:
+    def _explain_status(
+        self, status: int, error: MCPError | None, body: bytes = b""
+    ) -> DoorsillError:
         said = "" if not error or error.message in _BARE_ERRORS else one_line(error.message, 2000)
         what = f"{self._host} answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}"
-        what = f"{what.rstrip()}: {said.rstrip('.')}." if said else f"{what.rstrip()}."
+        # A gateway gives its reason in JSON of its own.
+        quote = said or one_line(body.decode(errors="replace"), 300)
+        what = f"{what.rstrip()}: {quote.rstrip('.')}." if quote else f"{what.rstrip()}."
         if status in (401, 403) and not self._account:
             # One tool can be forbidden to a key that is good for the rest.
             kind = KeyRefused if status == 401 else DoorsillError
@@ -180,7 +194,7 @@ class Remote:
         if request.method != "POST":
             return
         if delivery:
-            delivery.status = response.status_code
+            delivery.status, delivery.error_body = response.status_code, b""
             delivery.in_session = self.kind == "sse" or MCP_SESSION_ID in request.headers
         challenged = self._account and Challenge.from_response(response, self._entry.url)
         if self.kind == "sse" and response.is_error and not challenged:

@@ -13,10 +13,12 @@ from doorsill.core.errors import DoorsillError
 class Delivery:
     """What the transport found out about one request, which the SDK does not pass on."""
 
+    probe: bool = False  # it does nothing, so only the session can be at fault
     sent: bool = False
     status: int = 0  # of the HTTP reply
     in_session: bool = False
     too_large: bool = False
+    error_body: bytes = b""  # the start of it, where the SDK reads it
 
 
 # The SDK carries the sender's context into its HTTP tasks.
