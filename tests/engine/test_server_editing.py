@@ -105,6 +105,7 @@ async def test_a_rename_takes_its_files_and_switches_along_before_it_starts(engi
     new.with_suffix(".bpf").touch()
     await engine.run(RemoveServer("new"))
     assert list(new.parent.iterdir()) == []
+    assert not engine.host.database.rows("SELECT key FROM cache WHERE key LIKE 'catalog/%'")
 
 
 async def test_several_servers_are_added_in_one_save_or_not_at_all(engine, home):

@@ -37,7 +37,7 @@ def test_an_empty_file_has_no_servers_and_takes_one(file, text):
     if text is not None:
         file.path.write_text(text)
     assert file.read() == {}
-    file.add("a", ENTRY)
+    file.add({"a": ENTRY})
     assert file.raw("a") == ENTRY
 
 
@@ -59,7 +59,7 @@ def test_an_empty_file_has_no_servers_and_takes_one(file, text):
 def test_a_file_as_people_save_it_is_read_and_can_be_changed(file, data):
     file.path.write_bytes(data)
     assert file.read()["a"].args == ("café",)
-    file.add("b", ENTRY)
+    file.add({"b": ENTRY})
     file.update("a", disabled=True)
     assert {name: entry.disabled for name, entry in file.read().items()} == {"a": True, "b": False}
 
@@ -67,7 +67,7 @@ def test_a_file_as_people_save_it_is_read_and_can_be_changed(file, data):
 def test_saves_keep_comments_and_unknown_keys(file):
     file.path.write_text(COMMENTED)
     file.update("a", roots=["~/x"])
-    file.add("c", ENTRY)
+    file.add({"c": ENTRY})
     file.replace("a", "z", file.raw("a") | {"command": "npx"})
     file.remove("b")
     text = file.path.read_text()
@@ -80,7 +80,7 @@ def test_saves_keep_comments_and_unknown_keys(file):
 def test_a_file_that_does_not_parse_is_never_overwritten(file):
     broken = '{"mcpServers": {\n"a": {}\n"b": {}}}'
     file.path.write_text(broken)
-    for action in (file.read, lambda: file.add("c", ENTRY), lambda: file.remove("a")):
+    for action in (file.read, lambda: file.add({"c": ENTRY}), lambda: file.remove("a")):
         with pytest.raises(ConfigError, match=r"servers\.json: line 3.*comma"):
             action()
     assert file.path.read_text() == broken
@@ -121,13 +121,13 @@ def test_bad_and_repeated_entries_do_not_stop_the_others_and_can_be_removed(file
 
 
 def test_refusals_change_nothing(file):
-    file.add("a", ENTRY)
-    file.add("b", ENTRY)
+    file.add({"a": ENTRY})
+    file.add({"b": ENTRY})
     before = file.path.read_bytes()
     for action, cause in [
-        (lambda: file.add("a", ENTRY), "already"),
-        (lambda: file.add("*", ENTRY), "name"),
-        (lambda: file.add("c", {}), "command"),
+        (lambda: file.add({"a": ENTRY}), "already"),
+        (lambda: file.add({"*": ENTRY}), "name"),
+        (lambda: file.add({"c": {}}), "command"),
         (lambda: file.replace("a", "b", ENTRY), "already"),
         (lambda: file.update("a", command=None), "command"),
         (lambda: file.remove("c"), "no server"),
@@ -138,17 +138,17 @@ def test_refusals_change_nothing(file):
 
 
 def test_enabling_overrides_the_spelling_of_other_hosts(file):
-    file.add("a", ENTRY | {"enabled": False})
+    file.add({"a": ENTRY | {"enabled": False}})
     file.update("a", disabled=None)
     assert file.raw("a") == ENTRY
 
 
 def test_the_backup_is_the_previous_file_unless_it_is_scrubbed(file):
-    file.add("a", ENTRY | {"env": {"KEY": "hunter2"}})
+    file.add({"a": ENTRY | {"env": {"KEY": "hunter2"}}})
     previous = file.path.read_bytes()
-    file.add("b", ENTRY)
+    file.add({"b": ENTRY})
     assert file.backup.read_bytes() == previous
-    file.update("a", env={"KEY": "${KEY}"}, scrub=True)
+    file.replace("a", "a", file.raw("a") | {"env": {"KEY": "${KEY}"}}, scrub=True)
     assert not any(b"hunter2" in path.read_bytes() for path in file.path.parent.iterdir())
     assert os.name == "nt" or file.backup.stat().st_mode & 0o077 == 0
 
@@ -156,7 +156,7 @@ def test_the_backup_is_the_previous_file_unless_it_is_scrubbed(file):
 def test_writers_at_the_same_time_lose_nothing(file):
     names = [f"s{number}" for number in range(6)]
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda name: ServersFile(file.path).add(name, ENTRY), names))
+        list(pool.map(lambda name: ServersFile(file.path).add({name: ENTRY}), names))
     assert sorted(file.read()) == names
 
 
@@ -177,7 +177,7 @@ def test_any_edits_keep_plain_json_plain(file, edits):
     expected = {"a": ENTRY}
     for remove, name in edits:
         if name not in expected:
-            file.add(name, expected.setdefault(name, ENTRY))
+            file.add({name: expected.setdefault(name, ENTRY)})
         elif remove:
             file.remove(name)
             del expected[name]
@@ -195,5 +195,5 @@ def test_a_damaged_file_is_refused_or_can_still_be_saved(file, at, cut, typed):
         before = set(file.read())
     except ConfigError:
         return
-    file.add("new", ENTRY)
+    file.add({"new": ENTRY})
     assert set(file.read()) == before | {"new"}

@@ -113,7 +113,7 @@ class ServerDesk:
 
     @handles(EnableServer)
     async def enable(self, command: EnableServer) -> None:
-        self.file.update(command.name, disabled=None if command.enabled else True, enabled=None)
+        self.file.update(command.name, disabled=None if command.enabled else True)
         self.refresh()
 
     @handles(SetRoots)

@@ -30,12 +30,15 @@ from doorsill.engine.server_owner import secrets_scope
 from doorsill.servers.bundles import remove_bundle
 from doorsill.servers.pasting import lift_secrets, parse_pasted
 from doorsill.servers.presets import presets
+from doorsill.servers.recollection import DIGEST_LENGTH, key_prefixes
 from doorsill.servers.sandbox import private_home, remove_private_files
 from doorsill.servers.variables import at_home, map_texts, names_read, names_unset
 from doorsill.storage.chats import ChatStore
 from doorsill.storage.database import Database
 from doorsill.storage.rules import RuleStore
 from doorsill.storage.secrets import Secrets
+
+_FORGET_CACHED = "DELETE FROM cache WHERE substr(key, 1, length(key) - ?2) = ?1"
 
 
 class ServerEditor:
@@ -89,7 +92,7 @@ class ServerEditor:
                 # Grants left by an earlier server of this name were never meant for this one.
                 self._rules.remove_grants(name)
                 approved.enter_context(self._desk.approvals.writing(name, entry))
-            self.file.add_all(entries)
+            self.file.add(entries)
         for name, variables in unkept.items():
             self._tell_of(name, variables)
         try:
@@ -205,6 +208,8 @@ class ServerEditor:
 
     async def _forget(self, name: str, raw: JsonObject) -> None:
         self._desk.approvals.forget(name)
+        for prefix in key_prefixes(name):
+            self._desk.database.write(_FORGET_CACHED, prefix, DIGEST_LENGTH)
         self._rules.remove_grants(name)
         self._front.emit(RulesChanged())
         if tokens := self._sign_ins(name, raw):

@@ -8,6 +8,13 @@ from msgspec.structs import replace
 from doorsill.core.servers import Catalog, ServerEntry
 from doorsill.servers.owner import Owner
 
+DIGEST_LENGTH = 32
+
+
+def key_prefixes(server: str) -> tuple[str, str]:
+    """Each is followed by the digest of an entry."""
+    return f"catalog/{server}/", f"era/{server}/"
+
 
 def launch_of(entry: ServerEntry) -> ServerEntry:
     """The entry without what can change while the server runs."""
@@ -19,11 +26,12 @@ class Recollection:
 
     def __init__(self, server: str, entry: ServerEntry | None, owner: Owner) -> None:
         launch = msgspec.json.encode(entry and launch_of(entry), order="sorted")
-        self._key = f"{server}/{hashlib.sha256(launch).hexdigest()[:32]}"
+        digest = hashlib.sha256(launch).hexdigest()[:DIGEST_LENGTH]
+        self._catalog_key, self._era_key = (prefix + digest for prefix in key_prefixes(server))
         self._owner = owner
 
     def catalog(self) -> Catalog | None:
-        kept = self._owner.recall(f"catalog/{self._key}")
+        kept = self._owner.recall(self._catalog_key)
         try:
             return msgspec.json.decode(kept or "", type=Catalog)
         except msgspec.DecodeError:
@@ -32,10 +40,10 @@ class Recollection:
     def keep_catalog(self, catalog: Catalog | None) -> None:
         if catalog != self.catalog():
             kept = msgspec.json.encode(catalog).decode() if catalog else ""
-            self._owner.remember(f"catalog/{self._key}", kept)
+            self._owner.remember(self._catalog_key, kept)
 
     def handshake_first(self) -> bool:
-        return self._owner.recall(f"era/{self._key}") == "handshake"
+        return self._owner.recall(self._era_key) == "handshake"
 
     def keep_era(self, *, stateless: bool) -> None:
-        self._owner.remember(f"era/{self._key}", "stateless" if stateless else "handshake")
+        self._owner.remember(self._era_key, "stateless" if stateless else "handshake")

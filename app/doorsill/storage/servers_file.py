@@ -54,10 +54,7 @@ class ServersFile:
         """An entry as it is written, with its unknown keys."""
         return self._load().raw(name)
 
-    def add(self, name: str, entry: JsonObject) -> None:
-        self.add_all({name: entry})
-
-    def add_all(self, entries: dict[str, JsonObject]) -> None:
+    def add(self, entries: dict[str, JsonObject]) -> None:
         def edit(document: _Document) -> str:
             for name, entry in entries.items():
                 check_free(name, document.servers)
@@ -66,7 +63,7 @@ class ServersFile:
                 return set_member(document.text, _OURS, entries)
             return set_members(document.text, document.section, entries)
 
-        self._save(edit, scrub=False)
+        self._save(edit)
 
     def replace(self, name: str, new_name: str, entry: JsonObject, *, scrub: bool = False) -> None:
         def edit(document: _Document) -> str:
@@ -84,7 +81,7 @@ class ServersFile:
 
         self._save(edit, scrub)
 
-    def update(self, name: str, /, *, scrub: bool = False, **keys: object) -> None:
+    def update(self, name: str, /, **keys: object) -> None:
         """Set some keys of an entry. None deletes a key."""
 
         def edit(document: _Document) -> str:
@@ -96,7 +93,7 @@ class ServersFile:
                 parse_entry(old | changes)
             return document.with_keys(name, changes)
 
-        self._save(edit, scrub)
+        self._save(edit)
 
     def remove(self, name: str, *, scrub: bool = False) -> None:
         self._save(lambda document: remove_member(document.text, document.path_of(name)), scrub)
@@ -105,7 +102,7 @@ class ServersFile:
         with naming(self.path):
             return _Document(read_text(self.path))
 
-    def _save(self, edit: Callable[["_Document"], str], scrub: bool) -> None:
+    def _save(self, edit: Callable[["_Document"], str], scrub: bool = False) -> None:
         with saving(self.path):
             data = edit(self._load()).encode()
             with naming(self.path):
