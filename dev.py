@@ -58,10 +58,13 @@ FOR_TESTS = {
     "bwrap": "bubblewrap bubblewrap bubblewrap",
     "git": "git git git",
     "npm": "npm npm npm",
+    "openssl": "openssl openssl openssl",
+    # Tests lay out real text, so they run with the same font everywhere.
+    "NotoSans-Regular.ttf": "fonts-noto-core google-noto-sans-fonts noto-fonts",
 }
 # The same for each package, and for its smoke test. Builds are made on Debian or Ubuntu.
 FOR_PACKAGE = {
-    "linux": {"objdump": "binutils"},
+    "linux": {"objdump": "binutils", "xz": "xz-utils"},
     "windows": {"makensis": "nsis", "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64-win32"},
     "macos": {"zip": "zip", "unzip": "unzip"},
 }
@@ -92,6 +95,8 @@ def fingerprint(*files: str) -> str:
 def is_present(need: str) -> bool:
     if need == FONTS:
         return any(Path(FONTS).rglob("*.[ot]t[fc]"))
+    if need.endswith(".ttf"):
+        return any(Path(FONTS).rglob(need))
     if ".so." not in need:
         return shutil.which(need) is not None
     try:

@@ -58,6 +58,10 @@ jobs:
           choco install nsis --yes --no-progress
           "${env:ProgramFiles(x86)}\NSIS" >> $env:GITHUB_PATH
 
+      - name: Let the sandbox's tests make user namespaces
+        if: matrix.system == 'linux'
+        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+
       - name: Test
         run: |
           # Tests that need Xvfb or a Secret Service skip elsewhere, unless CI is set.
