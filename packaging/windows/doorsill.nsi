@@ -64,6 +64,23 @@ and keys are kept."
   ${Loop}
 !macroend
 
+; Setup replaces these names and the uninstaller deletes them, so they must not be someone else's.
+; Either of two files marks the folder as ours, since a virus scanner may have taken one.
+!macro RefuseForeignFiles
+  ${IfNot} ${FileExists} "$INSTDIR\Doorsill.exe"
+  ${AndIfNot} ${FileExists} "$INSTDIR\runtime\Lib\site-packages\doorsill\__init__.py"
+    ${If} ${FileExists} "$INSTDIR\runtime"
+    ${OrIf} ${FileExists} "$INSTDIR\LICENSE.txt"
+    ${OrIf} ${FileExists} "$INSTDIR\THIRD-PARTY-LICENSES.txt"
+    !ifndef __UNINSTALL__
+    ${OrIf} ${FileExists} "$INSTDIR\Uninstall.exe"
+    !endif
+      SetErrorLevel 2
+      Abort "$INSTDIR holds another program's files, so nothing was changed. Use another folder."
+    ${EndIf}
+  ${EndIf}
+!macroend
+
 !macro ChangePath ACTION
   nsExec::ExecToLog '"$INSTDIR\runtime\python.exe" -I "$INSTDIR\runtime\user_path.py" ${ACTION} "$INSTDIR\bin"'
   Pop $0
@@ -75,11 +92,7 @@ and keys are kept."
 !macroend
 
 Section
-  ${If} ${FileExists} "$INSTDIR\runtime\*.*"
-  ${AndIfNot} ${FileExists} "$INSTDIR\Doorsill.exe"
-    SetErrorLevel 2
-    Abort "$INSTDIR holds another program's runtime folder. Choose another folder."
-  ${EndIf}
+  !insertmacro RefuseForeignFiles
   !insertmacro WaitUntilClosed
   SetOutPath "$INSTDIR"
   ; First, so that an install that is cut short is still known as ours.
@@ -116,6 +129,7 @@ Section
 SectionEnd
 
 Section "Uninstall"
+  !insertmacro RefuseForeignFiles
   !insertmacro WaitUntilClosed
   !insertmacro ChangePath remove
   Delete "$SMPROGRAMS\Doorsill.lnk"

@@ -135,6 +135,14 @@ def test_an_upgrade_waits_for_doorsill_to_close_and_replaces_every_module(doorsi
     assert doorsill("servers", "list")
 
 
+def test_another_programs_folder_is_refused(windows):
+    (folder := windows.profile / "Other").mkdir()
+    (folder / "LICENSE.txt").write_text("Theirs")
+    setup = download("Doorsill-{version}-windows-*.exe")
+    windows(setup, "/S", f"/D={windows.inside(folder)}", status=2)
+    assert [path.read_text() for path in folder.iterdir()] == ["Theirs"]
+
+
 def test_uninstalling_removes_everything_but_the_users_data(doorsill, windows):
     said = doorsill.said()
     windows(windows.inside(windows.folder / "Uninstall.exe"), "/S")
