@@ -6,7 +6,7 @@ from pathlib import Path
 from installers.tools import BuildError, write
 
 LIMIT_MIB = 80
-_KINDS = (".deb", ".gz", ".exe", ".zip", ".dmg", ".whl")
+_KINDS = (".deb", ".xz", ".exe", ".zip", ".dmg", ".whl")
 
 
 def checked_size(path: Path) -> str:

@@ -28,12 +28,18 @@ _UNLINKED_NEEDS = ("ca-certificates", "fonts-dejavu-core | fonts-noto-core | fon
 def build(options: Options) -> list[Path]:
     root = fresh(CACHE / "build" / "linux")
     app = root / LINUX_FOLDER.lstrip("/")
-    runtime = stage(LINUX, app, options)
-    write(runtime / f"{LINUX.python}._pth", search_path(LINUX, ".."))
-    write(app / "doorsill", filled("launcher.sh", python=f"runtime/{LINUX.python}"), 0o755)
+    stage(LINUX, app, options)
+    write_launcher(app)
     write_desktop_files(root / "usr/share")
     run("chmod", "-R", "u=rwX,go=rX", root)
     return [_tarball(root, app), _deb(root, app)]
+
+
+def write_launcher(app: Path) -> None:
+    """`sys.prefix` is the folder of the `._pth` file, and a sandbox makes that read-only."""
+    (app / "python").symlink_to(f"runtime/{LINUX.python}")
+    write(app / "python._pth", search_path(LINUX, "runtime"))
+    write(app / "doorsill", filled("launcher.sh"), 0o755)
 
 
 def write_desktop_files(share: Path) -> None:
@@ -73,13 +79,14 @@ def _system_needs(runtime: Path) -> str:
 def _tarball(root: Path, app: Path) -> Path:
     say("Packing the tarball")
     name = f"doorsill-{__version__}"
-    path = DIST / f"{name}-linux-x86_64.tar.gz"
+    path = DIST / f"{name}-linux-x86_64.tar.xz"
     run(
-        *("tar", "--create", "--gzip", "--file", path, "--sort=name"),
+        *("tar", "--create", "--xz", "--file", path, "--sort=name"),
         *("--owner=0", "--group=0", "--numeric-owner"),
         # The flag S leaves the targets of links alone.
         f"--transform=s,^doorsill,{name},S;s,^share,{name}/share,S",
         *("--directory", app.parent, app.name, "--directory", root / "usr", "share"),
+        env={"XZ_OPT": "-2 --threads=0"},
     )
     return path
 

@@ -82,7 +82,7 @@ def build(options: Options) -> list[Path]:
 def finish_bundle(contents: Path) -> None:
     """macOS knows a process as Doorsill, in the Dock and for files, if it runs from MacOS/."""
     python = contents / "Resources/runtime" / MACOS.python
-    write(contents / "MacOS/Doorsill", filled("launcher.sh", python="python"), 0o755)
+    write(contents / "MacOS/Doorsill", filled("launcher.sh"), 0o755)
     python.rename(contents / "MacOS/python")
     python.parent.rmdir()
     # A signed bundle may hold only code and links in MacOS/.

@@ -57,7 +57,7 @@ def test_the_windows_icon_has_every_size(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="The launcher is a shell script")
 def test_the_launcher_finds_its_python_through_a_link_and_passes_arguments_on(tmp_path):
     folder = tmp_path / "my $apps"
-    write(folder / "doorsill", filled("launcher.sh", python="python"), 0o755)
+    write(folder / "doorsill", filled("launcher.sh"), 0o755)
     write(folder / "python", '#!/bin/sh\nprintf "%s|" "$@"\nexit 3\n', 0o755)
     (tmp_path / "link").symlink_to(os.path.relpath(folder / "doorsill", tmp_path))
     done = subprocess.run([tmp_path / "link", "a  b", "*", ""], capture_output=True, text=True)

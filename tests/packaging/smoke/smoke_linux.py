@@ -80,7 +80,7 @@ def doorsill(debian):
     run(*debian.as_user, "mkdir", "-p", "-m", "700", home, documents, env["XDG_RUNTIME_DIR"])
     command, folder = [*debian.as_user, "doorsill"], "/opt/doorsill"
     places = debian.root / home[1:], debian.root / documents[1:]
-    python = f"{folder}/runtime/bin/python3.13"
+    python = f"{folder}/python"
     return Installed(command, command, python, folder, *places, env, debian.inside)
 
 
@@ -164,12 +164,14 @@ def test_upgrading_and_removing_keep_the_users_data(doorsill, debian, api):
 
 def test_the_tarball_runs_from_anywhere_through_a_link(home, api, xvfb, tmp_path):
     (place := tmp_path / "my apps é").mkdir()
-    run("tar", "--extract", "--file", download("doorsill-{version}-linux-*.tar.gz"), cwd=place)
+    run("tar", "--extract", "--file", download("doorsill-{version}-linux-*.tar.xz"), cwd=place)
     (folder,) = place.iterdir()
     (link := tmp_path / "doorsill").symlink_to(folder / "doorsill")
-    python = str(folder / "runtime/bin/python3.13")
+    python = str(folder / "python")
     doorsill = Installed([link], [link], python, str(folder), home, Path.home())
     before = sorted(folder.rglob("*"))
     installed.check_the_window_runs_a_tool_after_consent(doorsill, api, xvfb)
     installed.check_python_stays_apart(replace(doorsill, documents=tmp_path), x11(xvfb))
+    prefix = run(python, "-c", "import sys; print(ascii(sys.prefix))").strip()
+    assert prefix == ascii(str(folder)), "A sandbox would leave the rest of the folder writable"
     assert sorted(folder.rglob("*")) == before, "Some bytecode was not compiled by the build"
