@@ -105,6 +105,8 @@ class World:
 
     def __init__(self, api, home):
         self.api, self.home, self.box = api, home, home.parent / "box"
+        # A chat that is too long is refused once and then summarised, which has its own tests.
+        api.context_tokens = 10**8
         self.runner = asyncio.Runner()
         self.run = self.runner.run
         self.http = httpx2.Client(base_url=api.url)
