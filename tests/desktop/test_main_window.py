@@ -2,8 +2,9 @@ import os
 import sys
 
 import pytest
-from PySide6.QtCore import QMimeData, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QEvent, QMimeData, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from benchmarks.stored_chats import store_chats
@@ -12,6 +13,8 @@ from doorsill.desktop.actions import ACTIONS
 from doorsill.desktop.menus import EDITING, LAYOUT
 from doorsill.desktop.state import Saved, WindowState
 from doorsill.desktop.theme import code_font
+from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.scroller import START
 from helpers.window import WindowDriver, wait_until
 
 PAGE = 4096
@@ -159,3 +162,24 @@ def test_the_edit_menu_acts_on_the_focus_and_a_dropped_bundle_opens(window, tmp_
         QApplication.sendEvent(main.windowHandle(), event)
         assert event.isAccepted()
     assert [type(dialog).__name__ for dialog in window.dialogs()] == ["BundleDialog"]
+
+
+def test_nothing_typed_is_lost_or_sent_by_a_held_key(window, home):
+    store_chats(home / "doorsill.db", 1)
+    main = window.open(ready=False).main
+    main.open_chat("chat0")
+    wait_until(lambda: not window.program.steps)
+    area = main.chat.load_transcript().area
+    area.setFocus()
+    QTest.keyClick(area, "h")
+    window.type("i")
+    held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier(0), "", True)
+    QApplication.sendEvent(window.editor, held)
+    assert window.editor.text() == "hi"
+    assert not main.commands.actions["stop"].autoRepeat()
+
+    area.go_to(START, 0)
+    window.click("Edit the message")
+    main.findChild(EditorRow).text.setPlainText("An edit")
+    window.close()
+    assert WindowState(home / "window.json").saved.drafts == {"chat0": "hi\n\nAn edit"}

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager
 
@@ -10,7 +11,7 @@ import psutil
 
 from doorsill.core.chats import Text
 from doorsill.storage.reader import Reader
-from helpers.claude_api import tool_use
+from helpers.claude_api import Reply, tool_use
 from helpers.programs import need, running
 from helpers.servers import filesystem, write_servers
 
@@ -62,7 +63,13 @@ def test_a_tool_runs_after_consent_and_the_chat_outlives_a_restart(api, home, xv
     note = tmp_path / "note.txt"
     write_servers(home, files=filesystem(tmp_path))
     call = tool_use("write_file", {"path": str(note), "content": "milk"})
-    api.script(["I will write it.", call], "The note is saved.", "You are welcome.", "Milk.")
+    away = threading.Event()
+    api.script(
+        Reply(["I will write it.", call], gate=away, delay=0.04),  # Qt notes lost focus late
+        "The note is saved.",
+        "You are welcome.",
+        "Milk.",
+    )
     desk = Desk(xvfb)
 
     with closing(Reader(home / "doorsill.db")) as reader:
@@ -77,6 +84,13 @@ def test_a_tool_runs_after_consent_and_the_chat_outlives_a_restart(api, home, xv
 
         with desk.doorsill():
             desk.send("Note that I need milk")
+            api.wait_for_requests(1)
+            main, root = desk.xdotool("getwindowfocus"), desk.xdotool("search", "--maxdepth=0", "")
+            desk.xdotool("windowfocus", "--sync", root)  # as if to another program
+            away.set()
+            eventually(lambda: desk.xdotool("search", "--onlyvisible", "--name", "^Allow"))
+            assert desk.xdotool("getwindowfocus", "-f") == root
+            desk.xdotool("windowfocus", "--sync", main, "key", "ctrl+shift+a")
             eventually(lambda: desk.focused_title() == "Allow write_file from files?")
             desk.xdotool("key", "a", "y")
             assert not note.exists()

@@ -70,6 +70,7 @@ ACTIONS = {
     "find": _on_chat("Find in this chat", "Ctrl+F", lambda w, _: w.chat.open_find()),
     "search": Action("Search chats…", "Ctrl+Shift+F", lambda w: w.finder.open(commands=False)),
     "stop": Action("Stop", "Esc", lambda w: w.escape()),
+    "question": Action("Go to the waiting question", "Ctrl+Shift+A", lambda w: w.show_question()),
     "rename": _on_chat("Rename chat…", "F2", lambda w, chat: w.shelf.rename(chat)),
     "pin": _on_chat("Pin chat", "Ctrl+D", lambda w, chat: w.shelf.toggle_pin(chat)),
     "export_markdown": _on_chat(

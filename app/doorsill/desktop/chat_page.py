@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from doorsill.core.account import AccountChanged
@@ -100,6 +101,11 @@ class ChatPage(QWidget):
         self.load_transcript().forget(chat)
         self.outbox.forget(chat)
 
+    def keep_edits(self) -> None:
+        """The window is closing: an edit that was not sent joins its chat's draft."""
+        for chat, text in self._transcript.take_edits() if self._transcript else ():
+            self.outbox.keep_draft(chat, (self.outbox.draft(chat) + Draft(scrub(text))).text)
+
     def forget_missing(self) -> None:
         """Drop the drafts of chats that another process has deleted."""
         saved = self._state.saved
@@ -107,6 +113,16 @@ class ChatPage(QWidget):
             # A database that cannot be read gives no row at all, and then every draft stays.
             if self._context.reader.rows("SELECT count(*) FROM chats WHERE id = ?", chat) == [(0,)]:
                 self.forget(chat)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Words typed after a click in the transcript are meant for the composer."""
+        editor, keys = self.composer.editor, Qt.KeyboardModifier
+        command = event.modifiers() & (keys.ControlModifier | keys.AltModifier | keys.MetaModifier)
+        if event.text().strip() and event.text().isprintable() and not command:
+            editor.setFocus()
+            editor.keyPressEvent(event)
+        else:
+            event.ignore()
 
     @property
     def controls(self) -> "Controls":

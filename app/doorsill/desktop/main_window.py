@@ -146,9 +146,17 @@ class MainWindow(QMainWindow):
         return self._settings
 
     def come_forward(self) -> None:
-        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
-        self.raise_()
-        (self.questions.dialog or self).activateWindow()
+        front = self.questions.dialog or self
+        for window in (self, front):
+            window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+            window.raise_()
+        front.activateWindow()
+
+    def show_question(self) -> None:
+        if self._built("questions") and self.questions.dialog:
+            self.come_forward()
+        else:
+            self.toasts.say("No question is waiting")
 
     def escape(self) -> None:
         """Stop the turn; from another page, go back to the chat."""
@@ -174,6 +182,7 @@ class MainWindow(QMainWindow):
             self._first_paint.stop()
             self._state.saved.geometry = bytes(self.saveGeometry().data())
             self._keep_sidebar_width()
+            self.chat.keep_edits()
             self._state.save()
             if self._built("_settings"):
                 self._settings.leave()

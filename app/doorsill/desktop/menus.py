@@ -17,7 +17,7 @@ LAYOUT = {
     "File": ["new_chat attach", "add_server import_servers", "key settings", "quit"],
     "Edit": ["undo redo", "cut copy paste select_all", "find search"],
     "Chat": [
-        "stop",
+        "stop question",
         "rename pin export_markdown export_json",
         "delete undo_delete",
         "next_chat previous_chat composer chats",
@@ -40,6 +40,8 @@ EDITING = {
     "paste": ("Paste", QKeySequence.StandardKey.Paste),
     "select_all": ("Select all", QKeySequence.StandardKey.SelectAll),
 }
+# Other keys act once however long they are held, or the Esc that denies would stop the turn too.
+REPEATING = ("next_chat", "previous_chat", "zoom_in", "zoom_out")
 # macOS moves these into the menu that bears the program's name.
 ROLES = {
     "about": QAction.MenuRole.AboutRole,
@@ -74,6 +76,7 @@ class Menus(QObject):
     def _declared(self, name: str) -> QAction:
         action = QAction(ACTIONS[name].text, self)
         action.setShortcuts([QKeySequence(keys) for keys in ACTIONS[name].keys.split()])
+        action.setAutoRepeat(name in REPEATING)
         action.setMenuRole(ROLES.get(name, QAction.MenuRole.NoRole))
         action.triggered.connect(lambda: self._window.run(name))
         self._window.addAction(action)

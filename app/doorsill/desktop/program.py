@@ -106,6 +106,10 @@ class Program(QObject):
             self._take_over_process(self._loop)
         self.context.engine.start()
         self.window.finish()
+        if self._app.platformName() == "xcb":
+            from doorsill.desktop.held_keys import HeldKeys
+
+            HeldKeys(self)
 
     def _take_over_process(self, loop: "asyncio.AbstractEventLoop") -> None:
         from doorsill.core.logfile import start_logging

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QTextDocument
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -62,6 +62,11 @@ def tip(text: str) -> str:
     """`text` for a tooltip, which Qt may read as HTML."""
     escaped = text.replace("&", "&amp;").replace("<", "&lt;")
     return f"<p style='white-space:pre-wrap'>{escaped}</p>" if text else ""
+
+
+def exact_text(document: QTextDocument) -> str:
+    """`toPlainText` would turn no-break spaces into ordinary ones."""
+    return document.toRawText().replace("\u2029", "\n")
 
 
 def button(text: str, clicked: Callable[[], object], role: ButtonRole = "") -> QPushButton:

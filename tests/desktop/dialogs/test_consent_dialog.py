@@ -5,13 +5,14 @@ import time
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPushButton
 
 from doorsill.core.messages import Confirmation
 from doorsill.core.rules import Approval, Grant, Verdict
 from doorsill.core.servers import Tool
 from doorsill.desktop.dialogs.consent import ALLOW_KEYS
 from doorsill.desktop.forms.text import FoldedText
+from doorsill.desktop.held_keys import HeldKeys
 
 
 def approval(name="write_file", chat="one", host="", **definition):
@@ -101,6 +102,41 @@ async def test_a_reason_goes_with_its_own_denial_and_a_held_escape_denies_one_ca
     assert await first == Verdict("deny", "wrong file")
     assert not second.done()
     assert asker.dialog.reason.text() == ""
+
+
+async def test_a_key_held_on_x11_answers_nothing_though_qt_calls_it_a_new_press(asker):
+    HeldKeys(asker.window)
+    (task,) = await asker.ask(approval())
+    await asker.until(asker.dialog.allow_once.isEnabled)
+
+    def swallowed(kind, key, modifiers, moment):
+        event = QKeyEvent(kind, key, modifiers)
+        event.setTimestamp(moment)
+        event.ignore()
+        QApplication.sendEvent(QApplication.focusWindow(), event)
+        return event.isAccepted()
+
+    allow = (Qt.Key.Key_A, Qt.KeyboardModifier.AltModifier)
+    escape = (Qt.Key.Key_Escape, Qt.KeyboardModifier.NoModifier)
+    swallowed(QEvent.Type.KeyRelease, *allow, 1000)
+    assert swallowed(QEvent.Type.ShortcutOverride, *allow, 1000)
+    assert not swallowed(QEvent.Type.ShortcutOverride, *allow, 1030)
+    swallowed(QEvent.Type.KeyRelease, *escape, 2000)
+    swallowed(QEvent.Type.KeyPress, *escape, 2000)
+    assert asker.dialog
+    swallowed(QEvent.Type.KeyPress, *escape, 2030)
+    assert await task == Verdict("deny", "")
+
+
+async def test_it_can_be_answered_over_a_modal_dialog_which_then_gets_the_keyboard(asker):
+    modal = QDialog(asker.window)
+    modal.open()
+    await asker.until(modal.isActiveWindow)
+    (task,) = await asker.ask(approval())
+    assert QApplication.activeModalWidget() is asker.dialog
+    asker.press(Qt.Key.Key_Escape)
+    assert await task == Verdict("deny", "")
+    await asker.until(lambda: QApplication.activeWindow() is modal)
 
 
 async def test_closing_denies_its_calls_and_other_questions_follow(asker):

@@ -97,6 +97,19 @@ def test_an_edit_in_progress_survives_scrolling_and_a_new_theme(long_chat):
     assert long_chat.rows(EditorRow)[0].text.toPlainText() == "Question 99!"
 
 
+def test_an_edit_in_progress_survives_a_visit_to_another_chat(long_chat, qtbot):
+    long_chat.buttons("Edit the message")[-1].click()
+    editor = long_chat.rows(EditorRow)[0].text
+    QTest.keyClick(editor, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    editor.insertPlainText("1\xa0kg")
+    for chat in "ba":
+        long_chat.view.show_chat(chat)
+    with qtbot.waitSignal(long_chat.view.edit_requested) as asked:
+        QTest.keyClick(long_chat.rows(EditorRow)[0].text, Qt.Key.Key_Return)
+    assert asked.args[1] == "Question 99\n1\xa0kg"
+    assert long_chat.view.take_edits() == []
+
+
 def test_dragging_selects_across_messages_and_past_the_screen(long_chat):
     long_chat.view.jump_to(1)
     port, first = long_chat.area.viewport(), long_chat.rows(PassageRow)[0]

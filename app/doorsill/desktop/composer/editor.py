@@ -10,6 +10,7 @@ from PySide6.QtGui import QFontMetricsF, QGuiApplication, QInputMethodEvent, QKe
 from PySide6.QtWidgets import QTextEdit
 
 from doorsill.core.text import scrub
+from doorsill.desktop.widgets import exact_text
 
 if TYPE_CHECKING:
     from PySide6.QtCore import QMimeData
@@ -38,8 +39,7 @@ class Editor(QTextEdit):
         self._fit(QSizeF())
 
     def text(self) -> str:
-        # `toPlainText` would turn no-break spaces into ordinary ones.
-        return scrub(self.document().toRawText()).replace("\u2029", "\n")
+        return scrub(exact_text(self.document()))
 
     def set_text(self, text: str) -> None:
         self.setPlainText(text)
@@ -56,7 +56,7 @@ class Editor(QTextEdit):
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.insertPlainText("\n")
             self.ensureCursorVisible()
-        else:
+        elif not event.isAutoRepeat():  # It may be held from a dialog or a list that just closed.
             self.submitted.emit()
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:

@@ -36,7 +36,7 @@ class QuestionDialog(QDialog, Generic[Q]):
         self.context = context
         self._dismissal = dismissal
         self._guarded: list[QPushButton] = []
-        self._unseen = False
+        self._unseen = self._in_background = False
         self._wake_timer = QTimer(self, singleShot=True, interval=WAKE_MS)
         self._wake_timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._wake_timer.timeout.connect(lambda: self._set_awake(True))
@@ -63,6 +63,8 @@ class QuestionDialog(QDialog, Generic[Q]):
         self._frame = column(header, self.body, rule, self.footer, spacing=0)
         self._frame.setStretch(1, 1)
         self.setLayout(self._frame)
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusWindowChanged.connect(self._meet_returning_user)
 
     def draw(self, question: Q) -> None:
         """Call `set_content` for this question."""
@@ -76,9 +78,7 @@ class QuestionDialog(QDialog, Generic[Q]):
         self.draw(question)
         self._fit()
         if not self.isVisible():
-            self.show()
-            self.activateWindow()
-            QApplication.alert(self)
+            self._appear()
 
     def sleep(self) -> None:
         """Start the wait afresh, because what would be agreed to has changed."""
@@ -148,6 +148,26 @@ class QuestionDialog(QDialog, Generic[Q]):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.accept()
         self.closed.emit(self._dismissal)
+
+    def _appear(self) -> None:
+        """Take the keyboard only from Doorsill: keys meant for another program must not answer."""
+        self._in_background = QApplication.activeWindow() is None
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, self._in_background)
+        if menu := QApplication.activePopupWidget():
+            menu.close()
+        if QApplication.activeModalWidget():  # which would block a window that is not modal too
+            self.setModal(True)
+        self.show()
+        if not self._in_background:
+            self.activateWindow()
+        QApplication.alert(self)
+
+    def _meet_returning_user(self) -> None:
+        if self._in_background and self.isVisible() and QApplication.activeWindow():
+            self._in_background = False
+            if not self.isActiveWindow():
+                self.sleep()
+                self.activateWindow()
 
     def _set_awake(self, awake: bool) -> None:
         for widget in self._guarded:

@@ -152,7 +152,7 @@ class Questions(QObject):
         dialog.hide()
         dialog.deleteLater()
         if in_use and self._window.isVisible():
-            self._window.activateWindow()
+            (QApplication.activeModalWidget() or self._window).activateWindow()
 
     def _answer(self, answer: object) -> None:
         if self._shown and not self._shown.answer.done():

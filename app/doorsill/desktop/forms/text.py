@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QPlainTextEdit, QSizePolicy, 
 
 from doorsill.core.text import visible
 from doorsill.desktop.theme import code_font
-from doorsill.desktop.widgets import button
+from doorsill.desktop.widgets import button, exact_text
 
 # More than any widget here shows at once, so the rest need not be measured.
 _MEASURED = 8000
@@ -157,8 +157,7 @@ class GrowingEdit(QPlainTextEdit):
         self.textChanged.connect(self._measure)
 
     def text(self) -> str:
-        # toPlainText would turn non-breaking spaces into plain ones.
-        return self.document().toRawText().replace("\u2029", self._line_end)
+        return exact_text(self.document()).replace("\n", self._line_end)
 
     def setText(self, text: str) -> None:
         self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"

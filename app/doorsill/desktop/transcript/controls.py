@@ -21,6 +21,7 @@ from doorsill.desktop.widgets import (
     ElidedLabel,
     button,
     column,
+    exact_text,
     icon_button,
     label,
     row,
@@ -143,14 +144,13 @@ class EditorRow(RowWidget):
         super().__init__(host, place, content)
         self.text = FittedText(min_lines=2)
         self.text.setAccessibleName("Your message")
-        self.text.setPlainText(content.text)
+        self.text.setPlainText(host.text(place))
         self.text.moveCursor(QTextCursor.MoveOperation.End)
         self.text.installEventFilter(self)
         self.setFocusProxy(self.text)
         self._send = button("Send", self._save, "primary")
-        self.text.textChanged.connect(
-            lambda: self._send.setEnabled(bool(self.text.toPlainText().strip()))
-        )
+        self._send.setEnabled(bool(self._written().strip()))
+        self.text.textChanged.connect(self._note_typing)
         hint = ElidedLabel("Sending starts a new version. This one is kept.", "muted")
         buttons = row(hint, button("Cancel", lambda: self.act("cancel")), self._send)
         buttons.setStretch(0, 1)
@@ -162,14 +162,26 @@ class EditorRow(RowWidget):
         if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
             return False
         enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        sends = enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if not sends and event.key() != Qt.Key.Key_Escape:
+        if not enter and event.key() != Qt.Key.Key_Escape:
             return False
         event.accept()  # also keeps the window's shortcuts from taking the key
-        if event.type() == QEvent.Type.KeyPress:
-            self._save() if sends else self.act("cancel")
+        if event.type() != QEvent.Type.KeyPress:
+            return True
+        if not enter:
+            self.act("cancel")
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.text.insertPlainText("\n")  # Qt's own would be U+2028
+        elif not event.isAutoRepeat():
+            self._save()
         return True
 
     def _save(self) -> None:
         if self._send.isEnabled():
-            self.act("save", self.text.toPlainText())
+            self.act("save", self._written())
+
+    def _note_typing(self) -> None:
+        self._send.setEnabled(bool(self._written().strip()))
+        self.act("type", self._written())
+
+    def _written(self) -> str:
+        return exact_text(self.text.document())

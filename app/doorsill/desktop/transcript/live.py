@@ -1,4 +1,4 @@
-"""What the engine has said of each running chat that is not in the database yet."""
+"""What a chat holds that is not in the database yet: its running turn, and edits in progress."""
 
 import time
 from dataclasses import dataclass, field
@@ -25,6 +25,8 @@ class LiveChat:
     retry: Status | None = None
     # Progress is not stored, so the last word on each unfinished call is kept here.
     calls: dict[int, Call] = field(default_factory=dict)
+    editing: int | None = None  # the id of the prompt whose editor is open
+    edits: dict[int, str] = field(default_factory=dict)  # neither sent nor cancelled
 
     def grow(self, event: ReplyGrew) -> None:
         self.running, self.retry = True, None

@@ -59,7 +59,6 @@ class ChatModel:
         self._blocks: dict[tuple[bool, str], list[Block]] = {}  # by being Markdown, and text
         self._rows: dict[int, Rows] = {}
         self.opened: dict[Place, bool] = {}  # what the user folded or unfolded
-        self.editing: int | None = None
         # Runs of calls from this position on stay as they are, while the user watches them.
         self.unfolded_from = self.turn_start(self.length - 1) if live.running else AFTER
 
@@ -168,7 +167,7 @@ class ChatModel:
     def _stored_rows(self, message: Message) -> Rows:
         position, busy = message.position, self.live.status.working
         tone: Tone = "prompt" if is_prompt(message) else "reply"
-        if tone == "prompt" and message.id == self.editing:
+        if tone == "prompt" and message.id == self.live.editing:
             return {(0, 0): Editor(message.id, self.text(position))}
         rows = Rows()
         has_footer = tone == "prompt" or self._ends_turn(message)

@@ -10,7 +10,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.transcript.rows import Content, Place
 
 Verb = Literal[
-    "toggle", "edit", "save", "cancel", "regenerate", "version", "rerun", "action", "stop"
+    "toggle", "edit", "type", "save", "cancel", "regenerate", "version", "rerun", "action", "stop"
 ]
 
 
@@ -19,7 +19,7 @@ class Host(NamedTuple):
 
     context: Context
     act: Callable[[Verb, Place, object], None]
-    text: Callable[[Place], str]  # what the row's Copy button copies
+    text: Callable[[Place], str]  # what the row's Copy button copies, or its editor starts with
 
 
 class RowWidget(QWidget):

@@ -135,6 +135,13 @@ class Transcript(QWidget):
         self._live.pop(chat, None)
         self._left_at.pop(chat, None)
 
+    def take_edits(self) -> list[tuple[str, str]]:
+        """The chat and the text of each edit that was neither sent nor cancelled."""
+        taken = [(chat, text) for chat, live in self._live.items() for text in live.edits.values()]
+        for live in self._live.values():
+            live.edits.clear()
+        return taken
+
     def jump_to(self, position: int, highlight: str = "") -> None:
         """Bring a message into view, and mark the words of `highlight`."""
         if model := self.area.model:
@@ -240,7 +247,10 @@ class Transcript(QWidget):
     def _text(self, place: Place) -> str:
         if not (model := self.area.model):
             return ""
-        is_code = isinstance(model.content(place), rows.CodeLabel)
+        content = model.content(place)
+        if isinstance(content, rows.Editor):
+            return model.live.edits.get(content.message, content.text)
+        is_code = isinstance(content, rows.CodeLabel)
         return model.code(place) if is_code else model.text(place.position)
 
     def _act(self, verb: Verb, place: Place, value: object) -> None:
@@ -263,7 +273,12 @@ class Transcript(QWidget):
                 self.area.follow()
                 self.regenerate_requested.emit(prompt.id)
                 return
-            model.editing = prompt.id if verb == "edit" else None
+            if verb == "type":
+                model.live.edits[prompt.id] = str(value)
+                return
+            if verb != "edit":
+                model.live.edits.pop(prompt.id, None)
+            model.live.editing = prompt.id if verb == "edit" else None
             model.invalidate()
             self.area.arrange()
             if verb == "save":
