@@ -84,6 +84,13 @@ def test_pictures_are_drawn_whatever_they_are_called(show, kind):
     assert image.pixelColor(5, 5).red() > 240
 
 
+def test_a_small_flaw_in_a_picture_prints_no_warning(show, qtlog):
+    whole = picture("PNG", (4, 4)).data
+    flawed = whole[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + whole[33:]  # a wrong checksum
+    assert not show(Content("image", flawed, "image/png")).findChild(Picture).image.isNull()
+    assert not qtlog.records
+
+
 def test_a_large_picture_arrives_later_and_smaller(show, qtbot):
     drawn = show(picture("JPEG", (2800, 1000))).findChild(Picture)
     assert drawn.image is None

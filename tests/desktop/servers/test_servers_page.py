@@ -3,7 +3,7 @@ import shlex
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QTextEdit
 
 from doorsill.core.calls import Call
 from helpers.pages import CROWDED, open_tool, run_tool, unnamed_controls
@@ -55,6 +55,8 @@ def test_a_failed_server_explains_itself_and_can_be_disabled_and_removed(qtbot, 
     window.click("Keep it", window.dialog(question))
     detail.remove.click()
     wait_until(window.dialog(question).yes.isEnabled)
+    words = [block.toPlainText() for block in window.dialog(question).findChildren(QTextEdit)]
+    assert "so do your deny, ask and review rules" in "".join(words)
     assert "broken" in saved(home)
     window.click("Remove", window.dialog(question))
     wait_until(page.empty.isVisible)

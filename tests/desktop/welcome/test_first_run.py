@@ -2,8 +2,10 @@ import json
 import os
 from pathlib import Path
 
+import psutil
 from PySide6.QtCore import Qt
 
+from doorsill.core.account import AccountChanged
 from doorsill.desktop.welcome.key_form import KeyForm
 from doorsill.desktop.welcome.server_offer import ServerOffer
 from helpers.window import WindowDriver, wait_until
@@ -34,6 +36,10 @@ def test_a_key_a_server_and_a_chat_without_a_keyring(qapp, home, api):
         assert f" in {'~' / Path(folder).relative_to(Path.home())} and" in offer.words.text()
         window.wait_until_ready()
         assert window.main.focusWidget() is window.editor
+        account = window.engine.latest(AccountChanged)
+        psutil.Process(window.engine.pid).kill()
+        wait_until(lambda: window.engine.latest(AccountChanged) is not account)
+        wait_until(lambda: window.engine.latest(AccountChanged) == account)  # the key is back
         window.send("Hello")
         window.wait_until_idle()
         assert any(tool["name"].startswith("notes") for tool in api.requests[0]["tools"])

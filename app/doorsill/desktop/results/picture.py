@@ -3,7 +3,7 @@
 from contextlib import suppress
 from threading import Thread
 
-from PySide6.QtCore import QBuffer, QByteArray, QObject, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QBuffer, QByteArray, QLoggingCategory, QObject, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QImageReader, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -14,6 +14,9 @@ MAX_BYTES = 32_000_000
 MAX_PIXELS = 50_000_000
 QUICK_PIXELS = 200_000
 SHOWN = QSize(700, 400)
+
+# Small flaws in pictures are common, and the window itself tells of one that cannot be drawn.
+QLoggingCategory.setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false")
 
 
 def _reader(data: bytes, kind: bytes) -> tuple[QImageReader, QBuffer]:

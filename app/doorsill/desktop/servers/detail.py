@@ -156,8 +156,9 @@ class ServerDetail(QWidget):
         dialog.present(
             Confirmation(
                 f"Remove the server “{name}”?",
-                "Doorsill stops this server and forgets its settings, secrets and permissions. "
-                f"{inside}Your chats and files stay. To keep everything, disable it instead.",
+                "Doorsill stops this server and forgets its settings, its secrets and what you "
+                f"allowed it. {inside}Your chats and files stay, and so do your deny, ask and "
+                "review rules. To keep everything, disable it instead.",
                 yes="Remove",
                 no="Keep it",
                 verbatim=self._server.target if self._server else "",

@@ -1,5 +1,7 @@
 """The form that takes an API key and has it tested."""
 
+from functools import partial
+
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from doorsill.core.account import KEY_PAGE, Account, SaveKey
 from doorsill.core.text import scrub, visible
 from doorsill.desktop.context import Context
+from doorsill.desktop.welcome.spare_key import SpareKey
 from doorsill.desktop.widgets import button, column, label, row, tip
 
 BILLING = (
@@ -55,11 +58,13 @@ class KeyForm(QWidget):
             return
         if key := scrub(self.field.text()).strip():
             self._show(testing=True)
-            self._engine.send(SaveKey(key), self._accepted, self._refused, owner=self)
+            self._engine.send(SaveKey(key), partial(self._accepted, key), self._refused, owner=self)
         else:
             self._show(problem="Paste a key first.")
 
-    def _accepted(self, account: Account) -> None:
+    def _accepted(self, key: str, account: Account) -> None:
+        if account.key_source == "memory":
+            SpareKey(self._engine, key, account.origin)
         self._show()
         self.field.setText("")  # unlike `clear`, this also empties the undo history
         self.saved.emit(account)
