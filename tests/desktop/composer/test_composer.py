@@ -3,12 +3,16 @@ import os
 import signal
 import sys
 import threading
+from contextlib import closing
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.stored_chats import store_chats
 from doorsill.desktop.composer.editor import MOST_LINES, Editor
+from doorsill.storage.chats import ChatStore
+from doorsill.storage.database import Database
 from helpers.claude_api import Reply
 from helpers.window import WindowDriver, wait_until
 
@@ -152,3 +156,14 @@ def test_a_prompt_outlives_a_window_that_closes_before_it_is_stored(qapp, home):
     with WindowDriver() as window:
         window.open(ready=False).send("precious")
         assert window.reopen(ready=False).editor.text() == "precious"
+
+
+def test_a_prompt_sent_at_once_follows_the_end_of_an_interrupted_turn(window, home, api):
+    store_chats(home / "doorsill.db", 1)
+    with closing(Database(home / "doorsill.db")) as database:
+        ChatStore(database).change("chat0", in_turn=True)
+    (home / "window.json").write_text('{"chat": "chat0"}')
+    window.open(ready=False).send("Go on")
+    window.wait_until_idle()
+    assert window.said()[-2:] == [("user", "Go on"), ("assistant", "Done.")]
+    assert (window.editor.text(), window.main.banner.messages) == ("", [])

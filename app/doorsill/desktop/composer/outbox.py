@@ -55,6 +55,9 @@ class Outbox(QObject):
         self._sending: list[Unsent] = []
         self._queued: dict[str, tuple[Draft, str | None]] = {}  # with the model
         self._stop_wanted: set[str] = set()
+        # Chats in which a turn began while a prompt was on its way, with its end once that came.
+        # If the prompt is then refused, that was the engine picking up an interrupted turn.
+        self._overtaken: dict[str, TurnEnded | None] = {}
         self.working: set[str] = set()
         left_over, state.saved.unsent = state.saved.unsent, []
         for prompt in reversed(left_over):
@@ -120,8 +123,8 @@ class Outbox(QObject):
                 self.sent.emit(chat, text, pieces)
             self._engine.send(
                 SendMessage(chat, text, is_new, model, options, pieces, replacing),
-                lambda _: self._settle(prompt),
-                lambda reason: self._refused(prompt, reason),
+                lambda _: self._accepted(prompt),
+                lambda reason: self._refused(prompt, reason, model, replacing is None),
                 owner=self,
             )
         self._record_unsent()
@@ -161,9 +164,22 @@ class Outbox(QObject):
         if not self.is_sending(prompt.chat):
             self.answered.emit(prompt.chat)
 
-    def _refused(self, prompt: Unsent, reason: str) -> None:
+    def _accepted(self, prompt: Unsent) -> None:
+        self._settle(prompt)
+        if ended := self._overtaken.pop(prompt.chat, None):
+            self._turn_ended(ended)
+
+    def _refused(self, prompt: Unsent, reason: str, model: str | None, can_wait: bool) -> None:
         if prompt not in self._sending:
             return  # its chat was deleted
+        chat = prompt.chat
+        if can_wait and chat in self._overtaken and chat not in self._stop_wanted:
+            self._queued[chat] = (Draft(prompt.text, prompt.attachments) + self.queued(chat), model)
+            self._settle(prompt)
+            self.queue_changed.emit()
+            if self._overtaken[chat]:
+                self._go_on(chat)
+            return
         self._set_working(prompt.chat, False)
         self.unqueue(prompt.chat)
         if not self._was_stored(prompt):
@@ -199,6 +215,7 @@ class Outbox(QObject):
     def _set_working(self, chat: str, working: bool) -> None:
         if not working:
             self._stop_wanted.discard(chat)
+            self._overtaken.pop(chat, None)
         self.working = self.working | {chat} if working else self.working - {chat}
         self.working_changed.emit(self.working)
 
@@ -206,13 +223,22 @@ class Outbox(QObject):
         self._set_working(event.chat, True)
         if event.chat in self._stop_wanted:  # Stop came before there was a turn to stop.
             self._engine.send(StopTurn(event.chat))
+        elif self.is_sending(event.chat):
+            self._overtaken[event.chat] = None
 
     def _turn_ended(self, event: TurnEnded) -> None:
-        self._set_working(event.chat, False)
-        if event.stop_reason not in NORMAL_ENDINGS:
+        if event.chat in self._overtaken and self.is_sending(event.chat):
+            self._overtaken[event.chat] = event
+        elif event.chat in self._overtaken or event.stop_reason in NORMAL_ENDINGS:
+            self._go_on(event.chat)
+        else:
+            self._set_working(event.chat, False)
             self.unqueue(event.chat)
-        elif queued := self._queued.pop(event.chat, None):
-            self.send(event.chat, *queued)
+
+    def _go_on(self, chat: str) -> None:
+        self._set_working(chat, False)
+        if queued := self._queued.pop(chat, None):
+            self.send(chat, *queued)
 
     def _engine_died(self) -> None:
         for chat in self.working:
