@@ -183,3 +183,12 @@ def test_nothing_typed_is_lost_or_sent_by_a_held_key(window, home):
     main.findChild(EditorRow).text.setPlainText("An edit")
     window.close()
     assert WindowState(home / "window.json").saved.drafts == {"chat0": "hi\n\nAn edit"}
+
+
+def test_the_sidebar_unmarks_a_page_that_was_left(window, qtbot):
+    main = window.open(ready=False).main
+    main.show_permissions()
+    [entry] = [entry for entry in main.sidebar.findChildren(QAbstractButton) if entry.isChecked()]
+    with qtbot.waitSignal(entry.toggled, timeout=0):  # which is when Qt repaints it
+        main.show_chat()
+    assert not entry.isChecked()

@@ -73,6 +73,8 @@ class Sidebar(QFrame):
 
     def mark_entry(self, action: str, on_show: bool) -> None:
         entry = self._entries[action]
+        if not on_show:
+            entry.setChecked(False)  # `setCheckable` would clear the mark without a repaint
         entry.setCheckable(on_show)
         entry.setChecked(on_show)
 
