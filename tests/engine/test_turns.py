@@ -279,7 +279,6 @@ async def test_a_call_cut_by_quitting_is_unknown_and_never_repeated(home, api, t
         while not calls_received(tmp_path):
             await asyncio.sleep(0.01)
     async with running_engine(chat=engine.chat) as engine:
-        await engine.ended()
         assert [call.state for call in engine.calls()] == ["unknown"]
         assert len(api.requests) == 1
         await engine.ask("Well?")

@@ -16,7 +16,9 @@ def hero(studio):
         [tool_use("read_note", {"path": path}) for path in ("Lisbon.md", "Restaurants.md")],
         [
             sample.SUMMARY,
-            tool_use("append_note", {"path": "Weekend.md", "content": sample.PLAN}),
+            tool_use(
+                "append_note", {"path": "~/Documents/Notes/Weekend.md", "content": sample.PLAN}
+            ),
         ],
         "The plan is in **Weekend.md**.",
     )

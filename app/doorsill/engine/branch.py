@@ -70,6 +70,11 @@ class Branch:
         last = next((step for step in reversed(self.steps) if step.is_sent), None)
         return self._calls(last.facts.uses if last else ())
 
+    def tasks(self) -> list[tuple[Call, str]]:
+        """The unanswered calls that their servers may still be running, with each one's task."""
+        running = (call for call in self.unanswered().values() if call.state == "running")
+        return [(call, task) for call in running if (task := self._shop.ledger.store.task(call.id))]
+
     def answer_calls(self) -> None:
         """Give every call of the last reply its result, in order. None is run here."""
         ledger, blocks = self._shop.ledger, []

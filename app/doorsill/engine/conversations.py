@@ -125,8 +125,11 @@ class Conversations:
         """End, or pick up, the turns that an engine left behind when it went."""
         for chat in self._shop.chats.in_turn():
             with suppress(Busy), self._holding(chat) as lock:
-                if chat in self._shop.chats.in_turn():
-                    self._start(Branch(self._shop, chat), lock, picking_up=True)
+                branch = Branch(self._shop, chat)
+                if branch.tasks():
+                    self._start(branch, lock, picking_up=True)
+                else:
+                    self._branch(chat)
 
     def end_dead_turn(self, chat: str) -> None:
         """So that a call which a crash cut off reads as unknown, and not as running."""

@@ -65,12 +65,7 @@ class Turn:
 
     async def pick_up(self) -> Ending:
         """After a restart: rejoin the tasks that servers may still be running. Nothing is paid."""
-        store = self._shop.ledger.store
-        await _together(
-            self._shop.gate.resume(call, task)
-            for call in self._branch.unanswered().values()
-            if call.state == "running" and (task := store.task(call.id))
-        )
+        await _together(self._shop.gate.resume(*task) for task in self._branch.tasks())
         return endings.INTERRUPTED
 
     def close(self, work: asyncio.Future[Ending]) -> TurnEnded:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from doorsill.core.chats import ChatOptions, SetChatOptions
+from doorsill.core.servers import ServersChanged
 from doorsill.core.settings import ChangeSettings, Settings, SettingsChanged
 from doorsill.desktop.composer.outbox import Outbox
 from doorsill.desktop.context import Context
@@ -42,6 +43,8 @@ class Switches(QObject):
         self.options = ChatOptions()
         outbox.answered.connect(self._prompt_answered)
         self._engine.on(SettingsChanged, lambda _: self.changed.emit(), self)
+        # Renaming a server changes the stored options.
+        self._engine.on(ServersChanged, lambda _: self.show_chat(self._chat), self)
 
     @property
     def settings(self) -> Settings:

@@ -10,7 +10,7 @@ from doorsill.core.server_setup import (
     ImportSource,
     ReadImport,
 )
-from doorsill.core.servers import AddServer
+from doorsill.core.servers import AddServer, AddServers
 from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
@@ -75,22 +75,22 @@ class ImportDialog(ReviewDialog):
         self._loading = self._context.engine.send(command, self._review, self._refuse, owner=self)
 
     def confirm(self) -> None:
-        """Add the ticked servers one by one, so that a failure leaves the rest to try again."""
-        card = next((card for card in self.cards if card.wanted.isChecked()), None)
-        if card is None:
+        ticked = [card for card in self.cards if card.wanted.isChecked()]
+        if not ticked:
             self.accept()
             return
-        command = AddServer(card.draft.name, card.draft.entry, card.needs.values() or {})
+        command = AddServers(
+            tuple(AddServer(c.draft.name, c.draft.entry, c.needs.values() or {}) for c in ticked)
+        )
 
-        def go_on(_: None) -> None:
-            self.cards.remove(card)
-            card.hide()
-            self.added.emit(command.name)
-            self.confirm()
+        def added(_: None) -> None:
+            for server in command.servers:
+                self.added.emit(server.name)
+            self.accept()
 
         for widget in (self.go, self.back):
             widget.setEnabled(False)
-        self._context.engine.send(command, go_on, self.fail, owner=self)
+        self._context.engine.send(command, added, self.fail, owner=self)
 
     def fail(self, message: str) -> None:
         self.back.setEnabled(True)
