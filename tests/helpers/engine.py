@@ -144,7 +144,8 @@ def scripted(folder, tools=None, **script):
 def calls_received(folder):
     """The `tools/call` parameters that the scripted server in `folder` has got."""
     path = Path(folder, "calls.jsonl")
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    *whole, _being_written = (path.read_text() if path.exists() else "").split("\n")
+    return list(map(json.loads, whole))
 
 
 def results_in(request):
