@@ -7,7 +7,7 @@ from PIL import Image
 
 from doorsill.core.chats import ReplyGrew
 from doorsill.core.rules import Approval, Verdict
-from doorsill.engine import exchange
+from doorsill.engine import toolbox
 from doorsill.engine.live_feed import LiveFeed
 from doorsill.servers import limits
 from helpers.claude_api import thinking, tool_use
@@ -44,7 +44,7 @@ async def test_a_server_that_never_answers_does_not_hold_up_a_chat(
     engine, api, home, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(limits, "FIRST_START_SECONDS", 0.1)
-    monkeypatch.setattr(exchange, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(toolbox, "PATIENCE_SECONDS", 0.1)
     write_servers(home, mute=unruly("mute"), box=scripted(tmp_path))
     engine.host.servers.reload()
     await engine.host.hub.get("box").ready()

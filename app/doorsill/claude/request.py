@@ -197,7 +197,7 @@ class _History:
                 {"type": "tool_removal", "tool": {"type": "tool_reference", "name": name}}
                 for name in setup.removed
             ] + [
-                {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": tool}}  # type: ignore[dict-item]
+                {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": tool}}
                 for tool in setup.added
             ]
             self._messages.append({"role": "system", "content": content})

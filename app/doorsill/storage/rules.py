@@ -122,4 +122,4 @@ class RuleStore:
 
 @lru_cache(maxsize=4096)
 def _rule(row: Any) -> Rule:
-    return Rule(*row[:4], _CONDITIONS.decode(row[4]), *row[5:])  # type: ignore[call-arg, arg-type]
+    return Rule(*row[:4], _CONDITIONS.decode(row[4]), *row[5:])  # type: ignore[call-arg]
