@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import installed
+import psutil
 import pytest
 from installed import Installed, download, eventually, run
 from installers import wine
@@ -83,7 +84,7 @@ def doorsill(windows):
     home, documents = windows.profile / "AppData/Local/doorsill", windows.profile / "Doorsill notes"
     for folder in (home, documents):
         folder.mkdir(exist_ok=True)
-    return Installed(
+    yield Installed(
         [*windows.start, windows.inside(windows.folder / "bin/doorsill.exe")],
         [*windows.start, windows.inside(windows.folder / "Doorsill.exe")],
         windows.inside(windows.folder / "runtime/python.exe"),
@@ -93,6 +94,13 @@ def doorsill(windows):
         windows.env,
         windows.inside,
     )
+    # Under wine the engine is no child of the window, so it is waited for by name.
+    eventually(lambda: not running_from(windows.inside(windows.folder)))
+
+
+def running_from(folder):
+    lines = (process.info["cmdline"] for process in psutil.process_iter(["cmdline"]))
+    return [line for line in lines if line and line[0].startswith(folder)]
 
 
 def test_it_is_in_the_start_menu_on_the_path_and_opens_bundles(windows):
