@@ -50,7 +50,7 @@ async def fill(engine, text):
         effect = {0: "deny", 1: "ask"}.get(number % 10, "allow")
         await engine.run(SaveRule(Rule(0, effect, "box", "echo", (folder,))))
     # Straight into the store, because the stand-in's context window holds less.
-    ledger = engine.host._ledger
+    ledger = engine.host.shop.ledger
     for number in range(RESULTS):
         contents = [text_content(text[number * RESULT_CHARS :][:RESULT_CHARS])]
         call = ledger.store.create(engine.chat, None, f"source{number % 2}", "read", {})

@@ -25,6 +25,7 @@ def drive():
     from PySide6.QtCore import QEventLoop, QSocketNotifier
     from PySide6.QtWidgets import QApplication
 
+    from benchmarks.bench_frames import linger
     from doorsill.core.rules import Rule, SaveRule
     from helpers.window import WindowDriver
 
@@ -50,7 +51,7 @@ def drive():
                 pause()
         for chat in chats:
             window.main.open_chat(chat)
-            QApplication.processEvents()
+            linger(0.05)  # Only a running event loop deletes the widgets that were let go.
         window.editor.clearFocus()  # A blinking cursor is Qt's own timer.
         pause()
 
@@ -80,7 +81,9 @@ def run():
                     for pid in (window.pid, json.loads(window.stdout.readline()))
                 ]
                 time.sleep(2)
-                memory.append(sum(process.memory_full_info().pss for process in both) / 2**20)
+                sizes = [process.memory_full_info().pss / 2**20 for process in both]
+                print("  window {:.0f} MiB, engine {:.0f} MiB".format(*sizes), flush=True)
+                memory.append(sum(sizes))
                 if last:
                     before = cpu_seconds(both)
                     time.sleep(IDLE_SECONDS)

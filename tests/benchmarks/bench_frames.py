@@ -53,6 +53,7 @@ LOADS = {
     "200 KB code block": lambda: streamed(code(), 32),
     "1,000-row table": lambda: streamed(table(), 8),
     "20 MB result": lambda: called("dump", megabytes=20),
+    "20 MB result, as a tree": lambda: called("dump", megabytes=20),
     "10,000 log lines a second": lambda: called("chatter", rate=10_000, seconds=3),
 }
 
@@ -130,6 +131,7 @@ def measure(load):
             transcript = window.main.chat.load_transcript()
             next(row for row in transcript.area.shown.values() if hasattr(row, "line")).line.click()
             linger(0.2)
+        if "tree" in load:
             window.click("Tree")
             wait_until(lambda: transcript.findChild(QTreeWidget))
             linger(0.5)
@@ -169,7 +171,8 @@ def run():
             if "deltas" in load and rate < DELTAS:
                 print("  The stream was slower than that. Run this on a quieter machine.")
                 held = False
-            held &= figures[0] < FRAME_MS and figures[1] <= LONGEST_MS
+            # The tree is one parse, on a click, so it is held only to the longest pause.
+            held &= (figures[0] < FRAME_MS or "tree" in load) and figures[1] <= LONGEST_MS
     print(f"99% under {FRAME_MS} ms and none over {LONGEST_MS} ms: {'yes' if held else 'NO'}")
     return held
 

@@ -20,12 +20,13 @@ def ruling(
 ) -> Ruling:
     """`pins` holds, by rule, the digest that this tool had when the rule was made."""
     found: dict[str, Rule] = {}
+    server, tool = call.tool.server, call.tool.name
     for rule in rules:
         if not (
             rule.effect not in found
             and rule.chat in (None, chat)
-            and name_matches(rule.server, call.tool.server)
-            and name_matches(rule.tool, call.tool.name)
+            and (rule.server == server or name_matches(rule.server, server))
+            and (rule.tool == tool or name_matches(rule.tool, tool))
         ):
             continue
         if rule.effect == "allow":

@@ -74,8 +74,9 @@ class Subject:
         places = (self.place(leaf.text) for leaf in self._with_defaults)
         return "\0".join(path for place in places if place for path in place.real)
 
-    def is_far_from(self, folder: str) -> bool:
-        return bool(self.disk.follow_links) and folder not in self._real_paths
+    def is_far_from(self, condition: Condition) -> bool:
+        local_folder = condition.kind == "under" and self.disk.follow_links is not None
+        return local_folder and condition.resolved not in self._real_paths
 
     def place(self, path: str) -> Place | None:
         if path not in self._places:
@@ -93,9 +94,8 @@ class Subject:
 
 
 def allows(conditions: Sequence[Condition], call: Subject) -> bool:
-    match conditions:
-        case [Condition("under") as only] if call.is_far_from(only.resolved):
-            return False
+    if len(conditions) == 1 and call.is_far_from(conditions[0]):
+        return False
     groups = _by_argument(conditions)
     for argument, group in groups.items():
         items = call.items(argument)

@@ -74,12 +74,13 @@ def is_under(place: Place | None, folder: str, resolved: str) -> bool | None:
     """True if it surely lies there, and False if it surely does not, on any file system."""
     if place is None:
         return None
-    if all(contains(resolved, path) for path in place.real):
+    if resolved in place.real[0] and all(contains(resolved, path) for path in place.real):
         return True
-    near = any(
-        contains(name, path) for name in {_blind(folder), _blind(resolved)} for path in place.blind
-    )
-    return None if near else False
+    for name in (_blind(folder), _blind(resolved)):
+        for path in place.blind:
+            if name in path and contains(name, path):
+                return None
+    return False
 
 
 def is_above(place: Place, *folders: str) -> bool:
