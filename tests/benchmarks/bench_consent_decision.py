@@ -1,4 +1,4 @@
-"""One decision among 1,000 rules for the same tool, with 4 MB of other servers' results seen."""
+"""One decision among 1,000 rules for the same tool, in a chat full of other servers' results."""
 
 import asyncio
 import os
@@ -15,6 +15,8 @@ from helpers.engine import connect, scripted
 from helpers.servers import write_servers
 
 RULES, RESULTS, RESULT_CHARS, RUNS, LIMIT_MS = 1000, 80, 50_000, 15, 20
+# A chat is compacted at 600,000 tokens, which this many results about fill.
+FULL = 48
 PROSE = (
     "We walked down to the harbour before breakfast, where the fishing boats were unloading "
     "sardines onto the quay. Afterwards a ferry took us across the estuary, and we spent the "
@@ -40,7 +42,7 @@ def python_source():
     return text
 
 
-async def fill(engine, text):
+async def fill(engine, text, results):
     home = Path.home()
     write_servers(os.environ["DOORSILL_HOME"], box=scripted(home / "box"))
     await connect(engine)
@@ -51,15 +53,15 @@ async def fill(engine, text):
         await engine.run(SaveRule(Rule(0, effect, "box", "echo", (folder,))))
     # Straight into the store, because the stand-in's context window holds less.
     ledger = engine.host.shop.ledger
-    for number in range(RESULTS):
+    for number in range(results):
         contents = [text_content(text[number * RESULT_CHARS :][:RESULT_CHARS])]
         call = ledger.store.create(engine.chat, None, f"source{number % 2}", "read", {})
         ledger.release(ledger.finish(call, contents, failed=False), contents, ())
 
 
-async def measure():
+async def measure(results):
     text = python_source()
-    seen, unseen = text[: RESULTS * RESULT_CHARS], text[RESULTS * RESULT_CHARS :]
+    seen, unseen = text[: results * RESULT_CHARS], text[RESULTS * RESULT_CHARS :]
     cases = {
         "a path alone": "",
         "a 60-character query": PROSE[:60],
@@ -69,11 +71,11 @@ async def measure():
         "100 KB of new code": unseen[:100_000],
     }
     async with fresh_engine() as (engine, _):
-        await fill(engine, text)
+        await fill(engine, text, results)
         server, assessor = engine.host.hub.get("box"), engine.host.gate._assessor
         path = str(Path.home() / f"project{RULES - 1}/notes/monday.md")
         search = milliseconds(lambda: "no such sentence" in seen)
-        print(f"One substring search of what was seen: {search:.1f} ms")
+        print(f"{len(seen) / 1e6:g} MB seen. One substring search of it: {search:.1f} ms")
         print(f"{'arguments':26}{'CPU ms':>10}{'searches':>10}  outcome")
         times = []
         for name, content in cases.items():
@@ -97,4 +99,6 @@ async def measure():
 
 
 def run():
-    return asyncio.run(measure())
+    held = asyncio.run(measure(FULL))
+    asyncio.run(measure(RESULTS))  # The search goes on past compaction, so show a longer chat too.
+    return held

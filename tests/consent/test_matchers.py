@@ -312,3 +312,9 @@ def test_a_denied_folder_cannot_be_moved_with_its_parent_and_bars_nothing_else(
 ):
     rule = checked(Rule(1, "deny", "*", "*", (Condition("under", "path", "/a/secret"),)), LOCAL)
     assert bool(ruling([rule], subject(arguments, name=tool), None, {}, "").deny) == denied
+
+
+def test_a_long_number_is_text_too():
+    assert [leaf.text for leaf in subject({"card": 4111111111111111, "n": 7}).leaves] == [
+        "4111111111111111"
+    ]
