@@ -2,16 +2,24 @@
 
 from base64 import b64decode
 from functools import lru_cache
+from urllib.parse import unquote
+from xml.etree import ElementTree
 
 from PySide6.QtCore import QBuffer, QByteArray, Qt
-from PySide6.QtGui import QImage, QImageReader
+from PySide6.QtGui import QImage, QImageReader, QPainter
+from PySide6.QtSvg import QSvgRenderer
 
 from doorsill.core.servers import Tool
 
 MOST_CHARACTERS = 200_000
 LONGEST_SIDE = 1024
 DRAWN_SIDE = 54
-# SVG is left out: Qt would let one read local files.
+# Of an SVG only plain shapes are kept. With the rest, Qt would read local files or work for ever.
+_SHAPES = frozenset(
+    "svg g path rect circle ellipse line polyline polygon defs linearGradient radialGradient "
+    "stop".split()
+)
+MOST_SHAPES = 500
 _FORMATS = {
     "data:image/png;base64": b"png",
     "data:image/jpeg;base64": b"jpeg",
@@ -33,6 +41,8 @@ def tool_picture(tool: Tool) -> QImage | None:
 @lru_cache(maxsize=64)
 def _read(source: str) -> QImage | None:
     heading, _, encoded = source.partition(",")
+    if heading.lower().startswith("data:image/svg+xml"):
+        return _drawn(encoded, heading.lower().endswith(";base64"))
     try:
         kind, data = _FORMATS[heading.lower()], b64decode(encoded)
     except (KeyError, ValueError):
@@ -47,3 +57,37 @@ def _read(source: str) -> QImage | None:
     if image.isNull():
         return None
     return image.scaled(DRAWN_SIDE, DRAWN_SIDE, mode=Qt.TransformationMode.SmoothTransformation)
+
+
+def _drawn(encoded: str, is_base64: bool) -> QImage | None:
+    try:
+        text = b64decode(encoded).decode() if is_base64 else unquote(encoded)
+        if "<!ENTITY" in text or text.count("<") > 2 * MOST_SHAPES:
+            return None
+        root = ElementTree.fromstring(text)
+        _keep_shapes(root)
+    except (ValueError, ElementTree.ParseError, RecursionError):
+        return None
+    renderer = QSvgRenderer(QByteArray(ElementTree.tostring(root))) if len(root) else None
+    if not (renderer and renderer.isValid()):
+        return None
+    image = QImage(DRAWN_SIDE, DRAWN_SIDE, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    renderer.setAspectRatioMode(Qt.AspectRatioMode.KeepAspectRatio)
+    with QPainter(image) as painter:
+        renderer.render(painter)
+    return image
+
+
+def _keep_shapes(element: ElementTree.Element) -> None:
+    element.tag = element.tag.rpartition("}")[2]
+    if element.tag not in _SHAPES:
+        element.clear()
+        element.tag = "g"
+    element.attrib = {
+        name: value
+        for name, value in element.attrib.items()
+        if "href" not in name and "dash" not in f"{name}{value}".lower() and "\\" not in value
+    }
+    for child in element:
+        _keep_shapes(child)
