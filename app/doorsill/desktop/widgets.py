@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QTextDocument
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -20,6 +20,9 @@ from PySide6.QtWidgets import (
 LabelRole = Literal["", "title", "subtitle", "heading", "muted", "error", "warning", "chip"]
 ButtonRole = Literal["", "primary", "danger", "quiet"]
 STRETCH = None
+# For item models and delegates.
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
 
 
 def label(text: str = "", role: LabelRole = "", *, selectable: bool = False) -> QLabel:

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import (
     QAbstractListModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QRectF,
     QSize,
@@ -18,14 +16,12 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
-from doorsill.desktop.widgets import tip
+from doorsill.desktop.widgets import ROOT, Index, tip
 
 BATCH = 100
 ICON = 16
 SPACE = 8
 INDENT = 24
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
 
@@ -47,7 +43,7 @@ class _Rows(QAbstractListModel):
         self.items: Sequence[Any] = ()
         self.listed = 0
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self.listed
 
     def canFetchMore(self, _: Index) -> bool:
@@ -55,7 +51,7 @@ class _Rows(QAbstractListModel):
 
     def fetchMore(self, _: Index) -> None:
         listed = min(len(self.items), self.listed + BATCH)
-        self.beginInsertRows(_ROOT, self.listed, listed - 1)
+        self.beginInsertRows(ROOT, self.listed, listed - 1)
         self.listed = listed
         self.endInsertRows()
 
@@ -171,5 +167,5 @@ class Choices(QListView):
     def go_to(self, row: int) -> None:
         row = max(0, min(row, len(self.items) - 1))
         while self._rows.listed <= row < len(self.items):
-            self._rows.fetchMore(_ROOT)
+            self._rows.fetchMore(ROOT)
         self.setCurrentIndex(self._rows.index(row))

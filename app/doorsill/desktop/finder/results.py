@@ -4,8 +4,9 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyleOptionViewItem
 
-from doorsill.desktop.sidebar.rows import Index, QuietList, Row, RowPainter
+from doorsill.desktop.sidebar.rows import QuietList, Row, RowPainter
 from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import Index
 
 
 class Results(QuietList):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from PySide6.QtCore import (
     QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSize,
     QStringListModel,
@@ -18,8 +17,8 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import Index
 
-_Index = QModelIndex | QPersistentModelIndex
 _ICON = 18
 
 
@@ -97,10 +96,10 @@ class _RowPainter(QStyledItemDelegate):
         self._theme = theme
         self._view = view
 
-    def sizeHint(self, option: QStyleOptionViewItem, _: _Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, _: Index) -> QSize:
         return QSize(120, 2 * option.fontMetrics.height() + 22)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._view.rows[index.row()]
         painter.save()
         painter.setRenderHints(

@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from doorsill.core.logs import KEPT_LINES, LEVELS, WIRE, LogLine
 from doorsill.core.text import duration, one_line, visible
 from doorsill.desktop.theme import Theme
+from doorsill.desktop.widgets import ROOT, Index
 
-_Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _RANKS = {level: rank for rank, level in enumerate(LEVELS)}
 
@@ -70,23 +69,23 @@ class LogModel(QAbstractTableModel):
         """Add lines. Returns how many rows left at the top to make room."""
         self.kept.extend(lines)
         if passing := [line for line in lines if self._passes(line)]:
-            self.beginInsertRows(_TOP, len(self.shown), len(self.shown) + len(passing) - 1)
+            self.beginInsertRows(ROOT, len(self.shown), len(self.shown) + len(passing) - 1)
             self.shown += passing
             self.endInsertRows()
         if (excess := len(self.shown) - KEPT_LINES) <= 0:
             return 0
-        self.beginRemoveRows(_TOP, 0, excess - 1)
+        self.beginRemoveRows(ROOT, 0, excess - 1)
         del self.shown[:excess]
         self.endRemoveRows()
         return excess
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.shown)
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(COLUMNS)
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             line = self.shown[index.row()]
             match COLUMNS[index.column()]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from PySide6.QtCore import (
     QAbstractListModel,
     QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QRectF,
     QSize,
@@ -17,10 +16,7 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
-from doorsill.desktop.widgets import tip
-
-Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
+from doorsill.desktop.widgets import ROOT, Index, tip
 
 
 class Row(NamedTuple):
