@@ -25,7 +25,8 @@ ONLY_BY_NAME = True
 SERVERS, CALLERS, FAULTS_PER_CALL = 20, 10, 0.12
 TIMEOUT_SECONDS, HANG_SECONDS = 2, 60
 GROWTH_ALLOWED = 1.05
-FAULTS = ("kill", "kill keeper", "stall", "restart")
+FAULTS = {"kill": 25, "kill keeper": 15, "kill keepers": 10, "stall": 25, "restart": 25}
+STALLED_START_EVERY = 1500  # calls. It is rare, since it takes its server out for two minutes.
 
 
 class Soak:
@@ -49,7 +50,7 @@ class Soak:
         return [int(word) for path in paths if path.exists() for word in path.read_text().split()]
 
     async def harm(self, engine, name):
-        fault = self.chance.choice(FAULTS)
+        [fault] = self.chance.choices(list(FAULTS), FAULTS.values())
         with suppress(psutil.NoSuchProcess):
             if fault == "restart":
                 await engine.run(RestartServer(name))
@@ -58,13 +59,18 @@ class Soak:
                 parents = server.parents()
                 if psutil.Process() not in parents[2:]:
                     return
-                victim = self.chance.choice(parents[:2]) if fault == "kill keeper" else server
-                victim.suspend() if fault == "stall" else victim.kill()
+                keepers = self.chance.sample(parents[:2], 2)
+                victims = {"kill keeper": keepers[:1], "kill keepers": keepers}
+                for victim in victims.get(fault, [server]):
+                    victim.suspend() if fault == "stall" else victim.kill()
             self.faults[fault] += 1
 
     async def call(self, engine, number):
         name, began = self.chance.choice(list(self.folders)), time.monotonic()
         arguments = {"number": number, "seconds": self.chance.random() / 25}
+        if number % STALLED_START_EVERY == STALLED_START_EVERY // 2:
+            (self.folders[name] / "trap").touch()
+            self.faults["stalled start"] += 1
         calling = asyncio.create_task(engine.host.gate.by_hand(name, "act", arguments))
         if self.chance.random() < FAULTS_PER_CALL:
             await asyncio.sleep(self.chance.random() / 40)

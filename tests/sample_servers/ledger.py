@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -30,6 +31,9 @@ def result_of(method, params):
 
 start = ["sh", "-c", "sleep 3600 >/dev/null 2>&1 & echo $!"]
 note("pids", f"{os.getpid()} {int(subprocess.check_output(start, start_new_session=True))}")
+if (FOLDER / "trap").exists():
+    (FOLDER / "trap").unlink()
+    os.kill(os.getpid(), signal.SIGSTOP)
 for line in sys.stdin:
     request = json.loads(line)
     if "id" in request:

@@ -11,7 +11,8 @@ Quirks, given as arguments:
   slow           takes a quarter of a second to start
   no-ping        never answers a ping
 
-ANSWERS in its environment is JSON that gives methods other results.
+ANSWERS in its environment is JSON that gives methods other results. STALL_ONCE names a file: if it
+is there, this start removes it and stands still.
 """
 
 import json
@@ -249,6 +250,9 @@ def handle(request):
 
 
 def main():
+    if (trap := os.environ.get("STALL_ONCE")) and Path(trap).exists():
+        Path(trap).unlink()
+        freeze(None)
     if "stubborn" in QUIRKS:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         pids.append(subprocess.Popen(["sleep", "60"]).pid)

@@ -11,6 +11,7 @@ import pytest
 from doorsill.core.entries import parse_entry
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.servers import limits
+from doorsill.servers.failures import NotConnected
 from helpers import servers
 from helpers.programs import announcement, running
 from sample_servers.entries import unruly
@@ -60,6 +61,24 @@ async def test_a_server_that_is_removed_while_it_is_spawned_leaves_no_process(ho
 async def test_a_start_has_a_time_limit(host, monkeypatch):
     monkeypatch.setattr(limits, "START_SECONDS", 0.1)
     assert "not ready after" in (await host.start(unruly("mute"))).status.error
+
+
+async def test_patience_with_a_start_is_spent_once(host, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_START_SECONDS", 0)
+    host.hub.apply({"sample": parse_entry(unruly("mute"))})
+    server = host.hub.get("sample")
+
+    async def waits():
+        settling = asyncio.create_task(server.settle(0.2))
+        for _ in range(10):
+            await asyncio.sleep(0)
+        waited = not settling.done()
+        await settling
+        return waited
+
+    assert [await waits(), await waits()] == [True, False]
+    server.restart()
+    assert await waits()
 
 
 async def test_a_child_gets_its_own_variables_and_none_of_our_secrets(host):
@@ -123,21 +142,28 @@ async def test_a_server_that_keeps_dying_while_idle_ends_as_failed(host, monkeyp
     assert not server.catalog.tools
 
 
-async def test_nothing_outlives_an_engine_that_is_killed(home):
+@pytest.mark.parametrize("keepers_too", [False, True])
+async def test_nothing_outlives_an_engine_that_is_killed(home, keepers_too):
+    # With no process of ours left, as after `pkill -9 -f doorsill`, only the group can be ended.
+    quirks = ["stubborn"] if keepers_too else ["stubborn", "daemon"]
     code = f"""if True:
         import asyncio, pathlib
         from sample_servers.host import Host
         async def main():
             host = Host(pathlib.Path({str(home)!r}))
-            await host.start({unruly("stubborn", "daemon")!r})
+            await host.start({unruly(*quirks)!r})
             print(await host.text("about"), flush=True)
             await asyncio.sleep(60)
         asyncio.run(main())"""
     tests = Path(__file__).parents[1]
     with running([sys.executable, "-c", code], cwd=tests, stdout=subprocess.PIPE) as engine:
         pids = json.loads(announcement(engine))["pids"]
-        engine.kill()
-    assert len(pids) == 3
+        ours = psutil.Process(pids[0]).parents()[0 if keepers_too else 2 : 3]
+        assert ours[-1].pid == engine.pid
+        for act in (psutil.Process.suspend, psutil.Process.kill):
+            for process in ours:
+                act(process)
+    assert len(pids) == 1 + len(quirks)
     await until(lambda: gone(pids))
 
 
@@ -194,11 +220,46 @@ async def test_nothing_is_left_whichever_process_is_killed(host, victims):
     for act in (psutil.Process.suspend, psutil.Process.kill):
         for victim in victims:
             act(chain[victim])
-    await until(lambda: gone([process.pid for process in chain]))
-    if len(victims) == 2:
-        psutil.Process(daemon).kill()  # With both keepers, its last guardian has gone.
-    await until(lambda: gone([daemon]))
     await until(lambda: len(host.launched) == 2)
+    assert gone([server, daemon]), "they could hold a port or a lock that the next one needs"
+    await until(lambda: gone([process.pid for process in chain]))
+
+
+async def test_the_sweep_after_a_killed_keeper_spares_other_servers(host):
+    host.hub.apply({name: parse_entry(unruly("daemon")) for name in ("one", "other")})
+    await host.hub.settle()
+
+    async def pids(name):
+        result = await host.hub.get(name).call_tool("about", {}, on_progress=print, on_task=print)
+        return json.loads(result["content"][0]["text"])["pids"]
+
+    one, other = await pids("one"), await pids("other")
+    psutil.Process(one[0]).parents()[1].kill()
+    await until(lambda: len(host.launched) == 3)
+    assert gone(one)
+    assert not any(gone([pid]) for pid in other)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+async def test_a_stuck_restart_holds_no_call_up_and_is_tried_again(
+    host, monkeypatch, tmp_path, by_hand
+):
+    trap = tmp_path / "trap"
+    server = await host.start(unruly(env={"STALL_ONCE": str(trap)}))
+    monkeypatch.setattr(limits, "RESTART_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(limits, "RESTART_WAIT_STARTS", 0)
+    monkeypatch.setattr(limits, "START_SECONDS", 2)
+    trap.touch()
+    if by_hand:
+        server.restart()
+    else:
+        with pytest.raises(OutcomeUnknown):
+            await host.call("crash")
+    with pytest.raises(NotConnected, match="longer than usual to restart, so nothing was sent"):
+        await host.call("grow")
+    await server.settle()
+    assert "grow" not in (await host.about())["received"]
+    assert len(host.launched) == 3
 
 
 async def test_a_stuck_server_is_restarted_but_one_that_ignores_pings_is_not(host):

@@ -42,7 +42,7 @@ class Hub:
     async def settle(self, patience: float | None = None) -> None:
         """Wait until no server is starting.
 
-        With `patience`, wait only that many seconds, or a little longer for a first start.
+        With `patience`, each start gets only that many seconds in all, and a first one a few more.
         """
         await asyncio.gather(*(server.settle(patience) for server in self.servers.values()))
 

@@ -47,20 +47,29 @@ if sys.platform == "win32":
         return server.wait()
 
 else:
+    import fcntl
     import select
     import signal
     import time
     from contextlib import suppress
 
     STOPS = {signal.SIGTERM, signal.SIGHUP, signal.SIGINT}
-    PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+    PR_SET_CHILD_SUBREAPER = 36
 
-    def prctl(option: int, value: int) -> None:
+    def adopt_orphans() -> None:
         if sys.platform == "linux":
             with suppress(ImportError):  # A Python built without libffi.
                 import ctypes
 
-                ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+                ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+
+    def arm(tripwire: tuple[int, int]) -> None:
+        """Have Linux kill this process group once the last keeper, and so that pipe, is gone."""
+        if sys.platform == "linux":
+            for end in tripwire:  # Whichever closes first signals through the other.
+                fcntl.fcntl(end, fcntl.F_SETOWN, -os.getpgrp())
+                fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+                fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
 
     def descendants() -> list[int]:
         """Empty where there is no /proc to tell."""
@@ -124,11 +133,11 @@ else:
     def keep(lifeline: int, command: list[str]) -> int:
         """Be two processes, so that either ends the server if the other is killed."""
         os.set_inheritable(lifeline, False)
-        prctl(PR_SET_CHILD_SUBREAPER, 1)
-        (outer_gone, outer_alive), (hear, tell) = os.pipe(), os.pipe()
+        adopt_orphans()
+        (outer_gone, outer_alive), (hear, tell), tripwire = os.pipe(), os.pipe(), os.pipe()
         if not (inner := os.fork()):
             os.close(outer_alive)
-            return attend(command, [lifeline, outer_gone], tell)
+            return attend(command, [lifeline, outer_gone], tell, tripwire)
         for descriptor in (0, 1, tell):
             os.close(descriptor)
         for number in STOPS:
@@ -139,8 +148,10 @@ else:
             family.end(LEFTOVER_SECONDS)
         return family.status()
 
-    def attend(command: list[str], lifelines: list[int], tell: int) -> int:
-        prctl(PR_SET_CHILD_SUBREAPER, 1)
+    def attend(
+        command: list[str], lifelines: list[int], tell: int, tripwire: tuple[int, int]
+    ) -> int:
+        adopt_orphans()
         signalled, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup)
@@ -149,7 +160,7 @@ else:
         if not (pid := os.fork()):
             os.setpgid(0, 0)
             os.write(tell, b"%d" % os.getpid())
-            prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # for when both keepers are killed at once
+            arm(tripwire)
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
             os.execv(command[0], command)

@@ -13,6 +13,8 @@ OPEN_QUESTIONS = 16
 START_SECONDS = 120.0
 # For how long into its start a server whose tools are not yet known may hold up a chat.
 FIRST_START_SECONDS = 20.0
+# A call waits for a restart this long, and on top of that this many times the server's last start.
+RESTART_WAIT_SECONDS, RESTART_WAIT_STARTS = 20.0, 3
 # How long `server/discover` may go unanswered before the handshake is tried as well.
 PROBE_SECONDS = 3.0
 # The pauses before each restart in a row. After the last one the server has failed.

@@ -17,7 +17,7 @@ import msgspec
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.text import one_line
-from doorsill.servers import keeper, limits, runtimes
+from doorsill.servers import keeper, limits, runtimes, strays
 from doorsill.servers.journal import Journal
 from doorsill.servers.launch import Program
 
@@ -97,6 +97,7 @@ class Process(asyncio.SubprocessProtocol):
             2: Lines(_STDERR_LINE_BYTES, self._heard_stderr),
         }
         self._stopping = False
+        self._mark = os.urandom(8).hex()
         self.ended = asyncio.Event()
 
     @classmethod
@@ -112,8 +113,9 @@ class Process(asyncio.SubprocessProtocol):
             # A session of its own keeps the terminal's Ctrl+C and prompts away from the server.
             options: dict[str, object] = {"pass_fds": [theirs], "start_new_session": True}
         command = [*python, str(theirs), *program.command]
+        env = program.env | {strays.MARK: process._mark}
         starting = asyncio.ensure_future(
-            start(lambda: process, *command, env=program.env, cwd=program.cwd, **options)  # type: ignore[arg-type]
+            start(lambda: process, *command, env=env, cwd=program.cwd, **options)  # type: ignore[arg-type]
         )
         try:
             # If cancelled, asyncio would kill the keeper and leave the server running.
@@ -199,6 +201,13 @@ class Process(asyncio.SubprocessProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._cut_lifeline()
         self._transport.close()
+        if sys.platform == "linux" and (self._transport.get_returncode() or 0) < 0:
+            sweep = asyncio.get_running_loop().run_in_executor(None, strays.end_marked, self._mark)
+            sweep.add_done_callback(lambda _: self._end())
+        else:
+            self._end()
+
+    def _end(self) -> None:
         self._queue.put_nowait(None)
         self.ended.set()
 

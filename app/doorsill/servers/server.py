@@ -57,6 +57,7 @@ class Server:
         self._supervisor = Supervisor(self, data_folder, shell)
         self._changed = asyncio.Event()
         self._started = 0.0
+        self._first_awaited = 0.0
         self.journal.on_mend = self._show_mends
 
     @property
@@ -76,6 +77,7 @@ class Server:
             self.identity = hashlib.sha256(msgspec.json.encode(what, order="sorted")).hexdigest()
             self.recollection = Recollection(self.name, entry, self.owner)
             self._supervisor.account, self._supervisor.url = None, entry.url
+            self._supervisor.start_took = None
             self.clocks.suspended = bool(entry.watch)
             self.journal.mended.clear()
             self.restart()
@@ -105,8 +107,14 @@ class Server:
         await self._supervisor.stopped()
 
     async def settle(self, patience: float | None = None) -> None:
-        if patience is not None and self.recollection.catalog() is None:
-            patience = max(patience, self._started + limits.FIRST_START_SECONDS - time.monotonic())
+        if patience is not None and self.status.state == "starting":
+            # Counted once for each start, or a stuck server would delay every request.
+            if self._first_awaited < self._started:
+                self._first_awaited = time.monotonic()
+            deadline = self._first_awaited + patience
+            if self.recollection.catalog() is None:
+                deadline = max(deadline, self._started + limits.FIRST_START_SECONDS)
+            patience = deadline - time.monotonic()
         with suppress(TimeoutError):
             async with asyncio.timeout(patience):
                 while self.status.state == "starting" or self._going():
@@ -199,6 +207,8 @@ class Server:
             catalog = self.catalog
         catalog = catalog or (state == "starting" and self.recollection.catalog()) or Catalog()
         entry, before, account = self.entry, self.status, self._supervisor.account
+        if state == "starting" != before.state:
+            self._started = time.monotonic()
         live = self._session if state == "ready" else None
         self.status = ServerStatus(
             self.name,
@@ -231,7 +241,7 @@ class Server:
         if self._supervisor.awaits_network:
             self.restart()  # The network may be back, and now somebody is waiting.
         while True:
-            await self.settle()
+            await self._come_back()
             if (session := self._session) is None:
                 if self.status.state == "disabled":
                     raise NotConnected(f"{self.name} is disabled. Enable it first.")
@@ -240,6 +250,27 @@ class Server:
             await session.changes.caught_up()
             if session is self._session and not self._going():
                 return session
+
+    async def _come_back(self) -> None:
+        """Wait for a first start to end, but for a restart only while it is not overdue.
+
+        The restart itself keeps all its time: it may be downloading, or waiting for a sign-in.
+        """
+        while self.status.state == "starting" or self._going():
+            took = self._supervisor.start_took
+            if took is None or self._going():
+                await self._changed.wait()
+                continue
+            wait = limits.RESTART_WAIT_SECONDS + limits.RESTART_WAIT_STARTS * took
+            left = self._started + min(wait, limits.START_SECONDS) - time.monotonic()
+            try:
+                async with self.clocks.limit(left, left):
+                    await self._changed.wait()
+            except TimedOut:
+                raise NotConnected(
+                    f"{self.name} is taking much longer than usual to restart, so nothing was "
+                    "sent. Check its log, and try again once it is ready."
+                ) from None
 
     async def _use(self, act: Callable[["Session"], Awaitable[T]]) -> T:
         """Only what the server provably did not run is tried again."""

@@ -16,12 +16,10 @@ from doorsill.servers.changes import Changes
 from doorsill.servers.clock import Clock
 from doorsill.servers.connection import Connection
 from doorsill.servers.failures import NeedsSignIn, Refused, Unanswered, innermost
-from doorsill.servers.oauth import Account
 from doorsill.servers.process import Process
 from doorsill.servers.progress import Progress, Reporter
 from doorsill.servers.pulse import Pulse
 from doorsill.servers.questions import Questions
-from doorsill.servers.remote import Remote
 from doorsill.servers.roots import Roots
 from doorsill.servers.shapes import part
 from doorsill.servers.stdio import Stdio
@@ -29,6 +27,7 @@ from doorsill.servers.tasks import Tasks
 from doorsill.servers.transport import Transport
 
 if TYPE_CHECKING:
+    from doorsill.servers.oauth import Account
     from doorsill.servers.server import Server
 
 _NOT_STREAMABLE = (400, 404, 405)
@@ -43,7 +42,7 @@ async def connect(
     server: "Server",
     expanded: ServerEntry,
     process: Process | None,
-    account: Account | None,
+    account: "Account | None",
     handshake_first: bool,
 ) -> AsyncIterator["Session"]:
     """A session that has agreed on a revision and listed its tools."""
@@ -57,7 +56,9 @@ async def connect(
                 raise innermost(group) from None
             return session
 
-        def remote(kind: str) -> Remote:
+        def remote(kind: str) -> Transport:
+            from doorsill.servers.remote import Remote  # Local servers are spared HTTP and OAuth.
+
             return Remote(kind, expanded, account, server.owner.hold, server.journal)
 
         transport = Stdio(process, server.journal) if process else remote(expanded.transport)

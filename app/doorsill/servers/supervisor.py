@@ -15,6 +15,7 @@ from doorsill.servers.failures import (
     KeyRefused,
     NeedsSignIn,
     ProbeFatal,
+    TimedOut,
     Unanswered,
     Unreachable,
     innermost,
@@ -37,6 +38,7 @@ class Supervisor:
         self.account: Account | None = None
         self.url = ""  # with its variables filled in, once that has been done
         self.setbacks = 0
+        self.start_took: float | None = None  # the last time that this entry came up
         self.awaits_network = False  # it has failed, but is tried again now and then
         self._server = server
         self._data_folder = data_folder
@@ -90,7 +92,10 @@ class Supervisor:
                 error = await self._run(server.entry or entry)
                 if asyncio.current_task() is not self._life:
                     return
-                curable = self._was_ready and not isinstance(error, ConfigError | KeyRefused)
+                stuck = isinstance(error, TimedOut) and self.start_took is not None
+                curable = stuck or (
+                    self._was_ready and not isinstance(error, ConfigError | KeyRefused)
+                )
                 self.awaits_network = False
                 if isinstance(error, NeedsSignIn):
                     server.report("needs-auth", str(error))
@@ -139,14 +144,17 @@ class Supervisor:
     async def _connect(
         self, entry: ServerEntry, expanded: ServerEntry, handshake_first: bool
     ) -> DoorsillError:
-        server = self._server
+        server, launched = self._server, time.monotonic()
         process = await self._spawn(expanded) if expanded.transport == "stdio" else None
         try:
             # The SDK takes long to import, and the process can start up meanwhile.
             await load("doorsill.servers.session")
-            from doorsill.servers import oauth, session, web
+            from doorsill.servers import session
 
             if not process:
+                await load("doorsill.servers.remote")
+                from doorsill.servers import oauth, web
+
                 web.check_safe(entry, expanded)
                 self.account = self.account or oauth.account_for(
                     server.name, expanded, server.owner, self._data_folder
@@ -154,12 +162,12 @@ class Supervisor:
             async with session.connect(
                 server, expanded, process, self.account, handshake_first
             ) as live:
-                return await self._serve(live)
+                return await self._serve(live, launched)
         finally:
             if process:
                 await process.stop()
 
-    async def _serve(self, session: "Session") -> DoorsillError:
+    async def _serve(self, session: "Session", launched: float) -> DoorsillError:
         server = self._server
         if self.account:
             await self.account.check()
@@ -167,7 +175,7 @@ class Supervisor:
             raise asyncio.CancelledError
         server.recollection.keep_era(stateless=session.connection.knows_discovery)
         self.session, self._was_ready, began = session, True, time.monotonic()
-        self.awaits_network = False
+        self.start_took, self.awaits_network = began - launched, False
         try:
             server.publish(session.changes.catalog())
             return await session.until_lost()
