@@ -1,5 +1,5 @@
 from doorsill.consent.masking import Masker
-from doorsill.core.logs import KEPT_LINES, LogGrew, LogLine, WatchLog
+from doorsill.core.logs import KEPT_BYTES, KEPT_LINES, LINE_LIMIT, LogGrew, LogLine, WatchLog
 from doorsill.engine.journal import Journal
 from helpers.engine import Person
 
@@ -21,3 +21,16 @@ async def test_a_flood_pushes_out_neither_another_servers_lines_nor_its_own_log(
     assert (everything[:2], len(everything)) == (rare, KEPT_LINES)
     assert await journal.watch(WatchLog(server="loud", wire=False)) == rare[1:]
     assert len(await journal.watch(WatchLog(server="loud", wire=True))) == KEPT_LINES
+
+
+async def test_many_servers_with_long_lines_share_one_budget_and_keep_their_newest():
+    journal, servers = Journal(Masker(), Person()), [f"s{number}" for number in range(20)]
+    journal.add(rare := LogLine(0, "quiet", "stderr", "rare"))
+    for number in range(200):
+        for server in servers:
+            journal.add(LogLine(number, server, "received", "x" * LINE_LIMIT))
+
+    kept = [await journal.watch(WatchLog(server=server)) for server in servers]
+    assert 0.9 * KEPT_BYTES < sum(len(line.text) for lines in kept for line in lines) < KEPT_BYTES
+    assert {lines[-1].time for lines in kept} == {199}
+    assert await journal.watch(WatchLog(server="quiet")) == [rare]

@@ -7,6 +7,7 @@ from doorsill.core.messages import Command, Event, Value
 # MCP's levels, lowest first.
 LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 KEPT_LINES = 5000  # of each server's log, and again of its wire
+KEPT_BYTES = 4_000_000  # of all of them together
 LINE_LIMIT = 4000
 
 # "log" is an MCP log message; "sent" and "received" are JSON-RPC messages.

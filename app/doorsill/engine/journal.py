@@ -2,27 +2,34 @@
 
 import asyncio
 import heapq
+import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from doorsill.consent.masking import Masker
-from doorsill.core.logs import KEPT_LINES, LINE_LIMIT, WIRE, LogGrew, LogLine, WatchLog
+from doorsill.core.logs import KEPT_BYTES, KEPT_LINES, LINE_LIMIT, WIRE, LogGrew, LogLine, WatchLog
 from doorsill.core.messages import FrontEnd, handles
 
 BATCH_SECONDS, BATCH_LINES = 0.05, 200
+_LINE_BYTES = 120  # what a line takes beside its text
 
-_Buffers = defaultdict[tuple[str, bool], deque[LogLine]]
+_Key = tuple[str, bool]
+_Buffers = defaultdict[_Key, deque[LogLine]]
 
 
 class Journal:
-    """Each server has a buffer for its wire and one for the rest, so a flood harms no other."""
+    """Each server has a buffer for its wire and one for the rest.
+
+    When all are full the largest gives way, so a flood harms no quiet server.
+    """
 
     def __init__(self, masker: Masker, front: FrontEnd) -> None:
         self._masker = masker
         self._front = front
-        self._kept: _Buffers = defaultdict(lambda: deque(maxlen=KEPT_LINES))
+        self._kept: _Buffers = defaultdict(deque)
+        self._sizes: defaultdict[_Key, int] = defaultdict(int)
         self._unsent: _Buffers = defaultdict(lambda: deque(maxlen=BATCH_LINES))
         self._arrived = 0
         self._view = WatchLog(watching=False)
@@ -31,7 +38,7 @@ class Journal:
     def add(self, line: LogLine) -> None:
         line = replace(line, text=self._masker.mask(line.text)[:LINE_LIMIT])
         buffer = (line.server, line.source in WIRE)
-        self._kept[buffer].append(line)
+        self._keep(buffer, line)
         if self.tracing:
             self._front.emit(LogGrew((line,)))
         elif self._in_view(*buffer):
@@ -59,9 +66,24 @@ class Journal:
             room -= len(shares[-1])
         return _in_order(shares)
 
+    def _keep(self, buffer: _Key, line: LogLine) -> None:
+        self._kept[buffer].append(line)
+        self._sizes[buffer] += _size(line)
+        if len(self._kept[buffer]) > KEPT_LINES:
+            self._drop_oldest(buffer)
+        while sum(self._sizes.values()) > KEPT_BYTES:
+            self._drop_oldest(max(self._sizes, key=self._sizes.__getitem__))
+
+    def _drop_oldest(self, buffer: _Key) -> None:
+        self._sizes[buffer] -= _size(self._kept[buffer].popleft())
+
     def _in_view(self, server: str, wire: bool) -> bool:
         view = self._view
         return view.watching and view.server in ("", server) and view.wire in (None, wire)
+
+
+def _size(line: LogLine) -> int:
+    return sys.getsizeof(line.text) + _LINE_BYTES
 
 
 def _in_order(buffers: Iterable[Iterable[LogLine]]) -> list[LogLine]:
