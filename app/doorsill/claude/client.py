@@ -1,11 +1,18 @@
-"""The Anthropic SDK, behind plain values. Importing this module takes about a second."""
+"""The Anthropic SDK, behind plain values. It is slow to import, so use `core.loading`."""
 
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager
 
-import anthropic
 import httpx2
 import msgspec
+from anthropic import (
+    APIConnectionError,
+    APIStatusError,
+    APITimeoutError,
+    AsyncAnthropic,
+    AsyncStream,
+    DefaultAsyncHttpxClient,
+)
 
 from doorsill.claude.failures import ApiFailure, cut_off, from_status
 from doorsill.core.messages import JsonObject
@@ -18,13 +25,13 @@ class Client:
 
     def __init__(self, key: str, base_url: str) -> None:
         self._host = httpx2.URL(base_url).netloc.decode()
-        self.sdk = anthropic.AsyncAnthropic(
+        self.sdk = AsyncAnthropic(
             api_key=key,
             base_url=base_url,
             max_retries=0,
             open_telemetry=False,
             # A redirect would carry the chat to an address that the user did not choose.
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=DefaultAsyncHttpxClient(follow_redirects=False),
         )
 
     async def events(self, body: bytes, betas: Sequence[str]) -> AsyncGenerator[JsonObject]:
@@ -36,7 +43,7 @@ class Client:
                 content=body,
                 options={"headers": {"anthropic-beta": ",".join(betas)} if betas else {}},
                 stream=True,
-                stream_cls=anthropic.AsyncStream[object],
+                stream_cls=AsyncStream[object],
             )
             async with stream:
                 if "html" in stream.response.headers.get("content-type", ""):
@@ -45,7 +52,7 @@ class Client:
                         f"{self._host} answered with a web page. Check the API address, "
                         "and whether this network wants you to sign in.",
                     )
-                async for event in anthropic.AsyncStream.raw_events(stream.response):
+                async for event in AsyncStream.raw_events(stream.response):
                     if event.data:
                         yield _decode(event.data)
 
@@ -92,12 +99,12 @@ class Client:
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except anthropic.APIStatusError as error:
+        except APIStatusError as error:
             said = " ".join(str(word) for word in (error.api_message, error.error_code) if word)
             raise from_status(error.status_code, said, error.response.headers) from error
-        except (anthropic.APITimeoutError, httpx2.TimeoutException) as error:
+        except (APITimeoutError, httpx2.TimeoutException) as error:
             raise ApiFailure("passing", f"{self._host} did not answer in time.") from error
-        except anthropic.APIConnectionError as error:
+        except APIConnectionError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error.__cause__):
                 raise ApiFailure(
                     "account",
