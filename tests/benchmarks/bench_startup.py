@@ -8,16 +8,24 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import psutil
+
 import doorsill
+from benchmarks.bench_frames import desk
+from benchmarks.bench_long_chat import REPLY
 from benchmarks.setting import report
 from benchmarks.stored_chats import store_chats
-from helpers.engine import scripted
+from helpers.claude_api import tool_use
+from helpers.desk import Desk
+from helpers.engine import results_in, scripted
+from helpers.programs import private_display
 from helpers.servers import write_servers
 
 TOOL = Path(__file__).resolve().parents[3] / "shared" / "tools" / "startup.py"
-CHATS, RUNS, IDLE_SECONDS = 5000, 9, 3
+CHATS, RUNS, IDLE_SECONDS, TURNS = 5000, 15, 3, 10
 TIME_LIMIT, MEMORY_LIMIT = 1.5, 0.5
 COLUMNS = {"window_s": "mapped s", "drawn_s": "drawn s", "cpu_s": "CPU s", "pss_mib": "PSS MiB"}
 QUIET_CHROMIUM = (
@@ -36,6 +44,26 @@ def ours(folder, *, with_server):
         write_servers(home, box=scripted(folder / "box"))
     places = [f"XDG_{kind}_HOME={shlex.quote(str(folder))}" for kind in ("DATA", "CONFIG")]
     return " ".join([*places, shlex.join([sys.executable, "-m", "doorsill"])])
+
+
+def after_chatting():
+    """The memory of window and engine, and of all processes, once both SDKs have been used."""
+    with private_display() as display, desk(display) as (home, api):
+        store_chats(home / "doorsill.db", CHATS)
+        write_servers(home, box=scripted(home.parent / "box"))
+        allow = [sys.executable, "-m", "doorsill", "rules", "add", "allow", "box/echo"]
+        subprocess.run(allow, check=True, capture_output=True)
+        api.default = lambda request: REPLY if results_in(request) else [tool_use("echo", {})]
+        screen = Desk(display)
+        with screen.doorsill() as program:
+            for turn in range(1, TURNS + 1):
+                screen.send(f"Question {turn}")
+                api.wait_for_requests(2 * turn)
+                time.sleep(0.3)
+            time.sleep(IDLE_SECONDS)
+            window = psutil.Process(program.pid)
+            trees = (window.children(recursive=deep) for deep in (False, True))
+            return [sum(p.memory_full_info().pss for p in (window, *t)) / 2**20 for t in trees]
 
 
 def run():
@@ -64,9 +92,12 @@ def run():
         print(f"  {name:12}" + "".join(f"{row[key]:10.3g}" for key in COLUMNS))
     slower = rows["with server"]["drawn_s"] / rows["bare"]["drawn_s"]
     held = report("drawn, against the bare window", f"{slower:.2f} times", slower <= TIME_LIMIT)
+    in_use, everything = after_chatting()
+    print(f"  after {TURNS} turns: {in_use:.0f} MiB, or {everything:.0f} with server and keepers")
     if "chromium" not in rows:
         print("  Chromium is not installed, so it is not compared.")
         return held
-    time, memory = (rows["with server"][k] / rows["chromium"][k] for k in ("drawn_s", "pss_mib"))
-    figures = f"{time:.2f} of its time, {memory:.2f} of its memory"
-    return report("against Chromium", figures, memory <= MEMORY_LIMIT) and held
+    drawn, memory = (rows["with server"][k] / rows["chromium"][k] for k in ("drawn_s", "pss_mib"))
+    later = in_use / rows["chromium"]["pss_mib"]
+    figures = f"{drawn:.2f} of its time, {memory:.2f} of its memory, {later:.2f} after the turns"
+    return report("against Chromium", figures, max(memory, later) <= MEMORY_LIMIT) and held

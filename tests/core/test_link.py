@@ -64,3 +64,17 @@ def test_events_survive_any_chunking_and_any_junk_between_them(texts, junk, size
     for start in range(0, len(wire), size):
         receiver.feed(bytes(wire[start : start + size]))
     assert received == texts
+
+
+async def test_a_request_and_its_withdrawal_are_written_at_once_and_in_order():
+    wire = []
+    link = Link(wire.append)
+    link.begin(ParseServerText("old")).cancel()
+    new = link.begin(ParseServerText("new"))
+    assert [line.split(b",")[:2] for line in wire] == [
+        [b'["request"', b"1"],
+        [b'["cancel"', b"1"],
+        [b'["request"', b"2"],
+    ]
+    link.feed(b'["reply",1,"",[]]\n["reply",2,"",[]]\n')
+    assert await new == []

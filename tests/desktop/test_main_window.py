@@ -192,3 +192,10 @@ def test_the_sidebar_unmarks_a_page_that_was_left(window, qtbot):
     with qtbot.waitSignal(entry.toggled, timeout=0):  # which is when Qt repaints it
         main.show_chat()
     assert not entry.isChecked()
+
+
+def test_a_prompt_reaches_the_api_without_waiting_for_the_window_to_draw(window, api):
+    window.open().send("Hello")
+    api.wait_for_requests(1)  # blocks this thread, and with it the window
+    window.wait_until_idle()
+    assert window.said() == [("user", "Hello"), ("assistant", "Done.")]

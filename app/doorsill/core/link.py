@@ -31,6 +31,20 @@ class Frame(msgspec.Struct, array_like=True):
     body: msgspec.Raw
 
 
+class _Reply(asyncio.Future[Any]):
+    """Cancelling it tells the other end at once, and so before any later request."""
+
+    def __init__(self, kind: Any, withdraw: Callable[[], None]) -> None:
+        super().__init__()
+        self.kind = kind
+        self._withdraw = withdraw
+
+    def cancel(self, msg: object = None) -> bool:
+        if cancelled := super().cancel(msg):
+            self._withdraw()
+        return cancelled
+
+
 class Link:
     """Both processes run one. The owner passes in what it reads, and closes it at end of file."""
 
@@ -40,7 +54,7 @@ class Link:
         self._write = write
         self._handlers: dict[str, tuple[type[Any], Callable[[Any], Any]]] = {}
         self._ids = itertools.count(1)
-        self._awaited: dict[int, asyncio.Future[msgspec.Raw]] = {}
+        self._awaited: dict[int, _Reply] = {}
         self._serving: dict[int, asyncio.Task[None]] = {}
         self._unfinished = bytearray()
         self._closed = False
@@ -54,19 +68,19 @@ class Link:
 
     async def request(self, request: Request[R], /) -> R:
         """Raises the other end's `DoorsillError`. Cancelling this cancels its handler."""
-        if self._closed:
-            raise LinkClosed
+        return await self.begin(request)
+
+    def begin(self, request: Request[R], /) -> asyncio.Future[R]:
+        """Like `request`, but it has been written when this returns."""
         number = next(self._ids)
-        self._awaited[number] = reply = asyncio.get_running_loop().create_future()
-        try:
+        reply = _Reply(reply_type(type(request)), lambda: self._send("cancel", number))
+        if self._closed:
+            reply.set_exception(LinkClosed())
+        else:
+            self._awaited[number] = reply
+            reply.add_done_callback(lambda _: self._awaited.pop(number))
             self._send("request", number, type(request).__name__, request)
-            value: R = msgspec.json.decode(await reply, type=reply_type(type(request)))
-        except asyncio.CancelledError:
-            self._send("cancel", number)
-            raise
-        finally:
-            del self._awaited[number]
-        return value
+        return reply
 
     def feed(self, data: bytes) -> None:
         """Take bytes from the pipe. A line that cannot be handled is logged and skipped."""
@@ -105,10 +119,12 @@ class Link:
             if frame.id in self._serving:
                 self._serving[frame.id].cancel()
         elif (reply := self._awaited.get(frame.id)) and not reply.done():
-            if frame.kind == "reply":
-                reply.set_result(frame.body)
-            else:
-                reply.set_exception(DoorsillError(msgspec.json.decode(frame.body)))
+            try:
+                if frame.kind == "failure":
+                    raise DoorsillError(msgspec.json.decode(frame.body))
+                reply.set_result(msgspec.json.decode(frame.body, type=reply.kind))
+            except Exception as error:
+                reply.set_exception(error)
 
     def _dispatch(self, frame: Frame) -> Any:
         kind, handler = self._handlers[frame.name]

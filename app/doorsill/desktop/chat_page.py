@@ -255,14 +255,15 @@ class ChatPage(QWidget):
         self.outbox.take_draft(self.id)
         self.controls.intake.dismiss(self.id)
         self.composer.editor.clear()
+        chat = self.id or new_chat_id()
         if self.id == NEW_CHAT:
-            chat = new_chat_id()
             if NEW_CHAT in self._picked_models:
                 self._picked_models[chat] = self._picked_models[NEW_CHAT]
             options = self.controls.switches.hand_over(chat)
+        self.outbox.send(chat, draft, self._picked_models.get(chat), options=options)
+        if self.id == NEW_CHAT:
             self._show(chat)
-        self.controls.show_chat(self.id)
-        self.outbox.send(self.id, draft, self._picked_models.get(self.id), options=options)
+        self.controls.show_chat(chat)
 
     def _pick_model(self, model: str) -> None:
         if self.id == NEW_CHAT:

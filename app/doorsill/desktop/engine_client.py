@@ -5,7 +5,8 @@ Nothing here imports asyncio before `start`, because that would delay the first 
 
 import sys
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
@@ -31,16 +32,19 @@ QUIT_WAIT_MS = 3000
 class Pending:
     """A command on its way."""
 
-    def __init__(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        self.work = work
-        self.task: asyncio.Task[None] | None = None
+    def __init__(
+        self, command: Command[Any], settle: Callable[["asyncio.Future[Any]"], None]
+    ) -> None:
+        self.command = command
+        self.settle = settle
+        self.reply: asyncio.Future[Any] | None = None
         self.cancelled = False
 
     def cancel(self) -> None:
         """Stop the command in the engine. Neither of its callbacks is called."""
         self.cancelled = True
-        if self.task:
-            self.task.cancel()
+        if self.reply:
+            self.reply.cancel()
 
 
 class EngineClient(QObject):
@@ -58,7 +62,7 @@ class EngineClient(QObject):
         self._listeners: dict[type[Any], list[Callable[[Any], object]]] = {}
         self._latest: dict[type[Any], Any] = {}
         self._queued: list[Pending] = []
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: set[Pending] = set()
         self._deaths: list[float] = []
         self._refusal = ""
         self.on(EngineFailed, self._note_refusal, self)
@@ -73,13 +77,11 @@ class EngineClient(QObject):
     ) -> Pending:
         """Send now, or once the engine is up. No callback is made after `owner` is deleted."""
 
-        async def work() -> None:
+        def settle(reply: "asyncio.Future[R]") -> None:
             from shiboken6 import isValid
 
             try:
-                if not self._link:
-                    raise DoorsillError(self._refusal or "Doorsill's engine is not running.")
-                reply = await self._link.request(command)
+                value = reply.result()
             except DoorsillError as error:
                 if failed and (owner is None or isValid(owner)):
                     failed(str(error))
@@ -87,9 +89,9 @@ class EngineClient(QObject):
                     self.failed.emit(str(error))
             else:
                 if done and (owner is None or isValid(owner)):
-                    done(reply)
+                    done(value)
 
-        pending = Pending(work)
+        pending = Pending(command, settle)
         if self._link or self._deaths:
             self._run(pending)
         else:
@@ -120,7 +122,7 @@ class EngineClient(QObject):
 
         self._refusal = ""
         self._process = process = QProcess(self)
-        self._link = link = Link(process.write)
+        self._link = link = Link(partial(_write_now, process))
         for kind, route in self._routes.items():
             link.handle(kind, route)
         process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
@@ -138,8 +140,8 @@ class EngineClient(QObject):
 
     def stop(self) -> None:
         """Close the pipe, which ends the engine, and give it time to stop its servers."""
-        for task in self._running:
-            task.cancel()
+        for pending in self._running:
+            pending.cancel()
         if self._process and self._link:
             process, self._process = self._process, None
             process.finished.disconnect(self._restart)
@@ -168,10 +170,23 @@ class EngineClient(QObject):
     def _run(self, pending: Pending) -> None:
         import asyncio
 
-        if not pending.cancelled:
-            pending.task = task = asyncio.ensure_future(pending.work())
-            self._running.add(task)
-            task.add_done_callback(self._running.discard)
+        def settle(reply: asyncio.Future[Any]) -> None:
+            self._running.remove(pending)
+            if not pending.cancelled:
+                pending.settle(reply)
+            elif not reply.cancelled():
+                reply.exception()  # or asyncio would report that nobody looked
+
+        if pending.cancelled:
+            return
+        if self._link:
+            pending.reply = self._link.begin(pending.command)
+        else:
+            pending.reply = asyncio.get_event_loop().create_future()
+            stopped = DoorsillError(self._refusal or "Doorsill's engine is not running.")
+            pending.reply.set_exception(stopped)
+        self._running.add(pending)
+        pending.reply.add_done_callback(settle)
 
     def _note_refusal(self, event: EngineFailed) -> None:
         self._refusal = event.message
@@ -200,3 +215,12 @@ class EngineClient(QObject):
                 "Doorsill's engine stopped and was restarted. Your chats are kept.", True
             )
             self.start()
+
+
+def _write_now(process: "QProcess", data: bytes) -> None:
+    """On Unix, QProcess would hold the bytes back until the window has finished drawing."""
+    # The wait would also read, if the pipe were full. Bytes held back are the sign of that.
+    is_clear = process.state() == process.ProcessState.Running and not process.bytesToWrite()
+    process.write(data)
+    if is_clear and sys.platform != "win32":
+        process.waitForBytesWritten(0)

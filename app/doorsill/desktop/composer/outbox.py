@@ -118,15 +118,16 @@ class Outbox(QObject):
             newest = self._reader.rows("SELECT max(id) FROM messages")
             prompt = Unsent(chat, text, pieces, after=(newest[0][0] or 0) if newest else 0)
             self._sending.append(prompt)
-            self._set_working(chat, True)
-            if replacing is None:
-                self.sent.emit(chat, text, pieces)
+            # First, so that the engine works while the window draws.
             self._engine.send(
                 SendMessage(chat, text, is_new, model, options, pieces, replacing),
                 lambda _: self._accepted(prompt),
                 lambda reason: self._refused(prompt, reason, model, replacing is None),
                 owner=self,
             )
+            self._set_working(chat, True)
+            if replacing is None:
+                self.sent.emit(chat, text, pieces)
         self._record_unsent()
 
     def stop(self, chat: str) -> None:
