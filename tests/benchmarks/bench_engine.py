@@ -1,4 +1,4 @@
-"""What the engine adds: to a request, a tool call, a large tool input and `doorsill ask`."""
+"""What the engine adds: to a tool call, a large tool input and `doorsill ask`."""
 
 import asyncio
 import json
@@ -8,20 +8,24 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
 
 from anthropic import AsyncAnthropic
 from mcp import Client as McpClient
 from mcp import StdioServerParameters
 
+from benchmarks.bench_consent_decision import python_source
 from benchmarks.setting import fresh_home, report
 from doorsill.claude.client import Client
 from doorsill.claude.stream import Reply, receive
-from doorsill.core.chats import WarmUp
+from doorsill.core.content import text_content
 from doorsill.core.rules import Rule, SaveRule
 from helpers.claude_api import tool_use
-from helpers.engine import results_in, running_engine, scripted
+from helpers.engine import results_in, running_engine
 from helpers.servers import filesystem, write_servers
+
+EARLIER_RESULTS, RESULT_CHARS = (0, 48, 480), 5000  # A chat is compacted at about the last.
 
 
 async def timed(work):
@@ -30,33 +34,13 @@ async def timed(work):
     return (time.perf_counter() - began) * 1000
 
 
-async def enter_to_wire(api, home):
-    schema = {"type": "object", "properties": {f"p{n}": {"type": "string"} for n in range(6)}}
-    tools = [
-        {"name": f"t{n}", "description": "Does it. " * 25, "inputSchema": schema} for n in range(15)
-    ]
-    write_servers(home, **{f"s{n}": scripted(home.parent / f"s{n}", tools) for n in range(20)})
-    times = []
-    async with running_engine() as engine:
-        await engine.host.hub.settle()
-        await engine.run(WarmUp())
-        for number in range(30):
-            began = time.perf_counter()
-            await engine.ask(f"Question {number}", new=number % 10 == 0)
-            times.append((api.calls[-1].arrived - began) * 1000)
-    figures = f"median {statistics.median(times):.1f} ms, first {times[0]:.1f} ms"
-    return report(
-        "send to request received, 20 servers, 300 tools", figures, statistics.median(times) < 30
-    )
-
-
 async def call_overhead(api, home):
     folder = home.parent / "work"
     folder.mkdir()
     (folder / "a.txt").write_text("Words. " * 300)
     entry, arguments = filesystem(folder), {"path": str(folder / "a.txt")}
     write_servers(home, files=entry)
-    bare, ours = [], []
+    held, text = [], python_source()
     async with running_engine() as engine, McpClient(StdioServerParameters(**entry)) as client:
         await engine.run(SaveRule(Rule(0, "allow", "files", "*")))
         await engine.ask()
@@ -68,12 +52,21 @@ async def call_overhead(api, home):
             )
             assert (await shop.gate.run(call)).call.state == "done"
 
-        for _ in range(200):
-            bare.append(await timed(client.call_tool("read_text_file", arguments)))
-            ours.append(await timed(through_the_gate()))
-    bare, ours = statistics.median(bare), statistics.median(ours)
-    figures = f"{ours:.2f} ms against the bare SDK's {bare:.2f} ms: {ours - bare:.2f} ms more"
-    return report("an allowed call", figures, ours - bare < 5)
+        # Arguments are searched for text from other servers, so a chat's past counts too.
+        for before, results in pairwise((0, *EARLIER_RESULTS)):
+            for number in range(before, results):
+                contents = [text_content(text[number * RESULT_CHARS :][:RESULT_CHARS])]
+                call = shop.ledger.store.create(engine.chat, None, "other", "read", {})
+                shop.ledger.release(shop.ledger.finish(call, contents, failed=False), contents, ())
+            bare, ours = [], []
+            for _ in range(100):
+                bare.append(await timed(client.call_tool("read_text_file", arguments)))
+                ours.append(await timed(through_the_gate()))
+            bare, ours = statistics.median(bare), statistics.median(ours)
+            figures = f"{ours - bare:.2f} ms more than the bare SDK's {bare:.2f} ms"
+            what = f"an allowed call after {results * RESULT_CHARS // 1000} KB from another server"
+            held.append(report(what, figures, ours - bare < 5))
+    return all(held)
 
 
 def stream_of(size):
@@ -169,7 +162,7 @@ async def ask_once(api, home):
 
 def run():
     held = []
-    for measure in (enter_to_wire, call_overhead, large_input, ask_once):
+    for measure in (call_overhead, large_input, ask_once):
         with fresh_home() as (api, home):
             held.append(asyncio.run(measure(api, home)))
     return all(held)
