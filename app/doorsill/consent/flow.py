@@ -6,7 +6,7 @@ It finds copies, also URL-encoded ones. It cannot see a paraphrase, a translatio
 import os.path
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, compress, count, islice
 from urllib.parse import unquote_plus
 
@@ -16,6 +16,7 @@ SHORTEST_STRETCH = 32  # in bytes of UTF-8
 MARKS_PER_SOURCE = 12
 # Any shared stretch of SHORTEST_STRETCH holds a whole probe, whichever side is cut up.
 _PROBE, _WORD = 16, 8
+_RUN = 3 * _WORD
 # Up to here, one search for each probe is quicker than one pass over the source.
 _FEW = 6
 _MANY = 200
@@ -31,11 +32,42 @@ _COMMON = re.compile(
 )
 
 
+class _Written:
+    """A text to look for. What the search needs of it is made once, for any number of sources."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.data = text.encode()
+
+    @cached_property
+    def identifiers(self) -> list[str]:
+        return list(filter(_is_identifier, dict.fromkeys(_TOKEN.findall(self.text))))
+
+    @cached_property
+    def short_values(self) -> list[str]:
+        values = (value for value in self.text.split("\0") if len(value) < SHORTEST_STRETCH)
+        return list(islice(filter(_is_telling, values), _MANY))
+
+    @cached_property
+    def words(self) -> set[int]:
+        return {word for shift in range(_WORD) for word in _words(self.data[shift:])}
+
+    @cached_property
+    def runs(self) -> tuple[dict[bytes, int], dict[bytes, int]]:
+        """Where each run of bytes is first, and where last."""
+        starts = range(len(self.data) - _RUN + 1)
+        runs = [self.data[start : start + _RUN] for start in starts]
+        return dict(zip(runs[::-1], starts[::-1], strict=True)), dict(
+            zip(runs, starts, strict=True)
+        )
+
+
 def crossings(
     texts: Iterable[str], sources: Mapping[str, bytes], known: Callable[[], list[bytes]]
 ) -> tuple[Crossing, ...]:
     """`known` gives what crosses nothing: what the user typed, and the receiver's own words."""
-    written = "\0".join(dict.fromkeys(form for text in texts for form in (text, *_decoded(text))))
+    forms = dict.fromkeys(form for text in texts for form in (text, *_decoded(text)))
+    written = _Written("\0".join(forms))
     known = cache(known)  # Most calls never need it.
     found = []
     for server, source in sources.items():
@@ -57,8 +89,8 @@ def _decoded(text: str) -> list[str]:
 def _unknown_parts(stretch: str, known: list[bytes]) -> list[str]:
     if any(stretch.encode() in text for text in known):
         return []
-    parts = [stretch]
-    for familiar in (shared for text in known for shared in _shared(stretch, text)):
+    parts, written = [stretch], _Written(stretch)
+    for familiar in (shared for text in known for shared in _shared(written, text)):
         parts = [piece for part in parts for piece in part.split(familiar)]
     return [part.strip() for part in parts if _is_telling(part.strip())]
 
@@ -76,22 +108,21 @@ def _is_identifier(token: str) -> bool:
     return ("@" in token or digits >= 4) and len(set(token)) > 1 and not _DATE.match(token)
 
 
-def _shared_short(text: str, source: bytes) -> Iterator[str]:
+def _shared_short(written: _Written, source: bytes) -> Iterator[str]:
     """Identifiers, and short values that are a copy from end to end."""
-    tokens = [token for token in dict.fromkeys(_TOKEN.findall(text)) if _is_identifier(token)]
+    tokens = written.identifiers
     if len(tokens) > _MANY:
         theirs = set(_TOKEN.findall(source.decode()))
         tokens = [token for token in tokens if token in theirs]
-    values = [value for value in text.split("\0") if len(value) < SHORTEST_STRETCH]
-    candidates = chain(tokens, islice(filter(_is_telling, values), _MANY))
+    candidates = chain(tokens, written.short_values)
     yield from (candidate for candidate in candidates if candidate.encode() in source)
 
 
-def _shared(written: str, source: bytes) -> Iterator[str]:
+def _shared(written: _Written, source: bytes) -> Iterator[str]:
     """The stretches that both hold."""
-    text = written.encode()
+    text = written.data
     marked = bytearray(len(text))
-    for start, at in _meetings(text, source):
+    for start, at in _meetings(written, source):
         if marked[start]:
             continue
         before = [text[max(start - 64, 0) : start][::-1], source[max(at - 64, 0) : at][::-1]]
@@ -102,21 +133,18 @@ def _shared(written: str, source: bytes) -> Iterator[str]:
             yield from text[start - back : start + on].decode(errors="ignore").split("\0")
 
 
-def _meetings(text: bytes, source: bytes) -> Iterator[tuple[int, int]]:
-    """Places in `text` and in `source` that may lie in a long enough stretch of both."""
-    if len(text) <= _FEW * _PROBE:
+def _meetings(written: _Written, source: bytes) -> Iterator[tuple[int, int]]:
+    """Places in the text and in `source` that may lie in a long enough stretch of both."""
+    if len(text := written.data) <= _FEW * _PROBE:
         for start in range(0, len(text) - _PROBE + 1, _PROBE):
             yield from ((start, at) for at in _places(text[start : start + _PROBE], source))
         return
     # One pass in C: every third machine word of the source, against all those of the text.
     # A long enough stretch holds one such word, within a run of three.
-    run = 3 * _WORD
-    words = {word for shift in range(_WORD) for word in _words(text[shift:])}
-    starts = range(len(text) - run + 1)
-    first, last = ({text[n : n + run]: n for n in order} for order in (starts[::-1], starts))
-    for at in compress(count(0, run), map(words.__contains__, _words(source)[::3])):
+    for at in compress(count(0, _RUN), map(written.words.__contains__, _words(source)[::3])):
+        first, last = written.runs
         for begin in (at, at - _WORD, at - 2 * _WORD):
-            if (probe := source[begin : begin + run]) in first and _is_varied(probe):
+            if (probe := source[begin : begin + _RUN]) in first and _is_varied(probe):
                 yield from ((start, begin) for start in {first[probe], last[probe]})
 
 
