@@ -19,6 +19,8 @@ def scrub(text: str) -> str:
 
 def visible(text: str) -> str:
     """Spell out control, invisible and direction-changing characters; keep newlines and tabs."""
+    if text.isascii() and text.isprintable():
+        return text
     hidden = {ord(char): f"⟦U+{ord(char):04X}⟧" for char in set(text) if _is_hidden(char)}
     return text.translate(hidden) if hidden else text
 
