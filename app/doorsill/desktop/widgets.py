@@ -1,9 +1,9 @@
 """Small building blocks. Outside text goes through these, because Qt guesses at HTML."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QSize, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QTextDocument
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -23,6 +23,30 @@ STRETCH = None
 # For item models and delegates.
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
+
+
+class Turns(QTimer):
+    """Long work as a generator. At each `yield` the event loop gets a turn."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._work: Iterator[None] = iter(())
+        self.timeout.connect(self._advance)
+
+    def begin(self, work: Iterator[None]) -> None:
+        """Drop the work in hand, and do this as far as its first `yield` at once."""
+        self._work = work
+        self.start(0)
+        self._advance()
+
+    def finish(self) -> None:
+        while self.isActive():
+            self._advance()
+
+    def _advance(self) -> None:
+        work = self._work
+        if next(work, "done") and work is self._work:  # Its last act may have begun other work.
+            self.stop()
 
 
 def label(text: str = "", role: LabelRole = "", *, selectable: bool = False) -> QLabel:

@@ -4,6 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 from benchmarks.stored_chats import store_chats
+from doorsill.core.library import RenameChat
+from doorsill.desktop.sidebar import chats as chat_list
 from doorsill.desktop.sidebar.chats import FIRST_PAGE, PAGE, date_heading
 from helpers.window import WindowDriver, wait_until
 
@@ -39,3 +41,28 @@ def test_chats_are_read_as_they_are_scrolled_to_and_open_by_keyboard(qapp, home)
         assert window.main.chat.id == chats.rows[-1].key
         assert window.main.windowTitle() == f"{chats.rows[-1].text} – Doorsill"
         assert window.main.focusWidget() is window.editor
+
+
+def test_a_list_that_was_scrolled_far_is_read_again_in_portions(window, home, monkeypatch):
+    monkeypatch.setattr(chat_list, "PER_TURN", 50)
+    store_chats(home / "doorsill.db", 420)
+    chats, reader = window.open().main.sidebar.chats, window.context.reader
+    every = [f"chat{number}" for number in range(420)]
+
+    def keys():
+        return [row.key for row in chats.rows if row.key]
+
+    wait_until(lambda: chats.scrollToBottom() or keys() == every)
+    chats.scrollToBottom()
+    place = chats.verticalScrollBar().value()
+    window.request(RenameChat("chat419", "The oldest"))
+    wait_until(lambda: chats.rows[-1].text == "The oldest")
+    assert chats.verticalScrollBar().value() == place
+
+    asked, read = [], reader.chats
+    monkeypatch.setattr(reader, "chats", lambda *page: asked.append(page) or read(*page))
+    window.main.shelf.delete("chat400")
+    assert asked == [(50, 0)]
+    assert "chat400" not in keys()
+    window.main.shelf.undo()
+    wait_until(lambda: keys() == every)

@@ -1,6 +1,6 @@
 """The chats, newest first under date headings, read a page at a time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
@@ -11,8 +11,10 @@ from doorsill.core.settings import SettingsChanged
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.sidebar.rows import QuietList, Row
+from doorsill.desktop.widgets import Turns
 
 FIRST_PAGE, PAGE = 32, 128
+PER_TURN = 1024
 RECENT = ((0, "Today"), (1, "Yesterday"), (7, "Previous 7 days"), (30, "Previous 30 days"))
 
 
@@ -35,6 +37,7 @@ class ChatList(QuietList):
         self._hidden = hidden
         self._wanted = FIRST_PAGE
         self._more = False
+        self._reading = Turns(self)
         self._chats: list[Chat] = []
         self._plain_rows: list[Row] = []
         self._today = date.today()
@@ -52,22 +55,9 @@ class ChatList(QuietList):
 
     def refresh(self) -> None:
         """Read again as many chats as have been scrolled to."""
-        read, today = self._reader.chats(self._wanted), date.today()
-        self._more = len(read) == self._wanted
-        chats = [chat for chat in read if chat.id not in self._hidden]
-        if (chats, today) == (self._chats, self._today):
-            return
-        self._chats, self._today = chats, today
-        self._plain_rows = []
-        last_heading = ""
-        for chat in chats:
-            day = date.fromtimestamp(chat.updated)
-            heading = "Pinned" if chat.pinned else date_heading(day, today)
-            if heading != last_heading:
-                self._plain_rows.append(Row("", last_heading := heading))
-            self._plain_rows.append(Row(chat.id, visible(one_line(chat.title)) or "Untitled"))
-        self._show_marks()
-        self.refreshed.emit()
+        self._reading.begin(self._read())
+        if self._reading.isActive():
+            self._show_marks()  # A chat that was deleted goes at once.
 
     def mark_working(self, chats: set[str]) -> None:
         self._working = set(chats)
@@ -119,6 +109,33 @@ class ChatList(QuietList):
         else:
             super().mouseReleaseEvent(event)
 
+    def _read(self) -> Iterator[None]:
+        chats: list[Chat] = []
+        count, more, today = 0, True, date.today()
+        while more and count < self._wanted:
+            if count:
+                yield
+            limit = min(PER_TURN, self._wanted - count)
+            read = self._reader.chats(limit, count)
+            chats += [chat for chat in read if chat.id not in self._hidden]
+            count, more = count + limit, len(read) == limit
+        self._more = more
+        if (chats, today) == (self._chats, self._today):
+            self._show_marks()
+            return
+        rows, last_heading = [], ""
+        for number, chat in enumerate(chats):
+            if number and not number % PER_TURN:
+                yield
+            day = date.fromtimestamp(chat.updated)
+            heading = "Pinned" if chat.pinned else date_heading(day, today)
+            if heading != last_heading:
+                rows.append(Row("", last_heading := heading))
+            rows.append(Row(chat.id, visible(one_line(chat.title)) or "Untitled"))
+        self._chats, self._today, self._plain_rows = chats, today, rows
+        self._show_marks()
+        self.refreshed.emit()
+
     def _ask_for_menu(self, point: QPoint | None) -> None:
         index = self.currentIndex() if point is None else self.indexAt(point)
         if index.isValid() and (chat := self.rows[index.row()].key):
@@ -135,16 +152,19 @@ class ChatList(QuietList):
         marks = dict.fromkeys(self._unread, ("New", "accent"))
         marks |= dict.fromkeys(self._working, ("Working", "muted"))
         marks |= dict.fromkeys(self._waiting, ("Needs you", "warning"))
+        hidden = set(self._hidden)
         self.show_rows(
             [
                 Row(row.key, row.text, *marks[row.key]) if row.key in marks else row
                 for row in self._plain_rows
+                if row.key not in hidden
             ]
         )
 
     def _read_a_page(self) -> None:
-        self._wanted = max(PAGE, len(self._chats) * 2)
-        self.refresh()
+        before, self._wanted = self._wanted, max(PAGE, len(self._chats) * 2)
+        if self._wanted != before or not self._reading.isActive():
+            self.refresh()
 
     def _read_ahead(self, position: int) -> None:
         bar = self.verticalScrollBar()

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import (
-    QAbstractListModel,
     QModelIndex,
     QRect,
     QRectF,
     QSize,
+    QStringListModel,
     Qt,
     Signal,
 )
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
-from doorsill.desktop.widgets import ROOT, Index, tip
+from doorsill.desktop.widgets import Index, tip
 
 
 class Row(NamedTuple):
@@ -28,13 +28,12 @@ class Row(NamedTuple):
     details: str = ""
 
 
-class RowModel(QAbstractListModel):
+class RowModel(QStringListModel):
+    """Qt's own strings only keep the count, which a view asks for once a row at each layout."""
+
     def __init__(self, parent: QListView) -> None:
         super().__init__(parent)
         self.rows: list[Row] = []
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.rows)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         usable = index.isValid() and self.rows[index.row()].key
@@ -54,13 +53,11 @@ class RowModel(QAbstractListModel):
         """Change the rows without a reset, which would lose the scroll position."""
         old, new = len(self.rows), len(rows)
         if new > old:
-            self.beginInsertRows(ROOT, old, new - 1)
             self.rows = rows
-            self.endInsertRows()
+            for at in range(old, new, 512):  # Qt takes time with the square of each insertion.
+                self.insertRows(at, min(512, new - at))
         elif new < old:
-            self.beginRemoveRows(ROOT, new, old - 1)
-            self.rows = rows
-            self.endRemoveRows()
+            self.removeRows(new, old - new)
         self.rows = rows
         if rows:
             self.dataChanged.emit(self.index(0), self.index(new - 1))
@@ -128,9 +125,8 @@ class QuietList(QListView):
             super().keyPressEvent(event)
 
     def _move_to(self, key: str) -> None:
-        for number, row in enumerate(self.rows):
-            if key and row.key == key:
-                self.setCurrentIndex(self.row_model.index(number))
+        if key and key in (keys := [row.key for row in self.rows]):
+            self.setCurrentIndex(self.row_model.index(keys.index(key)))
 
     def _pick(self, index: QModelIndex) -> None:
         if index.isValid() and (key := self.rows[index.row()].key):
