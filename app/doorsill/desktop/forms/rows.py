@@ -1,10 +1,12 @@
 """A list of two-line rows that stays cheap with thousands of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import (
+    QItemSelection,
     QModelIndex,
+    QObject,
     QRect,
     QSize,
     QStringListModel,
@@ -17,9 +19,10 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.icons import paint_icon
 from doorsill.desktop.theme import Theme
-from doorsill.desktop.widgets import Index
+from doorsill.desktop.widgets import Index, Turns
 
 _ICON = 18
+PER_TURN = 250
 
 
 class Row(NamedTuple):
@@ -32,6 +35,54 @@ class Row(NamedTuple):
     picture: Callable[[], QImage | None] | None = None  # drawn in place of the icon
 
 
+class RowStock(QObject):
+    """Rows to filter. They are made a batch at a time, and replace the old ones together."""
+
+    filled = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.rows: list[Row] = []
+        self._texts: list[str] = []
+        self._filling = Turns(self)
+
+    @property
+    def filling(self) -> bool:
+        return self._filling.isActive()
+
+    def fill(self, rows: Iterable[Row]) -> None:
+        self._filling.begin(self._take(rows))
+
+    def matching(self, typed: str) -> list[Row]:
+        found: Iterable[int] = range(len(self.rows))
+        for word in typed.casefold().split():
+            found = [number for number in found if word in self._texts[number]]
+        return [self.rows[number] for number in found]
+
+    def _take(self, coming: Iterable[Row]) -> Iterator[None]:
+        rows, texts = [], []
+        for row in coming:
+            rows.append(row)
+            texts.append(f"{row.key} {row.title} {row.detail}".casefold())
+            if not len(rows) % PER_TURN:
+                yield
+        self.rows, self._texts = rows, texts
+        self._filling.stop()
+        self.filled.emit()
+
+
+class _Spoken(QStringListModel):
+    """What a screen reader says. Qt's own strings only keep the count."""
+
+    rows: Sequence[Row] = ()
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role != Qt.ItemDataRole.DisplayRole or not index.isValid():
+            return None
+        row = self.rows[index.row()]
+        return f"{row.title}, {row.note}, {row.detail[:200]}"
+
+
 class RowList(QListView):
     opened = Signal(str)  # a row was clicked, or Enter was pressed on it
     removal_requested = Signal()
@@ -39,8 +90,7 @@ class RowList(QListView):
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__(uniformItemSizes=True)
-        self.rows: Sequence[Row] = ()
-        self._spoken = QStringListModel(self)
+        self._spoken = _Spoken(self)
         self.setAccessibleName(name)
         self.setModel(self._spoken)
         self.setItemDelegate(_RowPainter(theme, self))
@@ -51,11 +101,15 @@ class RowList(QListView):
         self.clicked.connect(self._open)
         self.selectionModel().selectionChanged.connect(self.selection_changed)
 
+    @property
+    def rows(self) -> Sequence[Row]:
+        return self._spoken.rows
+
     def set_rows(self, rows: Sequence[Row]) -> None:
         """Replace the rows, keeping the selection and the scroll position."""
         chosen, position = self.selected_keys(), self.verticalScrollBar().value()
-        self.rows = rows
-        self._spoken.setStringList([f"{row.title}, {row.note}, {row.detail[:200]}" for row in rows])
+        self._spoken.rows = rows
+        self._spoken.setStringList([""] * len(rows))
         self.blockSignals(True)
         self.select(*chosen)
         self.blockSignals(False)
@@ -63,16 +117,24 @@ class RowList(QListView):
         if self.selected_keys() != chosen:
             self.selection_changed.emit()
 
+    def add_rows(self, rows: Sequence[Row]) -> None:
+        self._spoken.rows = [*self.rows, *rows]
+        self._spoken.insertRows(len(self.rows) - len(rows), len(rows))
+
     def selected_keys(self) -> list[str]:
         return [self.rows[index.row()].key for index in self.selectedIndexes()]
 
     def select(self, *keys: str) -> None:
-        selection, wanted = self.selectionModel(), set(keys)
-        command = selection.SelectionFlag.ClearAndSelect
-        for number, row in enumerate(self.rows):
+        wanted, chosen, last = set(keys), QItemSelection(), None
+        for number, row in enumerate(self.rows if keys else ()):
             if row.key in wanted:
-                selection.setCurrentIndex(self._spoken.index(number), command)
-                command = selection.SelectionFlag.Select
+                last = self._spoken.index(number)
+                chosen.select(last, last)
+        if last:
+            # In one go: Qt would compare each further row with all that are selected.
+            selection = self.selectionModel()
+            selection.setCurrentIndex(last, selection.SelectionFlag.NoUpdate)
+            selection.select(chosen, selection.SelectionFlag.ClearAndSelect)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(120, 56)

@@ -121,10 +121,14 @@ class AuditTab(QWidget):
         )
 
     def _loaded(self, records: list[AuditRecord], *, older: bool) -> None:
-        self._records = (self._records if older else {}) | {str(r.id): r for r in records}
         self._more = len(records) == PAGE
-        self.list.set_rows([*(self.list.rows if older else ()), *map(_row, records)])
-        if not older:
+        found, rows = {str(r.id): r for r in records}, list(map(_row, records))
+        if older:
+            self._records |= found
+            self.list.add_rows(rows)
+        else:
+            self._records = found
+            self.list.set_rows(rows)
             self.list.scrollToTop()
         self._loading = None
         self._split.setVisible(bool(self._records))

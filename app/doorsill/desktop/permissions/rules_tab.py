@@ -13,7 +13,7 @@ from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
 from doorsill.desktop.forms.parts import EmptyState, boxed, framed, open_dialog
-from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.rows import Row, RowList, RowStock
 from doorsill.desktop.forms.text import TextBlock
 from doorsill.desktop.permissions.editor import RuleEditor
 from doorsill.desktop.widgets import button, column, label, row
@@ -28,7 +28,8 @@ class RulesTab(QWidget):
         self._context = context
         self._engine = context.engine
         self._rules: dict[str, Rule] = {}
-        self._rows: list[Row] = []
+        self._stock = RowStock(self)
+        self._stock.filled.connect(self._show_rows)
         self._loading: Pending | None = None
         self.filter = QLineEdit(placeholderText="Filter by tool, server, folder or chat")
         self.filter.setAccessibleName("Filter rules")
@@ -81,29 +82,23 @@ class RulesTab(QWidget):
         now, effects = time.time(), list(_ICONS)
         rules.sort(key=lambda r: (r.chat is not None, effects.index(r.effect), r.server, r.tool))
         self._rules = {str(rule.id): rule for rule in rules}
-        self._rows = [
+        self._stock.fill(
             Row(key, rule_words(rule), _scope(rule), _ICONS[rule.effect], last_use(rule, now))
             for key, rule in self._rules.items()
-        ]
-        self._show_rows()
+        )
 
     def _failed(self, message: str) -> None:
         self._loaded([])
         self.empty.say("The rules could not be listed", visible(message), "Retry", self._load)
 
     def _show_rows(self) -> None:
-        words = self.filter.text().casefold().split()
-        rows = [
-            item
-            for item in self._rows
-            if all(word in f"{item.title} {item.detail}".casefold() for word in words)
-        ]
+        rows = self._stock.matching(self.filter.text())
         self.list.set_rows(rows)
         self.list.setVisible(bool(rows))
         self.empty.setVisible(not rows)
-        self._tools.setVisible(bool(self._rows))
+        self._tools.setVisible(bool(self._stock.rows))
         self._follow_selection()
-        if self._rows:
+        if self._stock.rows:
             self.empty.say("Nothing matches", "Try another word.", "Show all", self.filter.clear)
         else:
             self.empty.say(
@@ -130,7 +125,8 @@ class RulesTab(QWidget):
 
     def _edit(self) -> None:
         for key in self.list.selected_keys()[:1]:
-            open_dialog(RuleEditor(self._context, self, self._rules[key]))
+            if rule := self._rules.get(key):  # Its row outlasts a withdrawn rule for a moment.
+                open_dialog(RuleEditor(self._context, self, rule))
 
     def _withdraw(self) -> None:
         for key in self.list.selected_keys():

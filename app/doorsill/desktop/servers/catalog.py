@@ -1,5 +1,7 @@
 """The chosen server's catalog, and the filtered list that each tab shows of it."""
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
@@ -9,7 +11,7 @@ from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import Pending
 from doorsill.desktop.forms.parts import Callout, EmptyState, boxed
-from doorsill.desktop.forms.rows import Row, RowList
+from doorsill.desktop.forms.rows import Row, RowList, RowStock
 from doorsill.desktop.widgets import column
 
 _NOT_READY = {
@@ -77,7 +79,8 @@ class CatalogTab(QStackedWidget):
         self._context = context
         self._feed = feed
         self._noun = noun
-        self._rows: list[tuple[str, Row]] = []  # each with the text that the filter searches
+        self._stock = RowStock(self)
+        self._stock.filled.connect(self._show_rows)
         self._stale = True
         self.filter = QLineEdit(clearButtonEnabled=True)
         self.filter.setAccessibleName(f"Filter {noun}s")
@@ -95,7 +98,7 @@ class CatalogTab(QStackedWidget):
         feed.switched.connect(self._start_over)
         feed.changed.connect(self._take_catalog)
 
-    def rows_of(self, catalog: Catalog) -> list[Row]:
+    def rows_of(self, catalog: Catalog) -> Iterable[Row]:
         raise NotImplementedError
 
     def open(self, key: str) -> None:
@@ -132,31 +135,29 @@ class CatalogTab(QStackedWidget):
 
     def _start_over(self) -> None:
         self.show_overview()
-        self._rows = []
+        self._stock.fill(())
         self.filter.clear()
 
     def _take_catalog(self) -> None:
         self._stale = not self.isVisible()
         if self._stale:
             return
-        rows = self.rows_of(self._feed.catalog) if self._feed.catalog else []
-        self._rows = [(f"{r.key} {r.title} {r.detail}".casefold(), r) for r in rows]
-        self.filter.setPlaceholderText(f"Filter {counted(len(rows), self._noun)}")
-        self.filter.setVisible(bool(rows))
-        self._show_rows()
+        self._stock.fill(self.rows_of(self._feed.catalog) if self._feed.catalog else ())
+        if self._stock.filling and not self._stock.rows:
+            self._show_rows()
 
     def _show_rows(self) -> None:
-        found = self._rows
-        for word in self.filter.text().casefold().split():
-            found = [each for each in found if word in each[0]]
-        self.list.set_rows([row for _, row in found])
+        rows, found = self._stock.rows, self._stock.matching(self.filter.text())
+        self.filter.setPlaceholderText(f"Filter {counted(len(rows), self._noun)}")
+        self.filter.setVisible(bool(rows))
+        self.list.set_rows(found)
         self.list.setVisible(bool(found))
         self.empty.setVisible(not found)
         feed, things = self._feed, f"{self._noun}s"
-        if self._rows:
+        if rows:
             heading = f"No {self._noun} matches “{visible(one_line(self.filter.text(), 40))}”"
             self.empty.say(heading, "Try another word.", "Show all", self.filter.clear)
-        elif feed.catalog is not None:
+        elif feed.catalog is not None and not self._stock.filling:
             self.empty.say(f"This server offers no {things}", "If it should, its log may say why.")
         elif feed.problem:
             heading = f"The {things} could not be listed"

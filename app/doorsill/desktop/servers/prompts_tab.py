@@ -1,5 +1,7 @@
 """A server's prompts: fill one in, preview it, and take it to the chat."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -25,8 +27,8 @@ class PromptsTab(CatalogTab):
         super().__init__(context, feed, "prompt")
         self.page: PromptPage | None = None
 
-    def rows_of(self, catalog: Catalog) -> list[Row]:
-        return [
+    def rows_of(self, catalog: Catalog) -> Iterator[Row]:
+        return (
             Row(
                 item["name"],
                 title_of(item),
@@ -35,7 +37,7 @@ class PromptsTab(CatalogTab):
                 note=item["name"] if item.get("title") else "",
             )
             for item in catalog.prompts
-        ]
+        )
 
     def open(self, key: str) -> None:
         prompts = self._feed.catalog.prompts if self._feed.catalog else ()

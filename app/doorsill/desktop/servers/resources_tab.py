@@ -1,6 +1,7 @@
 """A server's resources and templates: browse, preview, follow and attach."""
 
 import time
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from PySide6.QtCore import QTimer, Signal
@@ -29,8 +30,8 @@ class ResourcesTab(CatalogTab):
         super().__init__(context, feed, "resource")
         self.page: ResourcePage | None = None
 
-    def rows_of(self, catalog: Catalog) -> list[Row]:
-        return [_row(item) for item in (*catalog.templates, *catalog.resources)]
+    def rows_of(self, catalog: Catalog) -> Iterator[Row]:
+        return map(_row, (*catalog.templates, *catalog.resources))
 
     def open(self, key: str, *, read: bool = True) -> None:
         catalog = self._feed.catalog or Catalog()

@@ -1,5 +1,6 @@
 """A server's tools: a list to filter, which opens on one tool."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -25,23 +26,19 @@ class ToolsTab(CatalogTab):
         self._runners: dict[tuple[str, str], ToolRunner] = {}
         feed.changed.connect(self._catch_up)
 
-    def rows_of(self, catalog: Catalog) -> list[Row]:
-        usable = [
-            Row(
-                tool.name,
-                tool.title or tool.name,
-                tool.description[:1000] or "No description",
-                "tool",
-                note=tool.name if tool.title else "",
-                picture=partial(tool_picture, tool),
-            )
-            for tool in catalog.tools
-            if tool.name not in catalog.set_aside
-        ]
-        return usable + [
-            Row(name, name, why, "warning", "Set aside", "warning")
-            for name, why in catalog.set_aside.items()
-        ]
+    def rows_of(self, catalog: Catalog) -> Iterator[Row]:
+        for tool in catalog.tools:
+            if tool.name not in catalog.set_aside:
+                yield Row(
+                    tool.name,
+                    tool.title or tool.name,
+                    tool.description[:1000] or "No description",
+                    "tool",
+                    note=tool.name if tool.title else "",
+                    picture=partial(tool_picture, tool),
+                )
+        for name, why in catalog.set_aside.items():
+            yield Row(name, name, why, "warning", "Set aside", "warning")
 
     def open(self, key: str) -> None:
         self.open_tool(key)
