@@ -1,10 +1,16 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QPushButton
 
 from doorsill.desktop.forms.form import MOST_FIELDS, SchemaForm
+from doorsill.desktop.forms.parts import Scroller, boxed
+from doorsill.desktop.forms.text import GrowingEdit
+from doorsill.desktop.widgets import column
+from helpers.window import wait_until
 
 SCHEMA = {
     "required": ["name"],
@@ -113,3 +119,77 @@ def test_a_long_line_is_shown_whole(qtbot):
     qtbot.waitUntil(lambda: form.heightForWidth(300) > one_line)
     form.resize(300, form.heightForWidth(300))
     qtbot.waitUntil(lambda: edit.verticalScrollBar().maximum() == 0)
+
+
+def long_form(count):
+    fields = {f"f{n}": {"type": "integer", "description": "Long. " * n} for n in range(count)}
+    return SchemaForm({"properties": fields}, {f"f{count - 1}": 7}, gradual=True)
+
+
+def on_show(qtbot, form):
+    body = Scroller("Form")
+    qtbot.addWidget(page := boxed(column(body, QPushButton("Send"))))
+    body.fill(column(form, None))
+    page.resize(500, 400)
+    page.show()
+    return page, body
+
+
+def test_a_long_form_gives_all_its_values_before_it_is_drawn_in_full():
+    form = long_form(40)
+    assert list(form.rows) == ["f0"]
+    assert form.values() == {"f39": 7}
+
+
+def test_a_long_form_grows_without_measuring_its_rows_again(qtbot, monkeypatch):
+    measured, measure = [], GrowingEdit.heightForWidth
+    monkeypatch.setattr(
+        GrowingEdit, "heightForWidth", lambda *given: measured.append(1) or measure(*given)
+    )
+    counts = []
+    for count in (15, 60):
+        page, _ = on_show(qtbot, form := long_form(count))
+        wait_until(lambda: len(form.rows) == count)  # noqa: B023
+        counts.append(len(measured))
+        measured.clear()
+        page.hide()
+    assert counts[1] < 6 * counts[0]
+
+
+def test_a_long_form_keeps_its_order_and_makes_room_for_a_mistake(qtbot):
+    page, body = on_show(qtbot, form := long_form(30))
+    wait_until(lambda: len(form.rows) == 30)
+    rows = list(form.rows.values())
+    wait_until(page.isActiveWindow)
+    form.setFocus()
+    for field_row in rows:
+        assert QApplication.focusWidget() is field_row.input.widget
+        page.focusNextChild()
+    assert QApplication.focusWidget().text() == "Send"
+
+    control(form, "f20").setText("many")
+    assert form.values() is None
+    wait_until(lambda: rows[20].error.visibleRegion().boundingRect() == rows[20].error.rect())
+    page.resize(300, 400)
+    wait_until(lambda: rows[-1].width() == body.viewport().width())
+    wait_until(lambda: rows[-1].geometry().bottom() + 1 == form.height())
+    assert all(each.height() == each.heightForWidth(each.width()) for each in rows)
+    assert {below.y() - above.geometry().bottom() for above, below in pairwise(rows)} == {17}
+
+
+def test_text_is_wrapped_once_for_each_width_until_it_changes(qtbot):
+    qtbot.addWidget(edit := GrowingEdit())
+    edit.setText("word " * 40)
+    heights = [edit.heightForWidth(width) for width in (200, 400)]
+    wrapped = []
+    edit._ruler.documentLayout().update.connect(lambda *_: wrapped.append(1))
+    assert [edit.heightForWidth(width) for width in (200, 400)] == heights
+    assert not wrapped
+    edit.setText("word")
+    assert edit.heightForWidth(200) < heights[1] < heights[0]
+
+
+def test_a_choice_among_thousands_measures_only_one_of_them():
+    form = SchemaForm({"properties": {"n": {"enum": list(range(5000)), "default": 4321}}})
+    assert control(form, "n").view().uniformItemSizes()
+    assert form.values() == {"n": 4321}

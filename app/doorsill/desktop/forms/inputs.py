@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
-from PySide6.QtCore import Qt, SignalInstance
+from PySide6.QtCore import QStringListModel, Qt, SignalInstance
 from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QLineEdit,
+    QListView,
     QStyle,
     QStyleOptionComboBox,
     QStylePainter,
@@ -43,6 +44,12 @@ class Picker(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def offer(self, texts: list[str]) -> None:
+        """Replace the choices. `addItems` would make an object of each."""
+        self.setModel(QStringListModel(texts, self))
+        if isinstance(view := self.view(), QListView):
+            view.setUniformItemSizes(True)  # or each change of style would measure every choice
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -96,8 +103,8 @@ def _one_of(field: Field, choices: tuple[Choice, ...], value: Any) -> Input:
     if value is not UNSET and all(choice.value != value for choice in choices):
         choices += (Choice(value, visible(as_text(value, indent=0))),)
     picker = Picker(field.label)
-    picker.addItem("Choose…" if field.required else "Not set")
-    picker.addItems([one_line(choice.label, 200) for choice in choices])
+    blank = "Choose…" if field.required else "Not set"
+    picker.offer([blank, *(one_line(choice.label, 200) for choice in choices)])
     values = [UNSET, *(choice.value for choice in choices)]
     picker.setCurrentIndex(values.index(value))
 

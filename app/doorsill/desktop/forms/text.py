@@ -28,15 +28,28 @@ def spelled_name(name: str) -> str:
     return visible(name).replace("\n", "⟦U+000A⟧").replace("\t", "⟦U+0009⟧")
 
 
-def _ruler_for(widget: QWidget) -> QTextDocument:
-    """Make a widget's height follow its width, and give it a document to measure text in."""
-    policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    policy.setHeightForWidth(True)
-    widget.setSizePolicy(policy)
-    ruler = QTextDocument(widget)
-    ruler.setDefaultFont(widget.font())
-    ruler.setDocumentMargin(0)
-    return ruler
+class _Ruler(QTextDocument):
+    """Makes a widget's height follow its width, and measures its text."""
+
+    def __init__(self, widget: QWidget) -> None:
+        super().__init__(widget)
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        widget.setSizePolicy(policy)
+        self.setDefaultFont(widget.font())
+        self.setDocumentMargin(0)
+        # Layouts ask about a few widths dozens of times, and Qt would wrap the text anew for each.
+        self._heights: dict[int, float] = {}
+
+    def measure(self, text: str) -> None:
+        self._heights.clear()
+        self.setPlainText(text[:_MEASURED])
+
+    def height_at(self, width: int) -> float:
+        if width not in self._heights:
+            self.setTextWidth(width)
+            self._heights[width] = self.size().height()
+        return self._heights[width]
 
 
 def _show_bar(area: QAbstractScrollArea, needed: bool) -> None:
@@ -64,7 +77,7 @@ class TextBlock(QTextEdit):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if font:
             self.setFont(font)
-        self._ruler = _ruler_for(self)
+        self._ruler = _Ruler(self)
         self.document().setDocumentMargin(0)
         self.set_text(text)
 
@@ -72,7 +85,7 @@ class TextBlock(QTextEdit):
         text = visible(text.replace("\r\n", "\n"))
         if text != self.toPlainText():
             self.setPlainText(text)
-            self._ruler.setPlainText(text[:_MEASURED])
+            self._ruler.measure(text)
             self.updateGeometry()
             self._allow_scrolling()
 
@@ -96,8 +109,7 @@ class TextBlock(QTextEdit):
         _show_bar(self, self._text_height(self.width()) > self.height())
 
     def _text_height(self, width: int) -> int:
-        self._ruler.setTextWidth(width)
-        return math.ceil(self._ruler.size().height())
+        return math.ceil(self._ruler.height_at(width))
 
     def _tallest(self) -> int:
         return self.most_lines * (self.fontMetrics().lineSpacing() + 1)
@@ -153,7 +165,7 @@ class GrowingEdit(QPlainTextEdit):
         if code:
             self.setFont(code_font())
         self.document().setDocumentMargin(1)
-        self._ruler = _ruler_for(self)
+        self._ruler = _Ruler(self)
         self.textChanged.connect(self._measure)
 
     def text(self) -> str:
@@ -181,7 +193,7 @@ class GrowingEdit(QPlainTextEdit):
         return self.sizeHint()
 
     def _measure(self) -> None:
-        self._ruler.setPlainText(self.toPlainText()[:_MEASURED])
+        self._ruler.measure(self.toPlainText())
         self.updateGeometry()
         self._allow_scrolling()
 
@@ -190,8 +202,8 @@ class GrowingEdit(QPlainTextEdit):
 
     def _lines_at(self, width: int) -> int:
         margins = self.contentsMargins()
-        self._ruler.setTextWidth(width - margins.left() - margins.right() - 4)
-        return round(self._ruler.size().height() / self._line_height())
+        height = self._ruler.height_at(width - margins.left() - margins.right() - 4)
+        return round(height / self._line_height())
 
     def _line_height(self) -> int:
         return math.ceil(QFontMetricsF(self.font()).lineSpacing())
