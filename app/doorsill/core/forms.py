@@ -206,11 +206,12 @@ class Field(Value, frozen=True):
 
 def fields_of(schema: Any) -> list[Field]:
     """One field for each property, in order. What makes no sense is ignored, never raised."""
-    top = _resolve(schema, schema)
-    properties = _typed(top, "properties", dict) or {}
-    required = {name for name in _typed(top, "required", list) or () if isinstance(name, str)}
-    names = [*properties, *sorted(required - properties.keys())]
-    return [_field(name, properties.get(name), schema, name in required) for name in names]
+    properties, required = _properties(schema)
+    return [_field(name, given, schema, name in required) for name, given in properties.items()]
+
+
+def field_names(schema: Any) -> list[str]:
+    return list(_properties(schema)[0])
 
 
 def defaults_left_out(schema: Any, arguments: JsonObject) -> JsonObject:
@@ -220,6 +221,14 @@ def defaults_left_out(schema: Any, arguments: JsonObject) -> JsonObject:
         for field in fields_of(schema)
         if field.name not in arguments and field.default is not None
     }
+
+
+def _properties(schema: Any) -> tuple[JsonObject, set[str]]:
+    """Each property's schema, and the names of those that are required."""
+    top = _resolve(schema, schema)
+    properties = _typed(top, "properties", dict) or {}
+    required = {name for name in _typed(top, "required", list) or () if isinstance(name, str)}
+    return properties | dict.fromkeys(sorted(required - properties.keys())), required
 
 
 def _field(name: str, given: Any, root: Any, required: bool) -> Field:

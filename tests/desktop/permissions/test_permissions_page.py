@@ -5,8 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit
 
-from doorsill.core.rules import Condition, ListRules
+from doorsill.core import forms
+from doorsill.core.rules import Condition, ListRules, Rule
 from doorsill.desktop.permissions.audit_tab import PAGE
+from doorsill.desktop.permissions.editor import RuleEditor
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
 from helpers.claude_api import tool_use
@@ -130,3 +132,18 @@ def test_rules_are_written_and_edited_and_the_audit_log_tells_of_it(home, tmp_pa
     audit.search.setText("no such thing")
     wait_until(audit.empty.isVisible)
     assert not audit.detail.isVisible()
+
+
+def test_every_tools_arguments_are_suggested_by_name_alone(window, home, tmp_path, monkeypatch):
+    tools = [
+        {"name": f"t{n}", "inputSchema": {"properties": {f"a{n}": {}}, "required": ["path"]}}
+        for n in range(2)
+    ]
+    write_servers(home, box=scripted(tmp_path / "box", tools))
+    monkeypatch.setattr(forms, "_field", None)
+    rule = Rule(1, "deny", "box", "*", (Condition("equals", "a1", "x"),))
+    editor = RuleEditor(window.open().context, window.main, rule)
+    box = editor.conditions[0].argument
+    wait_until(lambda: box.count() > 1)
+    assert list(map(box.itemText, range(box.count()))) == ["*", "a0", "path", "a1"]
+    assert editor.rule() == rule

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidget
 
-from doorsill.core.forms import fields_of
+from doorsill.core.forms import field_names
 from doorsill.core.rule_words import rule_words, short_path
 from doorsill.core.rules import EVERY_PATH, Condition, Rule, SaveRule
 from doorsill.core.servers import Catalog, GetCatalog, ServersChanged
@@ -63,9 +63,8 @@ class NameBox(Picker):
     def suggest(self, names: Iterable[str]) -> None:
         text = self.currentText()
         self.blockSignals(True)
-        self.clear()
-        self.addItems([name for name in dict.fromkeys(names) if visible(name) == name])
-        self.setCurrentIndex(self.findText(text))
+        self.offer(shown := [name for name in dict.fromkeys(names) if visible(name) == name])
+        self.setCurrentIndex(shown.index(text) if text in shown else -1)
         self.setEditText(text)
         self.blockSignals(False)
 
@@ -204,8 +203,9 @@ class RuleEditor(QDialog):
         self._follow()
 
     def _suggest_arguments(self) -> None:
-        tools = [tool for tool in self._catalog.tools if self.tool.name() in ("*", tool.name)]
-        names = [field.name for tool in tools for field in fields_of(tool.schema)]
+        chosen = self.tool.name()
+        tools = [tool for tool in self._catalog.tools if chosen in ("*", tool.name)]
+        names = [name for tool in tools for name in field_names(tool.schema)]
         for item in self.conditions:
             item.argument.suggest([EVERY_PATH, *names])
 
