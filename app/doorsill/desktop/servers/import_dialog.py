@@ -1,5 +1,7 @@
 """The Import dialog: pick another host's file, see all that it would start, and choose."""
 
+from collections.abc import Iterator
+
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
 from doorsill.core.rule_words import short_path
@@ -17,13 +19,16 @@ from doorsill.desktop.engine_client import Pending
 from doorsill.desktop.file_pickers import pick_path
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.forms.parts import Callout, Glyph, beside, framed
+from doorsill.desktop.forms.pile import Pile
 from doorsill.desktop.forms.rows import Row, RowList
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.servers.draft_form import needs_schema
 from doorsill.desktop.servers.review_dialog import ReviewDialog
 from doorsill.desktop.theme import code_font
-from doorsill.desktop.widgets import ElidedLabel, button, column, label, literal, row
+from doorsill.desktop.widgets import ElidedLabel, Turns, button, column, label, literal, row
 
+# Cards are made as they are scrolled to, this many ahead, of which a few at once.
+CARDS_AHEAD, AT_ONCE = 20, 2
 _HOSTS = (
     "Doorsill looked for those of Claude Desktop, Claude Code, VS Code, Cursor, Windsurf, Cline, "
     "Roo, Gemini CLI, Zed, Codex and Goose. If yours is elsewhere, choose the file."
@@ -56,6 +61,10 @@ class ImportDialog(ReviewDialog):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(context, parent, "Import servers")
         self.cards: list[OfferCard] = []
+        self._offers: list[ImportOffer] = []  # Those that have no card yet count as ticked.
+        self._pile: Pile | None = None
+        self._dealing = Turns(self)
+        self.body.verticalScrollBar().valueChanged.connect(self._deal_ahead)
         self.sources: RowList | None = None
         self._loading: Pending | None = None
         self.choose = button("Choose a file…", lambda: pick_path(self, "Import from", self.read))
@@ -76,21 +85,19 @@ class ImportDialog(ReviewDialog):
 
     def confirm(self) -> None:
         ticked = [card for card in self.cards if card.wanted.isChecked()]
-        if not ticked:
+        servers = [AddServer(c.draft.name, c.draft.entry, c.needs.values() or {}) for c in ticked]
+        servers += [AddServer(o.draft.name, o.draft.entry) for o in self._offers[len(self.cards) :]]
+        if not servers:
             self.accept()
             return
-        command = AddServers(
-            tuple(AddServer(c.draft.name, c.draft.entry, c.needs.values() or {}) for c in ticked)
-        )
 
         def added(_: None) -> None:
-            for server in command.servers:
-                self.added.emit(server.name)
+            self.added.emit(servers[-1].name)
             self.accept()
 
         for widget in (self.go, self.back):
             widget.setEnabled(False)
-        self._context.engine.send(command, added, self.fail, owner=self)
+        self._context.engine.send(AddServers(tuple(servers)), added, self.fail, owner=self)
 
     def fail(self, message: str) -> None:
         self.back.setEnabled(True)
@@ -99,7 +106,8 @@ class ImportDialog(ReviewDialog):
     def _begin(self, subheading: str, *, reading: bool) -> None:
         if self._loading:
             self._loading.cancel()
-        self.cards, self.sources = [], None
+        self._dealing.stop()
+        self.cards, self._offers, self._pile, self.sources = [], [], None, None
         self.subheading.setText(subheading)
         self.back.setVisible(reading)
         self.choose.setVisible(not reading)
@@ -121,33 +129,48 @@ class ImportDialog(ReviewDialog):
 
     def _review(self, plan: ImportPlan) -> None:
         theme = self._context.theme
-        self.cards = [OfferCard(offer) for offer in plan.offers if not offer.present]
+        self._offers = [offer for offer in plan.offers if not offer.present]
         present = ", ".join(offer.draft.name for offer in plan.offers if offer.present)
-        if not (self.cards or plan.problems):
+        if not (self._offers or plan.problems):
             advice = (
                 f"Doorsill already has {visible(present)}." if present else "It has no servers."
             )
             self.show_state("There is nothing new in this file", advice)
             return
         content = column(spacing=12)
-        if self.cards:
+        if self._offers:
             content.addLayout(beside(Glyph(theme, "info"), label(_EFFECT, "muted")))
         if plan.left_behind:
             content.addWidget(Callout(theme, "\n".join(plan.left_behind)))
         if plan.problems:
             problems = "\n".join(f"Not imported: {problem}" for problem in plan.problems)
             content.addWidget(Callout(theme, problems, failure=True))
-        for card in self.cards:
-            card.wanted.toggled.connect(self._count)
-            content.addWidget(card)
+        if self._offers:
+            self._pile = Pile(spacing=12)
+            content.addWidget(self._pile)
+            self._dealing.begin(self._deal(self._pile))
         if present:
             content.addWidget(TextBlock("Already here", f"Already here: {present}"))
         content.addStretch(1)
         self.show_content(content)
         self._count()
 
+    def _deal(self, pile: Pile) -> Iterator[None]:
+        for offer in self._offers[len(self.cards) :][:CARDS_AHEAD]:
+            if len(self.cards) >= AT_ONCE:
+                yield
+            self.cards.append(card := OfferCard(offer))
+            card.wanted.toggled.connect(self._count)
+            pile.add(card)
+
+    def _deal_ahead(self, position: int) -> None:
+        bar = self.body.verticalScrollBar()
+        near_the_end = position >= bar.maximum() - bar.pageStep()
+        if self._pile and near_the_end and not self._dealing.isActive():
+            self._dealing.begin(self._deal(self._pile))
+
     def _count(self) -> None:
-        number = sum(card.wanted.isChecked() for card in self.cards)
+        number = len(self._offers) - sum(not card.wanted.isChecked() for card in self.cards)
         self.go.setText(f"Import and start {counted(number, 'server')}")
         self.go.setVisible(bool(number))
 

@@ -38,6 +38,7 @@ class ServersPage(QWidget):
         super().__init__()
         self._context = context
         self._servers: dict[str, ServerStatus] = {}
+        self._rows: dict[ServerStatus, Row] = {}
         self._wanted = ""  # may name a server that the engine has yet to report
         self.setAccessibleName("Servers")
         self.list = RowList(context.theme, "Configured servers")
@@ -135,11 +136,11 @@ class ServersPage(QWidget):
 
     def _show_servers(self, event: ServersChanged) -> None:
         self._servers = {server.name: server for server in event.servers}
-        rows = [_row(server) for server in event.servers]
+        self._rows = {each: self._rows.get(each) or _row(each) for each in event.servers}
+        rows = list(self._rows.values())
         if rows != self.list.rows:
             self.list.set_rows(rows)
-            self.picker.clear()
-            self.picker.addItems([f"{item.title}  ·  {item.detail}" for item in rows])
+            self.picker.offer([f"{item.title}  ·  {item.detail}" for item in rows])
         if event.problem:
             self.empty.say("The list of servers cannot be read", "Fix the problem named above.")
         else:

@@ -35,12 +35,15 @@ class ServerList(QuietList):
     def __init__(self, context: Context) -> None:
         super().__init__(context.theme, "Servers")
         self._theme = context.theme
+        self._known: dict[ServerStatus, Row] = {}
         self.hide()
         context.engine.on(ServersChanged, self._show_servers, self)
         context.theme.zoomed.connect(self._fit)
 
     def _show_servers(self, event: ServersChanged) -> None:
-        self.show_rows([_row(server) for server in event.servers])
+        # Every server is listed again whenever one of them changes.
+        self._known = {each: self._known.get(each) or _row(each) for each in event.servers}
+        self.show_rows(list(self._known.values()))
         self._fit()
         self.setVisible(bool(self.rows))
 

@@ -1,0 +1,61 @@
+import json
+
+from doorsill.core.servers import EnableServer
+from doorsill.desktop.servers import page as servers_page
+from doorsill.desktop.servers.import_dialog import CARDS_AHEAD
+from doorsill.desktop.sidebar import servers as server_list
+from helpers.engine import scripted
+from helpers.pages import unnamed_controls
+from helpers.servers import write_servers
+from helpers.window import wait_until
+
+
+def entries(folder, count):
+    return {f"s{n}": scripted(folder / "box") | {"disabled": True} for n in range(count)}
+
+
+def test_cards_are_made_as_they_are_scrolled_to_and_the_rest_are_imported_too(
+    window, home, tmp_path
+):
+    theirs = entries(tmp_path, 100)
+    (path := tmp_path / "theirs.json").write_text(json.dumps({"mcpServers": theirs}))
+    dialog, added = window.open().main.show_servers().open_import(), []
+    dialog.added.connect(added.append)
+    dialog.read(str(path))
+    wait_until(lambda: len(dialog.cards) == CARDS_AHEAD and dialog.go.isEnabled())
+    assert dialog.go.text() == "Import and start 100 servers"
+    bar = dialog.body.verticalScrollBar()
+    bar.setValue(bar.maximum())
+    wait_until(lambda: len(dialog.cards) == 2 * CARDS_AHEAD)
+    assert unnamed_controls(dialog) == []
+    dialog.cards[-1].wanted.click()
+    del theirs[dialog.cards[-1].draft.name]
+    window.click("Import and start 99 servers", dialog)
+    assert wait_until(lambda: added) == ["s99"]
+    assert json.loads((home / "servers.json").read_text())["mcpServers"] == theirs
+
+
+def test_the_last_card_can_be_reached(window, tmp_path):
+    theirs = entries(tmp_path, 2 * CARDS_AHEAD + 1)
+    (path := tmp_path / "theirs.json").write_text(json.dumps({"mcpServers": theirs}))
+    dialog = window.open().main.show_servers().open_import()
+    dialog.read(str(path))
+    bar = dialog.body.verticalScrollBar()
+
+    def at_the_last():
+        bar.setValue(bar.maximum())
+        return len(dialog.cards) == len(theirs) and not dialog.cards[-1].visibleRegion().isEmpty()
+
+    wait_until(at_the_last)
+    assert [card.draft.name for card in dialog.cards] == list(theirs)
+
+
+def test_only_the_row_of_a_server_that_changed_is_made_again(window, home, tmp_path, monkeypatch):
+    write_servers(home, **entries(tmp_path, 5))
+    page, made = window.open().main.show_servers(), set()
+    for module in (servers_page, server_list):
+        monkeypatch.setattr(module, "_row", lambda s, row=module._row: made.add(s.name) or row(s))
+    window.request(EnableServer("s3", True))
+    wait_until(lambda: page.list.rows[3].detail == "Ready, 1 tool")
+    assert window.main.sidebar.servers.rows[3].note == "1 tool"
+    assert made == {"s3"}
