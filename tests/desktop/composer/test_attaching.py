@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QScrollArea
 
 from doorsill.core.chats import Attachment
 from doorsill.core.offerings import MAX_ATTACHMENTS, AttachData, FilledPrompt
+from doorsill.desktop.composer.tray import CHIPS_PER_TURN
 from helpers.claude_api import Reply
 from helpers.pages import unnamed_controls
 from helpers.window import wait_until
@@ -151,3 +152,15 @@ def test_a_prompt_that_was_stored_before_a_crash_is_not_a_draft_too(window, api,
     (home / "window.json").write_bytes(as_a_crash_leaves_it)
     assert window.open(ready=False).editor.text() == ""
     assert [text for role, text in window.said() if role == "user"] == ["once"]
+
+
+def test_many_files_get_their_chips_in_portions_and_in_order(window, tmp_path):
+    paths = [tmp_path / f"{number}.txt" for number in range(3 * CHIPS_PER_TURN)]
+    for path in paths:
+        path.write_text("Words")
+    chat = window.open().main.chat
+    chat.controls.intake.read_files(chat.id, list(map(str, paths)))
+    tray = chat.controls.tray
+    assert len(tray.chips) == CHIPS_PER_TURN
+    wait_until(lambda: len(tray.chips) == len(chat.outbox.draft(chat.id).attachments) == len(paths))
+    assert [piece.title for piece in tray.chips] == [path.name for path in paths]

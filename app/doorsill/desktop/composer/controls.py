@@ -153,10 +153,10 @@ class Controls(QObject):
             self.tray = Tray(self._context)
             self.tray.removed.connect(self._remove)
             self.tray.dismissed.connect(self._dismiss_refusals)
+            self.tray.filled.connect(self._order_tabs)
             self._composer.add_tray(self.tray)
         if self.tray:
             self.tray.show_items(items, refusals)
-            self._order_tabs()
         self._composer.show_attached(bool(items))
         self._composer.show_waiting(self._send_when_read)
         if self._send_when_read and not readings:

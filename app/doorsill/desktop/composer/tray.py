@@ -1,6 +1,6 @@
 """The draft's attachments, above the editor, and the reasons why others were refused."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -13,22 +13,25 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.forms.parts import Glyph
 from doorsill.desktop.icons import icon
 from doorsill.desktop.results import chip
-from doorsill.desktop.widgets import STRETCH, column, icon_button, label, row
+from doorsill.desktop.widgets import STRETCH, Turns, column, icon_button, label, row
 
 GAP = 6
 MOST_ROWS = 2.5  # half a row peeks out, to show that there is more
 MOST_REFUSALS = 3
 SCROLL_BAR = 12
+CHIPS_PER_TURN = 16
 
 
 class Tray(QWidget):
     removed = Signal(object)  # a `Piece` or a `Reading`
     dismissed = Signal()
+    filled = Signal()  # every item has its chip
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
         self.chips: dict[Piece | Reading, chip.Chip] = {}
+        self._filling = Turns(self)
         self._sheet = QWidget()
         self._area = QScrollArea()
         self._area.setWidget(self._sheet)
@@ -55,7 +58,7 @@ class Tray(QWidget):
 
     def show_items(self, items: Sequence[Piece | Reading], refusals: Sequence[str]) -> None:
         before = self.chips
-        self.chips = {item: before.get(item) or self._chip(item) for item in items}
+        self.chips = {item: before[item] for item in items if item in before}
         for gone in before.keys() - self.chips.keys():
             before[gone].hide()
             before[gone].deleteLater()
@@ -66,7 +69,7 @@ class Tray(QWidget):
         self._caution.setVisible(bool(lines))
         self._area.setVisible(bool(items))
         self.setVisible(bool(items or lines))
-        self.arrange()
+        self._filling.begin(self._fill(items))
 
     def arrange(self) -> None:
         if not self.chips:
@@ -85,6 +88,17 @@ class Tray(QWidget):
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self.arrange()
+
+    def _fill(self, items: Sequence[Piece | Reading]) -> Iterator[None]:
+        while True:
+            missing = [item for item in items if item not in self.chips]
+            made = self.chips | {item: self._chip(item) for item in missing[:CHIPS_PER_TURN]}
+            self.chips = {item: made[item] for item in items if item in made}
+            self.arrange()
+            if len(missing) <= CHIPS_PER_TURN:
+                break
+            yield
+        self.filled.emit()
 
     def _chip(self, item: Piece | Reading) -> chip.Chip:
         name, piece = (chip.name_of(item), item) if isinstance(item, Piece) else (item.name, None)
