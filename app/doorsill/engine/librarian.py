@@ -1,4 +1,4 @@
-"""The commands that rename, pin, delete and export chats."""
+"""The commands that rename, pin, delete and export chats, and that read their large results."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.files import write_atomically
 from doorsill.core.library import ChatDeleted, DeleteChat, ExportChat, PinChat, RenameChat
 from doorsill.core.messages import handles
+from doorsill.core.outline import Branch, ListBranches, ReadBranch, branches, value_text
 from doorsill.core.paths import Home
 from doorsill.core.rules import RulesChanged
 from doorsill.core.text import as_text, one_line, scrub
@@ -75,6 +76,15 @@ class Librarian:
         if as_json:
             return as_text(exporting.as_data(reader, found, self._shop.masker)) + "\n"
         return exporting.as_markdown(reader, found, self._shop.masker)
+
+    @handles(ListBranches)
+    async def list_branches(self, command: ListBranches) -> list[Branch]:
+        data = self._shop.database.reader.piece_bytes(command.piece)
+        return branches(data, command.path, command.span)
+
+    @handles(ReadBranch)
+    async def read_branch(self, command: ReadBranch) -> str:
+        return value_text(self._shop.database.reader.piece_bytes(command.piece), command.path)
 
     def _announce(self, chat: str) -> None:
         self._shop.front.emit(ChatChanged(self._shop.chats.get(chat)))

@@ -1,14 +1,18 @@
 import io
 import json
+from contextlib import closing
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QMessageBox
 
+from doorsill.core import outline
 from doorsill.core.calls import Piece
 from doorsill.core.content import Content
 from doorsill.core.paths import Home
+from doorsill.core.rules import ListRules
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import EngineClient
 from doorsill.desktop.results.actions import file_name
@@ -18,6 +22,7 @@ from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.view import ResultView
 from doorsill.storage.calls import CallStore
 from doorsill.storage.database import Database
+from helpers.window import wait_until
 
 
 @pytest.fixture
@@ -107,12 +112,32 @@ def test_other_formats_and_vast_pictures_are_only_offered_for_saving(show):
     assert [b.text() for b in view.findChildren(QAbstractButton)].count("Save…") == 3
 
 
-def test_large_json_becomes_a_tree_on_request(show, qtbot):
-    view = show(Content("json", b"[" + b'"abcdefgh",' * 300_000 + b"1]"))
+def test_large_json_becomes_a_tree_on_request_and_only_the_engine_parses_it(
+    window, home, monkeypatch
+):
+    rows = [f"row\n{number}" for number in range(300_000)]
+    with closing(Database(home / "doorsill.db")) as database:
+        content = Content("json", json.dumps({"rows": rows}).encode())
+        pieces = CallStore(database).store(None, [content])
+    monkeypatch.setattr(outline, "decode", None)
+    view = ResultView(window.open().context, pieces)
     assert not view.findChild(JsonTree)
-    next(b for b in view.findChildren(QAbstractButton) if b.text() == "Tree").click()
-    qtbot.waitUntil(lambda: view.findChild(JsonTree) is not None)
-    assert view.findChild(JsonTree).topLevelItemCount() == 31
+    press(view, "Tree")
+    press(view, "Tree")
+    tree = wait_until(lambda: view.findChild(JsonTree))
+    node = tree.topLevelItem(0)
+    for count in (30, 100, 100):
+        for expanded in (True, False, True):
+            node.setExpanded(expanded)
+        wait_until(node.childCount)
+        window.request(ListRules())  # By its reply, any second answer has come too.
+        assert node.childCount() == count
+        node = node.child(count - 1)
+    tree.setCurrentItem(node)
+    QTest.keyClick(tree, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    wait_until(lambda: QApplication.clipboard().text() == rows[-1])
+    assert view.findChildren(JsonTree) == [tree]
+    view.deleteLater()
 
 
 def test_saving_a_file(show, tmp_path):

@@ -1,46 +1,72 @@
 """JSON as a foldable tree. A level is decoded only when it is opened."""
 
-from msgspec import DecodeError, Raw
-from msgspec.json import decode
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from doorsill.core import outline
+from doorsill.core.calls import Piece
+from doorsill.core.outline import GLIMPSE, Branch, ListBranches, ReadBranch
 from doorsill.core.text import counted, one_line, visible
+from doorsill.desktop.context import Context
 from doorsill.desktop.results.values import key_text
 from doorsill.desktop.theme import Theme, code_font
 from doorsill.desktop.widgets import tip
 
-GROUP = 100  # a longer level is folded into ranges
 MAX_ROWS = 12
-GLIMPSE = 600  # bytes of a value that its row looks at
-UNREADABLE = (DecodeError, RecursionError, UnicodeDecodeError)
-
-Level = list[Raw] | dict[str, Raw]
+PARSED_HERE = 1_000_000
 
 
-def top_level(data: bytes | bytearray | Raw) -> Level | None:
-    """The outermost array or object, or None if `data` is neither."""
-    try:
-        level: Level = decode(data, type=Level)
-    except UNREADABLE:
-        return None
-    return level
+class JsonSource:
+    """A small piece is read at once. A large one is left to the engine, and answers later."""
+
+    def __init__(self, context: Context, piece: Piece, owner: QWidget) -> None:
+        self._engine = context.engine
+        self._piece = piece.id
+        self._owner = owner
+        self.small = piece.size <= PARSED_HERE
+        self._data = context.reader.piece_bytes(piece.id) if self.small else b""
+
+    def list_under(self, parent: Branch, done: Callable[[list[Branch]], object]) -> None:
+        if self.small:
+            done(outline.branches(self._data, parent.path, parent.span))
+        else:
+            command = ListBranches(self._piece, parent.path, parent.span)
+            self._engine.send(command, done, owner=self._owner)
+
+    def read(self, branch: Branch, done: Callable[[str], object]) -> None:
+        if self.small:
+            done(outline.value_text(self._data, branch.path))
+        else:
+            self._engine.send(ReadBranch(self._piece, branch.path), done, owner=self._owner)
 
 
 class _Node(QTreeWidgetItem):
-    """One value, or with `within` a range of the values of a level."""
-
-    def __init__(self, name: str, glimpse: str, raw: Raw | None) -> None:
-        super().__init__([name, glimpse])
-        self.raw = raw
-        self.within: tuple[list[str] | None, list[Raw], range] | None = None
+    def __init__(self, branch: Branch) -> None:
+        super().__init__()
+        self.branch = branch
+        if branch.span:
+            start, stop = branch.span
+            name, shown = f"{start:,} – {stop - 1:,}", counted(stop - start, "item")
+        else:
+            key, glimpse = branch.key, branch.glimpse
+            name = str(branch.path[-1]) if key is None else one_line(visible(key_text(key)), 40)
+            shown = visible(glimpse if glimpse[0] == '"' else one_line(glimpse, GLIMPSE))
+            shown += "" if branch.whole else "…"
+            self.setToolTip(1, tip(shown))
+        self.setText(0, name)
+        self.setText(1, shown)
+        if branch.span or (shown[0] in "[{" and shown not in ("[]", "{}")):
+            self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
 
 class JsonTree(QTreeWidget):
-    def __init__(self, theme: Theme, level: Level) -> None:
+    def __init__(self, theme: Theme, source: JsonSource, top: list[Branch]) -> None:
         super().__init__()
         self._theme = theme
+        self._source = source
         self._nodes: list[_Node] = []
         self.setAccessibleName("Result as a tree")
         self.setProperty("role", "well")
@@ -51,65 +77,39 @@ class JsonTree(QTreeWidget):
         self.setIndentation(16)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.header().setResizeContentsPrecision(0)
-        self._open_level(self.invisibleRootItem(), level)
         self.itemExpanded.connect(self._expand)
         self.itemCollapsed.connect(self._fit)
         theme.changed.connect(self._recolour)
-        if len(level) == 1:
+        self._add(self.invisibleRootItem(), top)
+        if len(top) == 1:
             self._nodes[0].setExpanded(True)
-        self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        node = self.currentItem()
-        if event.matches(QKeySequence.StandardKey.Copy) and isinstance(node, _Node) and node.raw:
-            text = bytes(node.raw).decode(errors="replace")
-            QApplication.clipboard().setText(_string(node.raw) if text[0] == '"' else text)
+        node, copying = self.currentItem(), event.matches(QKeySequence.StandardKey.Copy)
+        if copying and isinstance(node, _Node) and not node.branch.span:
+            self._source.read(node.branch, QApplication.clipboard().setText)
         else:
             super().keyPressEvent(event)
 
     def _expand(self, node: QTreeWidgetItem) -> None:
         if isinstance(node, _Node) and not node.childCount():
-            if node.within:
-                self._add(node, *node.within)
-            elif node.raw:
-                self._open_level(node, top_level(node.raw) or [])
-        self._fit()
-
-    def _open_level(self, parent: QTreeWidgetItem, level: Level) -> None:
-        if isinstance(level, dict):
-            self._add(parent, list(level), list(level.values()), range(len(level)))
+            self._source.list_under(node.branch, lambda found: self._add(node, found))
         else:
-            self._add(parent, None, level, range(len(level)))
+            self._fit()
 
-    def _add(
-        self, parent: QTreeWidgetItem, keys: list[str] | None, values: list[Raw], span: range
-    ) -> None:
-        step = 1
-        while len(span) > step * GROUP:
-            step *= GROUP
-        nodes = []
-        for at in span[::step]:
-            if step > 1:
-                part = range(at, min(at + step, span.stop))
-                node = _Node(f"{at:,} – {part[-1]:,}", counted(len(part), "item"), None)
-                node.within = (keys, values, part)
-            else:
-                name = one_line(visible(key_text(keys[at][:GLIMPSE])), 40) if keys else str(at)
-                start = bytes(memoryview(values[at])[:GLIMPSE]).decode(errors="ignore")
-                glimpse = start if start[0] == '"' else one_line(start, GLIMPSE)
-                more = "…" if len(values[at]) > GLIMPSE else ""
-                node = _Node(name, visible(glimpse) + more, values[at])
-                node.setToolTip(1, tip(node.text(1)))
-            if node.within or (node.text(1)[0] in "[{" and node.text(1) not in ("[]", "{}")):
-                node.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
-            self._colour(node)
-            nodes.append(node)
-        self._nodes += nodes
-        parent.addChildren(nodes)
+    def _add(self, parent: QTreeWidgetItem, branches: list[Branch]) -> None:
+        if not parent.childCount():  # It may have been opened twice before the first answer.
+            nodes = list(map(_Node, branches))
+            for node in nodes:
+                self._colour(node)
+            self._nodes += nodes
+            parent.addChildren(nodes)
+        self._fit()
 
     def _colour(self, node: _Node) -> None:
         first = node.text(1)[0]
-        token = "muted" if node.within or first in "[{" else "text" if first == '"' else "accent"
+        folds = node.branch.span or first in "[{"
+        token = "muted" if folds else "text" if first == '"' else "accent"
         node.setData(1, Qt.ItemDataRole.ForegroundRole, self._theme.colour(token))
 
     def _recolour(self) -> None:
@@ -123,10 +123,3 @@ class JsonTree(QTreeWidget):
             rows, index = rows + 1, self.indexBelow(index)
         shown = min(rows, MAX_ROWS + 0.5)
         self.setFixedHeight(int(shown * self.sizeHintForRow(0)) + 2 * self.frameWidth() + 2)
-
-
-def _string(raw: Raw) -> str:
-    try:
-        return decode(raw, type=str)
-    except UNREADABLE:
-        return bytes(raw).decode(errors="replace")

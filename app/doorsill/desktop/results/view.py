@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QWidget
 
 from doorsill.core.calls import Piece
+from doorsill.core.outline import Branch
 from doorsill.core.text import byte_size, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.icons import icon
 from doorsill.desktop.links import can_open, open_link, real_address
 from doorsill.desktop.results import picture
 from doorsill.desktop.results.actions import copy_button, file_name, save_piece
-from doorsill.desktop.results.json_tree import JsonTree, Level, top_level
+from doorsill.desktop.results.json_tree import JsonSource, JsonTree
 from doorsill.desktop.results.pages import BytePages
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.theme import Theme
@@ -30,10 +31,6 @@ from doorsill.desktop.widgets import (
 )
 
 PIECES_AT_ONCE = 10
-# Larger JSON opens as text, and is read as a tree only when the user asks.
-TREE_AT_ONCE = 1_000_000
-PORTION = 2_000_000
-FRAME_MS = 16
 
 
 class ResultView(QWidget):
@@ -81,8 +78,7 @@ class _Text(QWidget):
         self._pages = BytePages(self._read, piece.size)
         self._raw: TextBox | None = None
         self._tree: JsonTree | None = None
-        self._planting = False
-        is_json = piece.kind == "json"
+        self._source = JsonSource(context, piece, self) if piece.kind == "json" else None
         self._switch = button("Tree", self._toggle, "quiet")
         copy = copy_button(
             context.theme, "Copy the result", lambda: self._read().decode(errors="replace")
@@ -90,35 +86,26 @@ class _Text(QWidget):
         kind = "JSON" if piece.kind == "json" else "Text"
         self._box = column(_caption(context, piece, kind, self._switch, copy), spacing=2)
         self.setLayout(self._box)
-        self._switch.setVisible(is_json)
-        if is_json and piece.size <= TREE_AT_ONCE:
-            self._plant(top_level(self._read()))
+        self._switch.setVisible(bool(self._source))
+        # Large JSON opens as text, and is read as a tree only when the user asks.
+        if self._source and self._source.small:
+            self._toggle()
         else:
             self._show(as_tree=False)
 
     def _toggle(self) -> None:
         if self._tree:
             self._show(as_tree=self._tree.isHidden())
-        elif not self._planting:
-            self._planting = True
-            self._gather(bytearray())
+        elif self._source:
+            self._source.list_under(Branch(()), partial(self._plant, self._source))
 
-    def _gather(self, data: bytearray) -> None:
-        """Each portion gets a frame of its own, and so do the parsing and the drawing."""
-        if portion := self._read(len(data), PORTION):
-            data += portion
-            QTimer.singleShot(FRAME_MS, self, lambda: self._gather(data))
-        else:
-            level = top_level(data)
-            QTimer.singleShot(FRAME_MS, self, lambda: self._plant(level))
-
-    def _plant(self, level: Level | None) -> None:
-        if level:
-            self._tree = JsonTree(self._context.theme, level)
-            self._box.insertWidget(0, self._tree)
-        else:
+    def _plant(self, source: JsonSource, top: list[Branch]) -> None:
+        if not top:
             self._switch.hide()
-        self._show(as_tree=bool(level))
+        elif not self._tree:
+            self._tree = JsonTree(self._context.theme, source, top)
+            self._box.insertWidget(0, self._tree)
+        self._show(as_tree=bool(top))
 
     def _show(self, *, as_tree: bool) -> None:
         if not as_tree and not self._raw:

@@ -1,0 +1,86 @@
+"""Stored JSON as the rows of a tree, one level at a time.
+
+A path has a value's position in each level on the way to it.
+"""
+
+from msgspec import DecodeError, Raw
+from msgspec.json import decode
+
+from doorsill.core.messages import Command, Value
+
+GROUP = 100  # a longer level is folded into ranges
+GLIMPSE = 600  # bytes of a key or a value that its row gets
+_UNREADABLE = (DecodeError, RecursionError, UnicodeDecodeError)
+
+Path = tuple[int, ...]
+Span = tuple[int, int]
+
+
+class Branch(Value, frozen=True):
+    """One value, or with `span` a range of the values in the one at `path`."""
+
+    path: Path
+    span: Span | None = None
+    key: str | None = None
+    glimpse: str = ""
+    whole: bool = True  # whether the glimpse is all of it
+
+
+class ListBranches(Command[list[Branch]], frozen=True):
+    """`branches` of a piece that is too large to parse between two frames."""
+
+    piece: int
+    path: Path = ()
+    span: Span | None = None
+
+
+class ReadBranch(Command[str], frozen=True):
+    """`value_text` for such a piece."""
+
+    piece: int
+    path: Path
+
+
+def branches(data: bytes, path: Path = (), span: Span | None = None) -> list[Branch]:
+    """Empty unless there is a readable array or object at `path`."""
+    keys, values = _level(_value(data, path))
+    start, stop = span if span and values else (0, len(values))
+    step = 1
+    while stop - start > step * GROUP:
+        step *= GROUP
+    if step > 1:
+        return [Branch(path, (at, min(at + step, stop))) for at in range(start, stop, step)]
+    return [
+        Branch(
+            (*path, at),
+            key=keys[at][:GLIMPSE] if keys else None,
+            glimpse=bytes(memoryview(value)[:GLIMPSE]).decode(errors="ignore"),
+            whole=len(value) <= GLIMPSE,
+        )
+        for at, value in enumerate(values[start:stop], start)
+    ]
+
+
+def value_text(data: bytes, path: Path) -> str:
+    """A string without its quotes and escapes, and any other value as it is written."""
+    value = _value(data, path)
+    try:
+        return decode(value, type=str)
+    except _UNREADABLE:
+        return bytes(value).decode(errors="replace")
+
+
+def _value(data: bytes, path: Path) -> Raw:
+    value = Raw(data)
+    for at in path:
+        values = _level(value)[1]
+        value = values[at] if at < len(values) else Raw()  # The piece may have been deleted.
+    return value
+
+
+def _level(value: Raw) -> tuple[list[str], list[Raw]]:
+    try:
+        level: list[Raw] | dict[str, Raw] = decode(value, type=list[Raw] | dict[str, Raw])
+    except _UNREADABLE:
+        return [], []
+    return (list(level), list(level.values())) if isinstance(level, dict) else ([], level)
