@@ -1,5 +1,6 @@
 """A call's arguments as labelled values, each readable in full."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from doorsill.desktop.widgets import STRETCH, ElidedLabel, column, label, row, t
 MAX_FIELDS = 16
 MAX_NAME = 40
 MAX_NOTE = 1000
+_PLAIN = re.compile(r"[ -~\t\r\n]+")
 
 
 class ArgumentsView(QWidget):
@@ -83,5 +85,5 @@ class ArgumentsView(QWidget):
         texts = value if isinstance(value, tuple) else (value,) if isinstance(value, str) else ()
         if any(map(self._writer.is_marked, texts)):
             return "has highlighted text"
-        used = "".join(set().union(*texts) - {"\r"})
+        used = "".join(set().union(*(_PLAIN.sub("", text) for text in texts)))
         return "has invisible characters" if visible(used) != used else ""
