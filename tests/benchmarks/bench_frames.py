@@ -77,7 +77,7 @@ def in_own_process(module, *arguments):
 
 
 @contextmanager
-def real_window():
+def real_window(*, ready=True):
     load_qt()
     from PySide6.QtWidgets import QApplication
 
@@ -87,7 +87,7 @@ def real_window():
     with WindowDriver() as window:
         window.open(ready=False, size=(1100, 760))
         window.main.painted.connect(gc.freeze)  # as the program does
-        yield window.wait_until_ready()
+        yield window.wait_until_ready() if ready else window
 
 
 def linger(seconds):
@@ -97,8 +97,22 @@ def linger(seconds):
     wait_until(lambda: time.monotonic() > end)
 
 
-def measure(load):
+@contextmanager
+def ticking():
+    """A list that gets the time and the thread's CPU time at each tick of a 2 ms timer."""
     from PySide6.QtCore import Qt, QTimer
+
+    ticks = []
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
+    timer.start()
+    linger(0.02)
+    yield ticks
+    timer.stop()
+
+
+def measure(load):
+    from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QTreeWidget
 
     from doorsill.core.chats import ReplyGrew
@@ -115,27 +129,25 @@ def measure(load):
         window.editor.setFocus()
         window.type("Go")
         linger(2.5)  # the time it takes to write a prompt
-        ticks, growth = [], []
+        growth = []
         window.engine.on(ReplyGrew, lambda _: growth.append(time.perf_counter()), window.main)
-        timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
-        timer.start()
-        linger(0.02)
-        window.press(Qt.Key.Key_Return)
-        wait_until(lambda: not window.main.chat.outbox.working, timeout=120)
-        linger(0.1)
-        messages = window.context.reader.messages(window.main.chat.id, 0, -1)
-        assert messages[-1].turn_usage, messages[-1]
-        assert all(call.state == "done" for message in messages for call in message.calls)
-        if "result" in load:
-            transcript = window.main.chat.load_transcript()
-            next(row for row in transcript.area.shown.values() if hasattr(row, "line")).line.click()
-            linger(0.2)
-        if "tree" in load:
-            window.click("Tree")
-            wait_until(lambda: transcript.findChild(QTreeWidget))
-            linger(0.5)
-        timer.stop()
+        with ticking() as ticks:
+            window.press(Qt.Key.Key_Return)
+            wait_until(lambda: not window.main.chat.outbox.working, timeout=120)
+            linger(0.1)
+            messages = window.context.reader.messages(window.main.chat.id, 0, -1)
+            assert messages[-1].turn_usage, messages[-1]
+            assert all(call.state == "done" for message in messages for call in message.calls)
+            if "result" in load:
+                transcript = window.main.chat.load_transcript()
+                next(
+                    row for row in transcript.area.shown.values() if hasattr(row, "line")
+                ).line.click()
+                linger(0.2)
+            if "tree" in load:
+                window.click("Tree")
+                wait_until(lambda: transcript.findChild(QTreeWidget))
+                linger(0.5)
     figures = []
     for clock in (0, 1):
         frames = {}
@@ -171,8 +183,7 @@ def run():
             if "deltas" in load and rate < DELTAS:
                 print("  The stream was slower than that. Run this on a quieter machine.")
                 held = False
-            # The tree is one parse, on a click, so it is held only to the longest pause.
-            held &= (figures[0] < FRAME_MS or "tree" in load) and figures[1] <= LONGEST_MS
+            held &= figures[0] < FRAME_MS and figures[1] <= LONGEST_MS
     print(f"99% under {FRAME_MS} ms and none over {LONGEST_MS} ms: {'yes' if held else 'NO'}")
     return held
 

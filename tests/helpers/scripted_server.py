@@ -1,9 +1,9 @@
 """A handshake-era MCP server that does what FOLDER/script.json says, and notes each call.
 
-The script has `tools`, and may have `instructions` and `resources` (URI: text). A call echoes its
-arguments, unless one of them is `result` (returned as it is), `seconds` (waited first), `exit`
-(the process dies), `tools` (the new tool list), or `ask` (a request to the client, whose answer
-is returned).
+The script has `tools`, and may have `instructions`, `resources` (URI: text) and `lists` (whole
+entries under "resources" or "prompts"). A call echoes its arguments, unless one of them is `result`
+(returned as it is), `seconds` (waited first), `exit` (the process dies), `tools` (the new tool
+list), or `ask` (a request to the client, whose answer is returned).
 """
 
 import json
@@ -43,17 +43,19 @@ def call(number, arguments):
 
 
 def answer(method, params):
-    resources = script.get("resources", {})
+    resources, lists = script.get("resources", {}), script.get("lists", {})
     if method == "initialize":
         capabilities = {"tools": {"listChanged": True}} | ({"resources": {}} if resources else {})
         return {
             "protocolVersion": "2025-11-25",
-            "capabilities": capabilities,
+            "capabilities": capabilities | {kind: {} for kind in lists},
             "serverInfo": {"name": "scripted", "version": "1"},
             "instructions": script.get("instructions", ""),
         }
     if method == "tools/list":
         return {"tools": [{"inputSchema": {"type": "object"}} | tool for tool in script["tools"]]}
+    if (kind := method.removesuffix("/list")) in lists:
+        return {kind: lists[kind]}
     if method == "resources/list":
         return {"resources": [{"uri": uri, "name": uri} for uri in resources]}
     if method == "resources/read":

@@ -1,0 +1,84 @@
+"""Each feature at its usual size and at ten times that, through the window.
+
+Each scene gets a fresh window process at each size, so first-use costs count. A step's time runs
+until its result is drawn. Its pause is the longest gap between two ticks of a 2 ms timer, also
+given in the CPU time of the window's own thread, which other load hardly moves.
+"""
+
+import json
+import sys
+import time
+from itertools import pairwise
+
+from benchmarks.bench_frames import LONGEST_MS, desk, in_own_process, linger, real_window, ticking
+from benchmarks.bench_scale import LINEAR
+from benchmarks.window_homes import HOMES
+from helpers.programs import private_display
+
+
+class Stopwatch:
+    def __init__(self):
+        self.figures = {}
+
+    def __call__(self, step, actions, done=lambda: True):
+        """Time one action or several. Each is `done` and drawn before the next."""
+        from PySide6.QtWidgets import QApplication
+
+        from helpers.window import wait_until
+
+        with ticking() as ticks:
+            began = time.perf_counter()
+            for action in [actions] if callable(actions) else actions:
+                action()
+                wait_until(done, timeout=120)
+                for _ in range(2):  # layout, then painting
+                    QApplication.processEvents()
+            taken = time.perf_counter() - began
+            linger(0.1)  # What an action puts off still counts as a pause.
+        gaps = [max(b[clock] - a[clock] for a, b in pairwise(ticks)) for clock in (0, 1)]
+        self.figures[step] = [1000 * seconds for seconds in (taken, *gaps)]
+
+
+def measure(scene, size, timed):
+    with real_window(ready=False) as window:
+        from benchmarks import window_scenes
+
+        window_scenes.play(scene, window, timed, size)
+    return timed.figures
+
+
+def measured(display, scene, size):
+    with desk(display) as (home, api):
+        HOMES[scene][0](home, api, size)
+        return in_own_process(__name__, scene, str(size))
+
+
+def holds(display, scene):
+    _, size, unit = HOMES[scene]
+    usual, large = (measured(display, scene, each) for each in (size // 10, size))
+    print(f"{size:,} {unit}")
+    held = []
+    for step, (taken, pause, cpu) in large.items():
+        small_taken, small_pause, small_cpu = usual[step]
+        held.append(taken / small_taken < LINEAR and max(pause, small_pause) <= LONGEST_MS)
+        times = f"{small_taken:9.0f}{taken:9.0f}{taken / small_taken:7.1f}"
+        pauses = "".join(f"{each:8.0f}" for each in (small_pause, pause, small_cpu, cpu))
+        print(f"  {step:38}{times}{pauses}{'' if held[-1] else '  MISSED'}", flush=True)
+    return all(held)
+
+
+def run():
+    if sys.platform != "linux":
+        print("Skipped: it needs Linux and Xvfb.")
+        return True
+    print(f"{'':40}{'takes, ms':>18}{'':7}{'pause, ms':>16}{'in CPU time':>16}")
+    print(f"{'':40}{'a tenth':>9}{'full':>9}{'times':>7}" + f"{'a tenth':>8}{'full':>8}" * 2)
+    with private_display() as display:
+        held = [holds(display, scene) for scene in HOMES]
+    verdict = "yes" if all(held) else "NO"
+    print(f"Under {LINEAR} times as long, and no pause over {LONGEST_MS} ms: {verdict}")
+    return all(held)
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1], int(sys.argv[2]), Stopwatch())))
