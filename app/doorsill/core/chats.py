@@ -5,7 +5,7 @@ import time
 from typing import Literal
 
 from msgspec import field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from doorsill.core.calls import Call, Piece
 from doorsill.core.messages import Command, Event, JsonObject, Value
@@ -104,6 +104,15 @@ class ChatOptions(Value, frozen=True):
     server_tools: dict[str, bool] = field(default_factory=dict)
     servers_off: tuple[str, ...] = ()
     tools_off: tuple[tuple[str, str], ...] = ()  # server and tool
+
+    def after_rename(self, old: str, new: str) -> "ChatOptions":
+        """What was switched off of a server stays off under its new name."""
+        name = {old: new}.get
+        return replace(
+            self,
+            servers_off=tuple(dict.fromkeys(name(s, s) for s in self.servers_off)),
+            tools_off=tuple(dict.fromkeys((name(s, s), tool) for s, tool in self.tools_off)),
+        )
 
 
 class WarmUp(Command[None], frozen=True):

@@ -111,6 +111,11 @@ class ServersChanged(Event, frozen=True):
     problem: str = ""  # why servers.json cannot be read; the last good one stays in force
 
 
+class ServerRenamed(Event, frozen=True):
+    old: str
+    new: str
+
+
 class CatalogChanged(Event, frozen=True):
     server: str
 
@@ -119,6 +124,7 @@ class GetCatalog(Command[Catalog], frozen=True):
     """Waits for a server that is starting."""
 
     server: str
+    brief: bool = False  # then each tool's definition has only its description
 
 
 class ListPresets(Command[list[ServerDraft]], frozen=True):

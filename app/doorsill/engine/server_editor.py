@@ -24,6 +24,7 @@ from doorsill.core.servers import (
     RemoveServer,
     ServerDraft,
     ServerEntry,
+    ServerRenamed,
 )
 from doorsill.engine.server_desk import ServerDesk
 from doorsill.engine.server_owner import secrets_scope
@@ -197,6 +198,7 @@ class ServerEditor:
 
     def _move_belongings(self, old: str, new: str, raw: JsonObject) -> None:
         _rename_in_chats(self._desk.database, old, new)
+        self._front.emit(ServerRenamed(old, new))
         if tokens := self._sign_ins(old, raw):
             from doorsill.servers.oauth import token_folder
 
@@ -251,21 +253,11 @@ def _with_value(entry: JsonObject, variable: str, value: str) -> JsonObject:
 
 
 def _rename_in_chats(database: Database, old: str, new: str) -> None:
-    """What was switched off in a chat stays off."""
-
-    def renamed(server: str) -> str:
-        return new if server == old else server
-
     chats = ChatStore(database)
     with database.transaction():
         for (chat,) in database.rows("SELECT id FROM chats"):
             before = chats.options(chat)
-            after = replace(
-                before,
-                servers_off=tuple(dict.fromkeys(map(renamed, before.servers_off))),
-                tools_off=tuple(dict.fromkeys((renamed(s), tool) for s, tool in before.tools_off)),
-            )
-            if after != before:
+            if (after := before.after_rename(old, new)) != before:
                 chats.set_options(chat, after)
 
 

@@ -3,6 +3,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from doorsill.core.chats import ChatOptions
+from doorsill.core.server_setup import EditServer
 from doorsill.core.settings import ChangeSettings
 from doorsill.desktop.composer.choices import BATCH
 from doorsill.desktop.composer.tools_button import ToolsButton
@@ -77,3 +78,17 @@ def test_switches_reach_the_request_and_stay_with_their_chat(window, api, home, 
     assert api.requests[1]["output_config"] == {"effort": "xhigh"}
     window.main.open_chat(chat)
     assert page.controls.switches.options.servers_off == ("crowd",)
+
+
+def test_what_is_off_in_an_unsent_chat_stays_off_when_its_server_is_renamed(
+    window, api, home, tmp_path
+):
+    entries = {name: scripted(tmp_path / name, [{"name": "a"}, {"name": "b"}]) for name in "xy"}
+    write_servers(home, **entries)
+    switches = window.open().main.chat.controls.switches
+    switches.toggle_server("x")
+    switches.toggle_tool("y", "a")
+    for name, entry in entries.items():
+        window.request(EditServer(name, f"new{name}", entry, entry))
+    ask(window.wait_until_ready(), "Hello")
+    assert [t["name"] for t in api.requests[0]["tools"] if "__" in t["name"]] == ["newy__b"]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from doorsill.core.chats import ChatOptions, SetChatOptions
-from doorsill.core.servers import ServersChanged
+from doorsill.core.servers import ServerRenamed, ServersChanged
 from doorsill.core.settings import ChangeSettings, Settings, SettingsChanged
 from doorsill.desktop.composer.outbox import Outbox
 from doorsill.desktop.context import Context
@@ -43,7 +43,8 @@ class Switches(QObject):
         self.options = ChatOptions()
         outbox.answered.connect(self._prompt_answered)
         self._engine.on(SettingsChanged, lambda _: self.changed.emit(), self)
-        # Renaming a server changes the stored options.
+        self._engine.on(ServerRenamed, self._follow_rename, self)
+        # Another process may have renamed a server, which changes the stored options.
         self._engine.on(ServersChanged, lambda _: self.show_chat(self._chat), self)
 
     @property
@@ -105,6 +106,11 @@ class Switches(QObject):
             self._unsaved[self._chat] = options
             if not self._outbox.is_sending(self._chat):
                 self._save(self._chat)
+        self.show_chat(self._chat)
+
+    def _follow_rename(self, event: ServerRenamed) -> None:
+        options = self._state.saved.new_chat_options
+        self._keep_for_new_chat(options.after_rename(event.old, event.new))
         self.show_chat(self._chat)
 
     def _keep_for_new_chat(self, options: ChatOptions) -> None:
