@@ -11,7 +11,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-if __name__ == "__main__":
+
+def main():
     app = QApplication([])
     window, chats, transcript = QWidget(), QListWidget(), QTextBrowser()
     chats.addItems([f"Chat {number}" for number in range(20)])
@@ -24,3 +25,7 @@ if __name__ == "__main__":
     window.resize(1100, 760)
     window.show()
     app.exec()
+
+
+if __name__ == "__main__":
+    main()

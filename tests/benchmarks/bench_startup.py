@@ -46,6 +46,10 @@ def ours(folder, *, with_server):
     return " ".join([*places, shlex.join([sys.executable, "-m", "doorsill"])])
 
 
+def script(name):
+    return shlex.join([sys.executable, str(Path(__file__).with_name(name))])
+
+
 def after_chatting():
     """The memory of window and engine, and of all processes, once both SDKs have been used."""
     with private_display() as display, desk(display) as (home, api):
@@ -73,7 +77,8 @@ def run():
     compileall.compile_dir(Path(doorsill.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         programs = {
-            "bare": shlex.join([sys.executable, str(Path(__file__).with_name("bare_window.py"))]),
+            "bare": script("bare_window.py"),
+            "floor": script("floor_window.py"),
             "doorsill": ours(Path(folder, "alone"), with_server=False),
             "with server": ours(Path(folder, "served"), with_server=True),
         }
