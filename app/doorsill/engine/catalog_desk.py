@@ -35,7 +35,10 @@ class CatalogDesk:
     async def catalog(self, command: GetCatalog) -> Catalog:
         await self._hub.get(command.server).ready()
         shelf = self._toolbox.shelf(command.server)
-        return replace(shelf.catalog, set_aside=shelf.set_aside)
+        tools = shelf.catalog.tools
+        if command.brief:
+            tools = tuple(replace(t, definition={"description": t.description}) for t in tools)
+        return replace(shelf.catalog, tools=tools, set_aside=shelf.set_aside)
 
     def mendings(self, server: str) -> JsonObject:
         """What was worked around for a server, and the tools for which that was not possible."""

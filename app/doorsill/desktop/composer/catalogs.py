@@ -39,7 +39,7 @@ class Catalogs(QObject):
             done = partial(self._take, name)
             # A server that cannot answer offers nothing; its own state says why.
             failed = partial(self._take_nothing, name)
-            self._engine.send(GetCatalog(name), done, failed, owner=self)
+            self._engine.send(GetCatalog(name, brief=True), done, failed, owner=self)
         return {name: self._known[name] for name in names if name in self._known}
 
     def _take(self, name: str, catalog: Catalog) -> None:
