@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QScrollArea
 
 from doorsill.core.chats import Attachment
 from doorsill.core.offerings import MAX_ATTACHMENTS, AttachData, FilledPrompt
+from doorsill.desktop.composer.intake import is_picture
 from doorsill.desktop.composer.tray import CHIPS_PER_TURN
 from helpers.claude_api import Reply
 from helpers.pages import unnamed_controls
@@ -164,3 +165,11 @@ def test_many_files_get_their_chips_in_portions_and_in_order(window, tmp_path):
     assert len(tray.chips) == CHIPS_PER_TURN
     wait_until(lambda: len(tray.chips) == len(chat.outbox.draft(chat.id).attachments) == len(paths))
     assert [piece.title for piece in tray.chips] == [path.name for path in paths]
+
+
+def test_a_paste_without_a_picture_is_not_read_to_find_that_out():
+    class Unread(QMimeData):
+        def text(self):
+            raise AssertionError
+
+    assert not is_picture(Unread())

@@ -50,9 +50,11 @@ def files_in(data: QMimeData) -> list[str]:
 
 def is_picture(data: QMimeData) -> bool:
     """Copied cells and documents come with a picture of themselves, and are meant as text."""
+    if not data.hasImage():
+        return False
     text = data.text().strip()
     is_its_address = text.startswith(("http://", "https://", "data:")) and len(text.split()) == 1
-    return data.hasImage() and (not text or is_its_address)
+    return not text or is_its_address
 
 
 def _named(piece: Piece, name: str) -> Piece:
