@@ -19,6 +19,7 @@ from doorsill.desktop.icons import icon
 from doorsill.desktop.sidebar.chats import date_heading
 from doorsill.desktop.sidebar.rows import Row
 from doorsill.desktop.state import WindowState
+from doorsill.desktop.transcript.warm_up import Warmer
 from doorsill.desktop.widgets import column, label
 from doorsill.storage.search import folded
 
@@ -57,6 +58,7 @@ class Finder(QWidget):
         self._searching = self._enter_waits = False
         self._searcher = Searcher(context.home.database, self)
         self._searcher.found.connect(self._take_hits)
+        self._warmer = Warmer(self)
         self.field = QLineEdit()
         self.field.addAction(
             icon(context.theme, "search"), QLineEdit.ActionPosition.LeadingPosition
@@ -141,6 +143,8 @@ class Finder(QWidget):
     def _take_hits(self, typed: str, hits: list[Hit], problem: str) -> None:
         if typed == self._typed():
             self._searching = False
+            if hits:  # One of them is about to be opened.
+                self._warmer.begin()
             self._show(hits, problem)
             if self._enter_waits:
                 self._enter()
