@@ -66,3 +66,18 @@ def test_a_list_that_was_scrolled_far_is_read_again_in_portions(window, home, mo
     assert "chat400" not in keys()
     window.main.shelf.undo()
     wait_until(lambda: keys() == every)
+
+
+def test_page_keys_and_home_pass_over_headings(window, home):
+    store_chats(home / "doorsill.db", PAGE)
+    chats = window.open().main.sidebar.chats
+    wait_until(lambda: len(chats.rows) > PAGE)
+    chats.setFocus()
+    for start in (number for number, row in enumerate(chats.rows[2:70], 2) if row.key):
+        for key, sign in ((Qt.Key.Key_PageDown, 1), (Qt.Key.Key_PageUp, -1), (Qt.Key.Key_Up, -1)):
+            chats.setCurrentIndex(chats.model().index(start))
+            window.press(key)
+            assert chats.current
+            assert (chats.currentIndex().row() - start) * sign > 0
+    window.press(Qt.Key.Key_Home)
+    assert (chats.current, chats.verticalScrollBar().value()) == ("chat0", 0)

@@ -118,11 +118,18 @@ class QuietList(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._pick(self.currentIndex())
-        elif event.key() == Qt.Key.Key_Home and self.rows and not self.rows[0].key:
-            self.setCurrentIndex(self.row_model.index(1))  # Qt would stop at the heading
-            self.scrollToTop()
         else:
             super().keyPressEvent(event)
+
+    def moveCursor(
+        self, action: "QListView.CursorAction", modifiers: Qt.KeyboardModifier
+    ) -> QModelIndex:
+        """Qt would not move at all where Home or a page key leads to a heading."""
+        index = super().moveCursor(action, modifiers)
+        if not index.isValid() or self.rows[index.row()].key:
+            return index
+        self.scrollTo(index)
+        return index.siblingAtRow(index.row() + 1)
 
     def _move_to(self, key: str) -> None:
         if key and key in (keys := [row.key for row in self.rows]):
