@@ -162,8 +162,10 @@ def test_many_files_get_their_chips_in_portions_and_in_order(window, tmp_path):
     chat = window.open().main.chat
     chat.controls.intake.read_files(chat.id, list(map(str, paths)))
     tray = chat.controls.tray
+    chat.controls.intake.changed.emit()
     assert len(tray.chips) == CHIPS_PER_TURN
-    wait_until(lambda: len(tray.chips) == len(chat.outbox.draft(chat.id).attachments) == len(paths))
+    wait_until(lambda: len(chat.outbox.draft(chat.id).attachments) == len(paths))
+    wait_until(lambda: tuple(tray.chips) == chat.outbox.draft(chat.id).attachments)
     assert [piece.title for piece in tray.chips] == [path.name for path in paths]
 
 

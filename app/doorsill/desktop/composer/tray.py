@@ -69,7 +69,7 @@ class Tray(QWidget):
         self._caution.setVisible(bool(lines))
         self._area.setVisible(bool(items))
         self.setVisible(bool(items or lines))
-        self._filling.begin(self._fill(items))
+        self._filling.begin(self._fill(items, later=self._filling.isActive()))
 
     def arrange(self) -> None:
         if not self.chips:
@@ -89,7 +89,9 @@ class Tray(QWidget):
     def resizeEvent(self, _: QResizeEvent) -> None:
         self.arrange()
 
-    def _fill(self, items: Sequence[Piece | Reading]) -> Iterator[None]:
+    def _fill(self, items: Sequence[Piece | Reading], *, later: bool) -> Iterator[None]:
+        if later:
+            yield
         while True:
             missing = [item for item in items if item not in self.chips]
             made = self.chips | {item: self._chip(item) for item in missing[:CHIPS_PER_TURN]}
@@ -99,6 +101,7 @@ class Tray(QWidget):
                 break
             yield
         self.filled.emit()
+        yield  # Files that are read in a burst then share the next turn.
 
     def _chip(self, item: Piece | Reading) -> chip.Chip:
         name, piece = (chip.name_of(item), item) if isinstance(item, Piece) else (item.name, None)
