@@ -209,6 +209,7 @@ def chats(window, timed, size):
             yield lambda: (to_the_end(listed), linger(0.005))
 
     timed("8 pages down", pressing(window, listed, *PAGES))
+    assert listed.verticalScrollBar().value()
     listed.scrollToTop()
     change("at the top", 12)
     timed("scroll to the oldest", scrolling())
@@ -266,7 +267,7 @@ def attaching(window, timed, size):
     paths = [str(path) for path in (window.context.home.data.parent / "files").iterdir()]
     controls = window.main.chat.controls
     attach = partial(controls.intake.read_files, window.main.chat.id, paths)
-    timed("attach", attach, partial(attached, window, size))
+    timed("attach", attach, lambda: attached(window, size) and len(controls.tray.chips) == size)
     timed("remove one", controls.tray.buttons[0].click, partial(attached, window, size - 1))
 
 
