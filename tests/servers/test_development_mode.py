@@ -1,5 +1,8 @@
 import asyncio
+import shutil
 import sys
+
+import pytest
 
 from doorsill.core.entries import parse_entry
 from sample_servers.entries import unruly
@@ -42,3 +45,26 @@ async def test_no_call_times_out(host, tmp_path):
     await host.start(unruly(watch=[str(tmp_path)], timeoutSeconds=0.001, maxSeconds=0.001))
     async with asyncio.timeout(10):
         assert await host.text("tick", times=1, seconds=0.05) == '"done"'
+
+
+@pytest.mark.parametrize("watched", ["build", "build/server.py"])
+async def test_watching_outlasts_a_clean_rebuild(host, tmp_path, watched):
+    script = tmp_path / "build/server.py"
+
+    def build(word):
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(f"exit({word!r})")
+
+    async def runs(word):
+        await until(lambda: word in server.status.error)
+
+    build("first")
+    entry = {"command": sys.executable, "args": [str(script)], "watch": str(tmp_path / watched)}
+    server = await host.start(entry)
+    await watching(host, 1)
+    for pause in (0, 0.3):
+        shutil.rmtree(script.parent)
+        await asyncio.sleep(pause)
+        for word in (f"rebuilt after {pause}", f"edited after {pause}"):
+            build(word)
+            await runs(word)
