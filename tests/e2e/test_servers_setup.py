@@ -131,11 +131,13 @@ def test_servers_are_imported_and_a_bundle_is_installed_updated_and_removed(wind
     dialog.go.click()
     shows(page, "echo", "Ready")
 
-    window.click("Update and start", page.open_bundle(pack_bundle(tmp_path, "2.0.0")))
+    dialog = page.open_bundle(pack_bundle(tmp_path, "2.0.0"))
+    wait_until(lambda: dialog.form.rows)["size"].input.widget.setText("")
+    window.click("Update and start", dialog)
     wait_until(lambda: [row.key for row in page.detail.tools.list.rows] == ["echo-2.0.0"])
     wait_until(lambda: not window.dialogs())
     updated = saved(home)["echo"]
-    assert (updated["args"][-2:], updated["env"]["SIZE"]) == (["/a b", "/c"], "5")
+    assert (updated["args"][-2:], list(updated["env"])) == (["/a b", "/c"], ["KEY"])
     assert [folder.name for folder in (home / "bundles").iterdir()] == [updated["bundle"]["folder"]]
     assert "hush" not in (home / "servers.json").read_text()
     window.request(RemoveServer("echo"))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from doorsill.core.entries import parse_entry
 from doorsill.core.errors import ConfigError
 from doorsill.servers import bundles_archive
-from doorsill.servers.bundles import inspect_bundle, install_bundle, remove_bundle
+from doorsill.servers.bundles import in_force, inspect_bundle, install_bundle, remove_bundle
 from doorsill.servers.variables import expand
 from helpers.programs import need
 
@@ -188,3 +188,22 @@ def test_a_damaged_archive_is_refused_cleanly_or_installs(pack, folder, back, fl
     with contextlib.suppress(ConfigError):
         remove_bundle(folder, install_bundle(path, folder, {"key": "k"})[0])
     assert list(folder.iterdir()) == []
+
+
+def test_an_update_keeps_what_was_edited_in_the_entry(pack, folder):
+    old, _ = install_bundle(pack(), folder, {"key": "k", "size": "3", "folders": ["/a"]})
+    old["env"] = {"KEY": "${NEW_KEY}", "DEBUG": "1"}
+    old["args"] += ["/b c"]
+    assert in_force(folder, old).complete
+    new, secrets = install_bundle(pack(version="2"), folder, {}, previous=old)
+    assert (new["env"], new["args"][1:], secrets) == (old["env"], ["/a", "/b c"], {})
+    new["args"].insert(0, "--inspect")
+    assert not in_force(folder, new).complete
+
+
+def test_an_edit_inside_an_argument_is_read_back(pack, folder):
+    launch = {"command": "node", "args": ["--size=${user_config.size}", "${user_config.folders}"]}
+    path = pack(server={"mcp_config": launch})
+    old, _ = install_bundle(path, folder, {"key": "k", "size": "3", "folders": ["/a"]})
+    new, _ = install_bundle(path, folder, {}, previous=old | {"args": ["--size=7"]})
+    assert new["args"] == ["--size=7"]

@@ -26,8 +26,8 @@ def add_bundle(file: str, settings: tuple[str, ...], yes: bool) -> None:
     offer = with_engine(lambda host: host.run(ReadBundle(path)), servers=[])
     bundle = offer.bundle
     note(f"{bundle.title} {bundle.version}, which says that it is by {bundle.maker}", bold=True)
-    if offer.replaces:
-        note(f"It replaces version {offer.replaces}, and gets its settings and secrets.")
+    for effect in offer.replaces:
+        note(effect)
     note("It will run, with your own rights:")
     note(textwrap.indent(offer.launch, "  "))
     fields = bundle.form.get("properties", {})

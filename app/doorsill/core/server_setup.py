@@ -87,7 +87,7 @@ class BundleOffer(Value, frozen=True):
     bundle: Bundle  # for an update, its form starts from the saved settings
     name: str  # of the server that it would become
     launch: str
-    replaces: str = ""  # for an update, the version and maker of what is installed
+    replaces: tuple[str, ...] = ()  # for an update, what it does to the installed version
 
 
 class ReadBundle(Command[BundleOffer], frozen=True):

@@ -69,3 +69,9 @@ def duration(seconds: float) -> str:
     if seconds < 59.95:
         return f"{seconds:.1f} s"
     return "{} min {} s".format(*divmod(round(seconds), 60))
+
+
+def sentences(*texts: str) -> str:
+    """Joined, with a full stop after any that lacks one."""
+    said = filter(None, map(str.strip, texts))
+    return " ".join(text if text[-1] in ".!?:…" else f"{text}." for text in said)

@@ -8,7 +8,6 @@ from collections.abc import Container
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -29,11 +28,11 @@ from doorsill.core.server_setup import (
     ReadImport,
 )
 from doorsill.core.servers import AddServer, ServerEntry
-from doorsill.core.text import one_line, visible
+from doorsill.core.text import one_line, sentences, visible
 from doorsill.engine.server_approvals import Entries, launch_words
 from doorsill.engine.server_desk import ServerDesk
 from doorsill.engine.server_editor import ServerEditor
-from doorsill.servers.bundles import inspect_bundle, install_bundle, remove_bundle
+from doorsill.servers.bundles import in_force, inspect_bundle, install_bundle, remove_bundle
 from doorsill.servers.importing import find_files, import_file
 from doorsill.servers.literal_secrets import lift_secrets
 
@@ -95,10 +94,17 @@ class ServerImports:
         name, previous = self._place_of(bundle)
         if not previous:
             return BundleOffer(bundle, name, launch)
-        record = previous["bundle"]
-        form = _starting_from(bundle.form, record.get("settings"))
-        replaces = visible(one_line(f"{record.get('version')} by {record.get('maker')}", 200))
-        return BundleOffer(replace(bundle, form=form), name, launch, replaces)
+        now = await asyncio.to_thread(in_force, self._editor.bundles, previous)
+        version, maker = (
+            visible(one_line(str(previous["bundle"].get(key)))) for key in ("version", "maker")
+        )
+        notes = [f"It replaces version {version} by {maker}, and gets its settings and secrets."]
+        if maker != bundle.maker:
+            notes.append("The maker is not the same. If you did not expect that, do not update.")
+        if not now.complete:
+            notes.append("Your other changes to its command or its variables are not carried over.")
+        form = _starting_from(bundle.form, now.settings)
+        return BundleOffer(replace(bundle, form=form), name, launch, tuple(notes))
 
     @handles(InstallBundle)
     async def install(self, command: InstallBundle) -> None:
@@ -155,16 +161,17 @@ def _likeness(entry: ServerEntry) -> bytes:
     return re.sub(rb"DOORSILL_\w+_[0-9A-F]{8}", b"", msgspec.json.encode(what, order="sorted"))
 
 
-def _starting_from(form: JsonObject, saved: Any) -> JsonObject:
+def _starting_from(form: JsonObject, saved: dict[str, list[str]]) -> JsonObject:
     """A bundle's form with the saved settings as defaults. A saved secret need not be retyped."""
     properties, required = dict(form.get("properties", {})), list(form.get("required", ()))
-    for key, texts in saved.items() if isinstance(saved, dict) else ():
-        if key not in properties or not (texts and isinstance(texts, list)):
+    for key, texts in saved.items():
+        if not (schema := properties.get(key)):
             continue
-        schema = properties[key]
-        if schema.get("writeOnly"):
-            about = f"{schema.get('description', '')} Leave it empty to keep the saved one."
-            properties[key] = schema | {"description": about.strip()}
+        if not texts:
+            properties[key] = {word: value for word, value in schema.items() if word != "default"}
+        elif schema.get("writeOnly"):
+            about = sentences(schema["description"], "Leave it empty to keep the saved one.")
+            properties[key] = schema | {"description": about}
             required = [name for name in required if name != key]
         else:
             kind = {"number": int | float, "boolean": bool}.get(schema["type"], str)

@@ -11,13 +11,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from doorsill.core.documents import check_plain, naming, quoted
+import msgspec
+
+from doorsill.core.documents import check_plain, naming, quoted, read_text
 from doorsill.core.entries import describe, parse_entry
 from doorsill.core.errors import ConfigError
 from doorsill.core.importing import Bundle
 from doorsill.core.messages import JsonObject
 from doorsill.core.text import one_line, visible
 from doorsill.servers.bundles_archive import Archive, open_archive
+from doorsill.servers.bundles_edits import InForce, Settings, read_back
 from doorsill.servers.bundles_manifest import Manifest, apply_settings, fill_in, parse_manifest
 from doorsill.servers.variables import map_texts, names_read, secret_name
 
@@ -66,12 +69,14 @@ def install_bundle(
             raise ConfigError("It has changed since it was shown. Open it again.")
         manifest = _manifest(archive)
         launch = manifest.launch(platform)
-        settings, secrets = _settings(manifest, values, _record(previous or {}).get("settings"))
+        before = in_force(folder, previous or {}, platform)
+        settings, secrets = _settings(manifest, values, before.settings)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         target = Path(tempfile.mkdtemp(prefix=f"{_slug(manifest.name)}-", dir=folder.absolute()))
         try:
             record = {"name": manifest.name, "version": manifest.version, "folder": target.name}
             entry = (previous or {}) | apply_settings(launch, target, settings)
+            entry["env"] = before.own_env | entry["env"]
             entry["bundle"] = record | {"maker": manifest.author.name, "settings": settings}
             program = Path(parse_entry(entry).command)
             archive.unpack(target)
@@ -81,6 +86,19 @@ def install_bundle(
             shutil.rmtree(target, ignore_errors=True)
             raise
     return entry, secrets
+
+
+def in_force(folder: Path, entry: JsonObject, platform: str = sys.platform) -> InForce:
+    """What an installed bundle is set to now, which is what an update starts from."""
+    record, saved = _record(entry), {}
+    try:
+        saved = msgspec.convert(record.get("settings"), Settings)
+        unpacked = folder.absolute() / Path(str(record.get("folder"))).name
+        manifest = parse_manifest(read_text(unpacked / "manifest.json"))
+        every: Settings = {key: saved.get(key, []) for key in manifest.user_config}
+        return read_back(manifest, manifest.launch(platform), unpacked, every, entry)
+    except (ConfigError, msgspec.ValidationError):  # Its files or its entry were damaged.
+        return InForce(saved, {}, complete=not entry)
 
 
 def remove_bundle(folder: Path, entry: JsonObject) -> None:
@@ -101,16 +119,16 @@ def _manifest(archive: Archive) -> Manifest:
 
 
 def _settings(
-    manifest: Manifest, values: JsonObject, saved: object
-) -> tuple[dict[str, list[str]], dict[str, str]]:
+    manifest: Manifest, values: JsonObject, saved: Settings
+) -> tuple[Settings, dict[str, str]]:
     """Each setting's texts, with a reference in place of each secret, and the secrets."""
     check_plain(values)
     for key in values.keys() - manifest.user_config.keys():
         raise ConfigError(f"It has no setting named {quoted(key)}.")
-    settings: dict[str, list[str]] = {}
+    settings: Settings = {}
     secrets: dict[str, str] = {}
     for key, setting in manifest.user_config.items():
-        kept = saved.get(key) if isinstance(saved, dict) else None
+        kept = saved.get(key)
         if setting.sensitive and not values.get(key) and _are_references(kept):
             settings[key] = _listed(kept)
             continue

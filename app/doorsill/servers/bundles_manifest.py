@@ -16,7 +16,7 @@ from doorsill.core.messages import JsonObject
 from doorsill.core.text import as_text, visible
 
 _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
-_SETTING = re.compile(r"\$\{user_config\.([^{}]+)\}")
+SETTING = re.compile(r"\$\{user_config\.([^{}]+)\}")
 _SYSTEMS = {"darwin": "macOS", "win32": "Windows", "linux": "Linux"}
 
 
@@ -140,7 +140,7 @@ class Manifest(Struct):
         if re.match(r"[\w.][\w. -]*[/\\]", command):
             command = "${__dirname}/" + command.removeprefix("./")
         env = (base.env if own.env is None else own.env) or {}
-        for key in _SETTING.findall("\n".join([command, *args, *env.values()])):
+        for key in SETTING.findall("\n".join([command, *args, *env.values()])):
             if key not in self.user_config:
                 raise ConfigError(f"Its command uses the setting {quoted(key)}, which it lacks.")
         return {"command": command, "args": args, "env": env}
@@ -175,15 +175,15 @@ def apply_settings(launch: JsonObject, folder: Path, settings: dict[str, list[st
     values["__dirname"] = str(folder)
     args: list[str] = []
     for before, argument in zip(["", *launch["args"]], launch["args"], strict=False):
-        if whole := _SETTING.fullmatch(argument):
+        if whole := SETTING.fullmatch(argument):
             # After an option, a missing value would make it take the next argument.
-            args += settings[whole[1]] or ([""] if before.startswith("-") else [])
+            args += settings[whole[1]] or ([""] if re.fullmatch("-[^=]*", before) else [])
         else:
             args.append(fill_in(argument, values))
     env = {
         name: fill_in(value, values)
         for name, value in launch["env"].items()
-        if not (whole := _SETTING.fullmatch(value)) or settings[whole[1]]
+        if not (whole := SETTING.fullmatch(value)) or settings[whole[1]]
     }
     command = fill_in(launch["command"], values)
     return {"command": command, "args": args, "env": env, "cwd": str(folder)}

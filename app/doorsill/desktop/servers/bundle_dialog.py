@@ -2,11 +2,11 @@
 
 from typing import cast
 
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 
 from doorsill.core.messages import JsonObject
 from doorsill.core.server_setup import BundleOffer, InstallBundle, ReadBundle
-from doorsill.core.text import as_text
+from doorsill.core.text import as_text, sentences
 from doorsill.desktop.context import Context
 from doorsill.desktop.file_pickers import pick_path
 from doorsill.desktop.forms.form import FieldRow, SchemaForm
@@ -37,7 +37,8 @@ class BundleDialog(ReviewDialog):
         if not (offer := self.offer) or (values := self.form.values()) is None:
             return
         for key, schema in offer.bundle.form.get("properties", {}).items():
-            if "items" in schema and key in values:
+            values.setdefault(key, "")  # Emptied, it is not to get its old value or its default.
+            if "items" in schema:
                 values[key] = [line.strip() for line in values[key].splitlines() if line.strip()]
 
         def finish(_: None) -> None:
@@ -63,12 +64,14 @@ class BundleDialog(ReviewDialog):
         typed = {key: _as_typed(schema) for key, schema in fields.items()}
         self.form = SchemaForm(bundle.form | {"properties": typed})
         for key, schema in fields.items():
-            self._offer_picker(self.form.rows.get(key), schema)
+            field = self.form.rows.get(key)
+            if field and isinstance(field.input.widget, GrowingEdit | QLineEdit):
+                field.input.widget.setPlaceholderText("")
+            self._offer_picker(field, schema)
         self.launch = TextBlock("What it runs", offer.launch, font=code_font())
         content = column(spacing=16)
         if offer.replaces:
-            words = f"It replaces version {offer.replaces}, and gets its settings and secrets."
-            content.addWidget(Callout(theme, words))
+            content.addWidget(Callout(theme, "\n".join(offer.replaces)))
         if bundle.description:
             content.addWidget(TextBlock("Description", bundle.description, most_lines=6))
         runs = (label("Runs", "heading"), framed("well", self.launch, margin=8))
@@ -98,7 +101,7 @@ def _as_typed(schema: JsonObject) -> JsonObject:
     """A list is typed one item to a line, and a path as plain text."""
     plain = {key: value for key, value in schema.items() if key not in ("items", "format")}
     if "items" in schema:
-        about = f"{schema.get('description', '')} One to a line (Shift+Enter).".strip()
+        about = sentences(schema["description"], "One to a line (Shift+Enter).")
         plain |= {"type": "string", "description": about}
         if "default" in schema:
             plain["default"] = "\n".join(as_text(item) for item in schema["default"])
