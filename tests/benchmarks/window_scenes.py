@@ -130,6 +130,13 @@ def importing(window, timed, size):
     timed("dialog: read the file", read, lambda: dialog.go.isVisible())
     timed("dialog: 8 pages down", pressing(window, dialog.body, *PAGES))
     timed("dialog: untick one", dialog.cards[1].wanted.click)
+    bar = dialog.body.verticalScrollBar()
+
+    def at_the_end():
+        bar.setValue(bar.maximum())
+        return dialog.go.text() != "Show the rest"
+
+    timed("dialog: scroll through all", at_the_end, at_the_end)
     wait_until(dialog.go.isEnabled)
 
     def imported():

@@ -61,10 +61,12 @@ class ImportDialog(ReviewDialog):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(context, parent, "Import servers")
         self.cards: list[OfferCard] = []
-        self._offers: list[ImportOffer] = []  # Those that have no card yet count as ticked.
+        self._offers: list[ImportOffer] = []
+        self._scrolled_through = False
         self._pile: Pile | None = None
         self._dealing = Turns(self)
-        self.body.verticalScrollBar().valueChanged.connect(self._deal_ahead)
+        self.body.verticalScrollBar().valueChanged.connect(self._follow_scroll)
+        self.body.verticalScrollBar().rangeChanged.connect(self._count)
         self.sources: RowList | None = None
         self._loading: Pending | None = None
         self.choose = button("Choose a file…", lambda: pick_path(self, "Import from", self.read))
@@ -84,9 +86,12 @@ class ImportDialog(ReviewDialog):
         self._loading = self._context.engine.send(command, self._review, self._refuse, owner=self)
 
     def confirm(self) -> None:
+        if not self._all_seen():
+            bar = self.body.verticalScrollBar()
+            bar.setValue(bar.value() + bar.pageStep() * 9 // 10)
+            return
         ticked = [card for card in self.cards if card.wanted.isChecked()]
         servers = [AddServer(c.draft.name, c.draft.entry, c.needs.values() or {}) for c in ticked]
-        servers += [AddServer(o.draft.name, o.draft.entry) for o in self._offers[len(self.cards) :]]
         if not servers:
             self.accept()
             return
@@ -108,6 +113,7 @@ class ImportDialog(ReviewDialog):
             self._loading.cancel()
         self._dealing.stop()
         self.cards, self._offers, self._pile, self.sources = [], [], None, None
+        self._scrolled_through = False
         self.subheading.setText(subheading)
         self.back.setVisible(reading)
         self.choose.setVisible(not reading)
@@ -162,17 +168,35 @@ class ImportDialog(ReviewDialog):
             self.cards.append(card := OfferCard(offer))
             card.wanted.toggled.connect(self._count)
             pile.add(card)
+        self._count()
 
-    def _deal_ahead(self, position: int) -> None:
+    def _follow_scroll(self, position: int) -> None:
         bar = self.body.verticalScrollBar()
         near_the_end = position >= bar.maximum() - bar.pageStep()
         if self._pile and near_the_end and not self._dealing.isActive():
             self._dealing.begin(self._deal(self._pile))
+        if not self._scrolled_through and self._all_seen():
+            self._scrolled_through = True
+            self.pause_button()  # One click too many on "Show the rest" must not import.
+            self._count()
+
+    def _all_seen(self) -> bool:
+        """Nothing starts before its command has been in view."""
+        if self._scrolled_through or not self.cards or len(self.cards) < len(self._offers):
+            return self._scrolled_through
+        last, view = self.cards[-1], self.body.viewport()
+        placed = view.isAncestorOf(last)
+        return placed and last.mapTo(view, last.rect().bottomLeft()).y() <= view.height()
 
     def _count(self) -> None:
-        number = len(self._offers) - sum(not card.wanted.isChecked() for card in self.cards)
-        self.go.setText(f"Import and start {counted(number, 'server')}")
-        self.go.setVisible(bool(number))
+        ticked = [card for card in self.cards if card.wanted.isChecked()]
+        starting = sum(not card.draft.entry.get("disabled") for card in ticked)
+        servers, seen = counted(len(ticked), "server"), self._all_seen()
+        words = f"Import {servers}" + (f" and start {starting}" if starting else "")
+        if starting == len(ticked):
+            words = f"Import and start {servers}"
+        self.go.setText(words if seen else "Show the rest")
+        self.go.setVisible(bool(ticked if seen else self._offers))
 
 
 def _row(source: ImportSource) -> Row:

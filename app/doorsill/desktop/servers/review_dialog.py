@@ -43,6 +43,10 @@ class ReviewDialog(QDialog):
         self.body.fill(content)
         self._switch(True, go)
         self.body.setFocus()
+        self.pause_button()
+
+    def pause_button(self) -> None:
+        self.go.setEnabled(False)
         self._wake_timer.start()
 
     def show_state(self, heading: str, advice: str) -> None:
