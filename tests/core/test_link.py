@@ -78,3 +78,8 @@ async def test_a_request_and_its_withdrawal_are_written_at_once_and_in_order():
     ]
     link.feed(b'["reply",1,"",[]]\n["reply",2,"",[]]\n')
     assert await new == []
+
+
+async def test_a_file_name_that_is_not_utf_8_is_explained():
+    with pytest.raises(DoorsillError, match="Rename it"):
+        await Link(print).request(ParseServerText("caf\udce9.mcpb"))

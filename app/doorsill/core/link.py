@@ -74,12 +74,15 @@ class Link:
         """Like `request`, but it has been written when this returns."""
         number = next(self._ids)
         reply = _Reply(reply_type(type(request)), lambda: self._send("cancel", number))
+        self._awaited[number] = reply
+        reply.add_done_callback(lambda _: self._awaited.pop(number))
         if self._closed:
             reply.set_exception(LinkClosed())
-        else:
-            self._awaited[number] = reply
-            reply.add_done_callback(lambda _: self._awaited.pop(number))
+        try:
             self._send("request", number, type(request).__name__, request)
+        except UnicodeEncodeError:
+            cause = "That has a name which is not valid UTF-8. Rename it, and try again."
+            reply.set_exception(DoorsillError(cause))
         return reply
 
     def feed(self, data: bytes) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, QTimer, Signal
 
 from doorsill.core.errors import DoorsillError
 from doorsill.core.messages import Command, EngineFailed, Event, Question, R
@@ -219,8 +219,10 @@ class EngineClient(QObject):
 
 def _write_now(process: "QProcess", data: bytes) -> None:
     """On Unix, QProcess would hold the bytes back until the window has finished drawing."""
-    # The wait would also read, if the pipe were full. Bytes held back are the sign of that.
-    is_clear = process.state() == process.ProcessState.Running and not process.bytesToWrite()
     process.write(data)
-    if is_clear and sys.platform != "win32":
-        process.waitForBytesWritten(0)
+    if sys.platform != "win32" and process.state() == process.ProcessState.Running:
+        # If the pipe is full the wait reads instead, and the sender expects no message just now.
+        with QSignalBlocker(process):
+            process.waitForBytesWritten(0)
+        if process.bytesAvailable():
+            QTimer.singleShot(0, process, process.readyReadStandardOutput.emit)
