@@ -1,4 +1,7 @@
+import sys
+
 from doorsill.consent.masking import Masker
+from doorsill.core.link import Link
 from doorsill.core.logs import KEPT_BYTES, KEPT_LINES, LINE_LIMIT, LogGrew, LogLine, WatchLog
 from doorsill.engine.journal import Journal
 from helpers.engine import Person
@@ -34,3 +37,12 @@ async def test_many_servers_with_long_lines_share_one_budget_and_keep_their_newe
     assert 0.9 * KEPT_BYTES < sum(len(line.text) for lines in kept for line in lines) < KEPT_BYTES
     assert {lines[-1].time for lines in kept} == {199}
     assert await journal.watch(WatchLog(server="quiet")) == [rare]
+
+
+async def test_the_budget_holds_for_wide_text_that_has_been_sent():
+    journal = Journal(Masker(), Link(lambda _: None))
+    journal.tracing = True
+    for number in range(3000):
+        journal.add(LogLine(number, "one", "stderr", f"{number}’" * 700))
+    kept = await journal.watch(WatchLog())
+    assert KEPT_BYTES / 2 < sum(sys.getsizeof(line.text) for line in kept) < KEPT_BYTES

@@ -2,7 +2,6 @@
 
 import asyncio
 import heapq
-import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
@@ -13,7 +12,7 @@ from doorsill.core.logs import KEPT_BYTES, KEPT_LINES, LINE_LIMIT, WIRE, LogGrew
 from doorsill.core.messages import FrontEnd, handles
 
 BATCH_SECONDS, BATCH_LINES = 0.05, 200
-_LINE_BYTES = 120  # what a line takes beside its text
+_LINE_BYTES = 170  # what a line takes beside its text
 
 _Key = tuple[str, bool]
 _Buffers = defaultdict[_Key, deque[LogLine]]
@@ -83,7 +82,8 @@ class Journal:
 
 
 def _size(line: LogLine) -> int:
-    return sys.getsizeof(line.text) + _LINE_BYTES
+    # Beyond ASCII, Python keeps wider characters and, once they are sent, their UTF-8 too.
+    return len(line.text) * (1 if line.text.isascii() else 4) + _LINE_BYTES
 
 
 def _in_order(buffers: Iterable[Iterable[LogLine]]) -> list[LogLine]:
