@@ -167,3 +167,17 @@ def test_any_text_is_refused_or_gives_usable_drafts(text):
         return
     for draft in drafts:
         assert parse_entry(lift_secrets(draft.entry)[0]).transport
+
+
+@pytest.mark.parametrize(
+    ("text", "url"),
+    [
+        ("127.0.0.1:40475/mcp", "http://127.0.0.1:40475/mcp"),
+        ("claude mcp add -t http mine localhost:3000", "http://localhost:3000"),
+        ("mcp.example.com/v1/mcp?a=1&b=2", "https://mcp.example.com/v1/mcp?a=1&b=2"),
+        ("my.venv/bin/server", None),
+        ("server.exe", None),
+    ],
+)
+def test_an_address_may_lack_its_scheme(text, url):
+    assert parse_pasted(text)[0].entry.get("url") == url

@@ -255,7 +255,7 @@ async def test_a_stuck_restart_holds_no_call_up_and_is_tried_again(
     else:
         with pytest.raises(OutcomeUnknown):
             await host.call("crash")
-    with pytest.raises(NotConnected, match="longer than usual to restart, so nothing was sent"):
+    with pytest.raises(NotConnected, match="longer than usual to restart"):
         await host.call("grow")
     await server.settle()
     assert "grow" not in (await host.about())["received"]
@@ -272,3 +272,56 @@ async def test_a_stuck_server_is_restarted_but_one_that_ignores_pings_is_not(hos
         await host.call("freeze")
     assert "freeze" not in (await host.about())["received"]
     assert gone(pids)
+
+
+async def test_a_server_that_is_stuck_twice_in_a_row_has_failed(host, monkeypatch, tmp_path):
+    server = await host.start(unruly(env={"STALL_ONCE": str(trap := tmp_path / "trap")}))
+    monkeypatch.setattr(limits, "START_SECONDS", 0.5)
+    server.restart()
+
+    def failed():
+        trap.touch()
+        return server.status.state == "failed"
+
+    await until(failed)
+    assert len(host.launched) == 3
+
+
+async def test_only_a_server_that_worked_before_gets_a_second_first_start(
+    host, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(limits, "LEFTOVER_PAUSE", 0.01)
+    lock, real = tmp_path / "lock", unruly()
+    script = f'rm {lock} 2>/dev/null && exit 1; exec "$@"'
+    entry = {"command": "sh", "args": ["-c", script, "-", real["command"], *real["args"]]}
+    await host.start(entry)
+    host.hub.apply({})
+    lock.touch()
+    assert (await host.start(entry)).status.state == "ready"
+    assert len(host.launched) == 3
+    assert (await host.start({"command": "false"}, "new")).status.state == "failed"
+    assert host.launched.count("new") == 1
+
+
+async def test_a_kept_folder_or_user_name_is_not_masked_but_a_key_within_an_address_is(
+    host, tmp_path
+):
+    kept = {
+        "WORK_DIR": "/not/made/yet",
+        "PLACE": str(tmp_path),
+        "DOORSILL_JIRA_YOUR_USERNAME": "some.person",
+        "SITE_URL": "https://example.com/a?token=hush-1234",
+        "WEBHOOK_URL": "https://example.com/hooks/a",
+        "DOORSILL_URL_0A1B2C3D": "lifted-from-an-address",
+        "UNKNOWN": "/starts+like+a+path",
+    }
+    host.secrets = {("sample", name): value for name, value in kept.items()}
+    await host.start(unruly(env={f"V{n}": f"${{{name}}}" for n, name in enumerate(kept)}))
+    assert host.held == {"hush-1234", *list(kept.values())[-3:]}
+
+
+async def test_a_python_crash_is_quoted_without_its_underlining(host):
+    code = "import json; json.loads('')"
+    error = (await host.start({"command": sys.executable, "args": ["-c", code]})).status.error
+    assert "JSONDecodeError" in error
+    assert "^" not in error

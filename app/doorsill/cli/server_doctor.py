@@ -65,7 +65,7 @@ def _in_words(report: JsonObject) -> str:
         facts += [counted(report[f"{noun}s"], noun) for noun in ("tool", "resource", "prompt")]
     lines = [("Contacts" if report["host"] else "Runs", report["target"])]
     lines += [("Cause", report["error"]), ("Next", report["next_step"])]
-    lines += [("Mended", text) for text in report["mended"]]
+    lines += [("Mended", text) for text in report["mended"] if not text.startswith("Set aside ")]
     lines += [("Set aside", f"{tool}: {why}") for tool, why in report["set_aside"].items()]
     # Further lines are indented, so that a server's words cannot pass for ours.
     body = (f"{key}: {text}".replace("\n", "\n  ") for key, text in lines if text)

@@ -8,6 +8,7 @@ from doorsill.cli.output import has_terminal, note
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.servers import ServerDraft
 from doorsill.core.text import visible
+from doorsill.core.value_names import is_plain_name
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -24,9 +25,9 @@ def ask_for_secrets(draft: ServerDraft) -> dict[str, str]:
     for variable, what in draft.needs.items():
         if os.environ.get(variable):
             continue
-        prompt = visible(f"{draft.name}: {what}")
+        prompt, hidden = visible(f"{draft.name}: {what}"), not is_plain_name(variable)
         if has_terminal() and (
-            value := click.prompt(prompt, "", hide_input=True, show_default=False, err=True)
+            value := click.prompt(prompt, "", hide_input=hidden, show_default=False, err=True)
         ):
             secrets[variable] = value
         else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from doorsill.cli import options
 from doorsill.cli.output import has_terminal, note, print_json, print_table, say
@@ -106,7 +107,7 @@ def add(
     note(f"{name} will {'contact' if parsed.url else 'run, with your own rights'}:", bold=True)
     note(textwrap.indent(f"{launch_words(parsed)}\n{draft.summary}".rstrip(), "  "))
     confirm("Add it?", yes)
-    command = AddServer(name, draft.entry, ask_for_secrets(draft))
+    command = AddServer(name, draft.entry, ask_for_secrets(replace(draft, name=name)))
     with_engine(lambda host: host.run(command), servers=[])
     say(f"Added {name}. `doorsill servers list` shows whether it connects.")
 

@@ -152,6 +152,16 @@ def split_command(line: str) -> list[str]:
         raise ConfigError("The command has a quote that is never closed.") from error
 
 
+def with_scheme(text: str) -> str:
+    """An address that was written without "https://", in full. Any other text is left as it is."""
+    if re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/\S*)?", text):
+        return f"http://{text}"
+    # Without a port or the usual ending, it could be the path of a program.
+    if re.fullmatch(r"[\w-]+(\.[\w-]+)+(:\d+(/\S*)?|(/[\w.-]+)*/(mcp|sse)/?(\?\S*)?)", text):
+        return f"https://{text}"
+    return text
+
+
 def looks_like_entry(value: object) -> bool:
     starts = ("command", "builtin", *URL_KEYS)
     return isinstance(value, dict) and any(isinstance(value.get(key), str | list) for key in starts)

@@ -17,6 +17,7 @@ from doorsill.core.servers import (
     ServerStatus,
     SetRoots,
 )
+from doorsill.core.text import sentences
 from doorsill.engine.preferences import Preferences
 from doorsill.engine.server_approvals import Approvals, Entries
 from doorsill.servers.hub import Hub
@@ -139,7 +140,8 @@ class ServerDesk:
         try:
             self._entries, self.problem = self.file.read(), ""
         except ConfigError as error:
-            self.problem = str(error)
+            kept = "Meanwhile the last good version stays in force." if self._entries else ""
+            self.problem = sentences(str(error), kept)
 
     def _apply(self) -> None:
         if self._closed:

@@ -33,6 +33,7 @@ from doorsill.servers.pasting import lift_secrets, parse_pasted
 from doorsill.servers.presets import presets
 from doorsill.servers.recollection import DIGEST_LENGTH, key_prefixes
 from doorsill.servers.sandbox import private_home, remove_private_files
+from doorsill.servers.sign_in_files import KEY_NAME, token_folder
 from doorsill.servers.variables import at_home, map_texts, names_read, names_unset
 from doorsill.storage.chats import ChatStore
 from doorsill.storage.database import Database
@@ -176,8 +177,6 @@ class ServerEditor:
     async def _to_carry(self, old: str, raw: JsonObject, given: dict[str, str]) -> dict[str, str]:
         variables = _read_by(raw)
         if self._sign_ins(old, raw):
-            from doorsill.servers.oauth import KEY_NAME
-
             variables.append(KEY_NAME)
         kept = await self._kept(old, variables)
         entry, known = _parsed(raw), {**os.environ, **kept, **given}
@@ -200,8 +199,6 @@ class ServerEditor:
         _rename_in_chats(self._desk.database, old, new)
         self._front.emit(ServerRenamed(old, new))
         if tokens := self._sign_ins(old, raw):
-            from doorsill.servers.oauth import token_folder
-
             _move(tokens, token_folder(self._data, new))
         _move(private_home(self._data, old), private_home(self._data, new))
         for rule in self._rules.all():
@@ -223,8 +220,6 @@ class ServerEditor:
         """The folder of a server's tokens, if it has one."""
         if not ((entry := _parsed(raw)) and entry.url):
             return None
-        from doorsill.servers.oauth import token_folder  # It loads the SDK, which takes long.
-
         folder = token_folder(self._data, name)
         return folder if folder.exists() else None
 

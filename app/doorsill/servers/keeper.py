@@ -160,7 +160,8 @@ else:
         if not (pid := os.fork()):
             os.setpgid(0, 0)
             os.write(tell, b"%d" % os.getpid())
-            arm(tripwire)
+            with suppress(OSError):  # Not every imitation of Linux has this.
+                arm(tripwire)
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
             os.execv(command[0], command)

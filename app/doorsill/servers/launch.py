@@ -11,8 +11,9 @@ from pathlib import Path
 from doorsill.core.entries import as_written
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ServerEntry
+from doorsill.core.value_names import is_plain_name
 from doorsill.servers import commands, variables
-from doorsill.servers.literal_secrets import lift_secrets
+from doorsill.servers.literal_secrets import lift_secrets, secrets_within
 from doorsill.servers.owner import Owner
 
 # All that a child inherits. Anything else may be a secret, as our own API key is.
@@ -55,9 +56,12 @@ async def expand(server: str, entry: ServerEntry, owner: Owner) -> ServerEntry:
         value = os.environ.get(name)
         kept = None if value else await owner.secret(server, name)
         values[name] = kept or value
-        # A folder or user name from the environment would be masked in every result.
-        if secret := kept or (is_credential(name) and value):
-            owner.hold(secret)
+        # A folder or a user name must not be masked in every result.
+        if kept and (is_plain_name(name) or _is_place(kept)):
+            for secret in secrets_within(kept):
+                owner.hold(secret)
+        elif whole := kept or (is_credential(name) and value):
+            owner.hold(whole)
     expanded = variables.expand(entry, values.get)
     for name, value in (expanded.env | expanded.headers | expanded.oauth).items():
         if value.strip() and is_credential(name):
@@ -67,6 +71,11 @@ async def expand(server: str, entry: ServerEntry, owner: Owner) -> ServerEntry:
         for password in _URL_PASSWORD.findall(text):
             owner.hold(password)
     return expanded
+
+
+def _is_place(value: str) -> bool:
+    path = variables.at_home(value)
+    return os.path.isabs(path) and os.path.exists(path)  # noqa: PTH110, PTH117 (These never raise.)
 
 
 def child_environment(

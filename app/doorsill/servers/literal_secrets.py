@@ -8,16 +8,9 @@ from msgspec.structs import replace
 from doorsill.core.entries import URL_KEYS, as_written, describe, parse_entry
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import ServerEntry
-from doorsill.servers.variables import REFERENCE, secret_name, variable_name
+from doorsill.core.value_names import is_secret_name
+from doorsill.servers.variables import REFERENCE, secret_name
 
-_SECRET_NAME = re.compile(
-    r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|ACCESSKEY|CREDENTIAL|AUTHORIZATION|COOKIE)"
-    r"|(^|_)(KEY|PAT|PASS|PWD|AUTH|BEARER|JWT|DSN|SIG|SIGNATURE)(_|$)"
-)
-_ABOUT_A_SECRET = re.compile(
-    r"_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|TYPE|MODE|METHOD|NAME|LIMIT|ENABLED)$"
-    r"|TOKENS|TOKENIZER|^(NO|USE|SKIP|DISABLE|ENABLE)_"
-)
 _KNOWN_TOKEN = (
     r"\b(?:(?:sk|pk|rk|xox[a-z]|glpat|tvly)[-_]|gh[pousr]_|github_pat_|hf_|ntn_|AKIA|AIza|eyJ)"
     r"(?=[\w.-]{0,200}[A-Z0-9])[\w.-]{16,}"
@@ -78,15 +71,17 @@ def replace_secrets(entry: JsonObject, store: Store) -> JsonObject:
     return entry | changed
 
 
-def _is_secret_name(name: str) -> bool:
-    words = variable_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
-    return bool(_SECRET_NAME.search(words)) and not _ABOUT_A_SECRET.search(words)
+def secrets_within(text: str) -> list[str]:
+    """The passwords and keys in a text that is no secret as a whole, such as an address."""
+    found: list[str] = []
+    _inside("", text, lambda _, secret: found.append(secret))
+    return found
 
 
 def _argument(before: str, argument: str, store: Store) -> str:
     if pair := re.fullmatch(r"(?s)(--?[\w.-]+=)(?!--?[\w.-]+=)(.*)", argument):
         return pair[1] + _argument(pair[1][:-1], pair[2], store)
-    if re.fullmatch(r"--?[\w-]+", before) and _is_secret_name(before) and argument[:1] != "-":
+    if re.fullmatch(r"--?[\w-]+", before) and is_secret_name(before) and argument[:1] != "-":
         return str(_named(before, argument, store))
     if pair := re.fullmatch(r"(?s)([\w.-]+)(=|:(?!//) *)(.+)", argument):
         is_header = before in ("-H", "--header", "--headers") or pair[2] == ": "
@@ -101,7 +96,7 @@ def _named(name: str, value: object, store: Store) -> object:
     if not isinstance(value, str):
         return value
     harmless = re.fullmatch(r"(?i)|true|false|none|[01]|(~|\.\.?|[a-z]:)[/\\].*", value)
-    if harmless or not _is_secret_name(name) or REFERENCE.search(value):
+    if harmless or not is_secret_name(name) or REFERENCE.search(value):
         return _inside(name, value, store)
     return _whole(name, value, store)
 
@@ -114,7 +109,7 @@ def _whole(name: str, value: str, store: Store) -> str:
 def _inside(label: str, text: str, store: Store) -> str:
     def lifted(found: re.Match[str]) -> str:
         name, secret = found.groupdict().get("name"), found["secret"]
-        if REFERENCE.search(secret) or (name and not _is_secret_name(name)):
+        if REFERENCE.search(secret) or (name and not is_secret_name(name)):
             return found[0]
         if any(each.start() < found.end() <= each.end() for each in REFERENCE.finditer(text)):
             return found[0]  # a default, in ${NAME:-default}

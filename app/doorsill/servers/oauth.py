@@ -1,7 +1,6 @@
 """Signing in to a remote server, with tokens that are encrypted and belong to one entry."""
 
 import asyncio
-import hashlib
 import secrets
 import shutil
 from collections.abc import Callable, Sequence
@@ -16,9 +15,8 @@ from doorsill.core.servers import ServerEntry
 from doorsill.core.text import one_line
 from doorsill.servers.failures import NeedsSignIn, Unreachable
 from doorsill.servers.owner import Owner
+from doorsill.servers.sign_in_files import KEY_NAME, token_folder
 from doorsill.servers.web import has_key, web_client
-
-KEY_NAME = "DOORSILL_OAUTH_KEY"
 
 
 def account_for(server: str, expanded: ServerEntry, owner: Owner, data: Path) -> "Account | None":
@@ -27,10 +25,6 @@ def account_for(server: str, expanded: ServerEntry, owner: Owner, data: Path) ->
     if own_key or "authorization" in map(str.lower, expanded.headers):
         return None
     return Account(server, expanded, owner, token_folder(data, server))
-
-
-def token_folder(data: Path, server: str) -> Path:
-    return data / "sign-ins" / hashlib.sha256(server.encode()).hexdigest()[:32]
 
 
 class Account:

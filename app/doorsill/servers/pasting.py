@@ -6,15 +6,16 @@ import shlex
 from collections.abc import Mapping
 
 from doorsill.core.documents import parse_json, quoted, without_fences
-from doorsill.core.entries import split_command
+from doorsill.core.entries import split_command, with_scheme
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import ServerDraft
 from doorsill.core.text import visible
+from doorsill.core.value_names import variable_name
 from doorsill.servers.importing.drafts import make_draft
 from doorsill.servers.importing.files import import_document, parse_document, syntax_of
 from doorsill.servers.literal_secrets import lift_secrets, replace_secrets
-from doorsill.servers.variables import map_texts, variable_name
+from doorsill.servers.variables import map_texts
 
 __all__ = ["lift_secrets", "parse_pasted"]
 
@@ -102,11 +103,11 @@ def _from_command_line(text: str) -> JsonObject:
 def _target(words: list[str]) -> JsonObject:
     if not words:
         return {}
-    if not _URL.match(words[0]):
+    if not _URL.match(address := with_scheme(words[0])):
         return {"command": words}
     if words[1:]:
         raise ConfigError(f"{quoted(words[1])} follows the address. Paste the address alone.")
-    return {"url": words[0]}
+    return {"url": address}
 
 
 def _words(text: str) -> list[str]:
@@ -116,7 +117,7 @@ def _words(text: str) -> list[str]:
     lines = [line for line in lines if line and not line.startswith("#")]
     if any(not re.fullmatch(rf"(export +)?\w+=({_QUOTED}|\S*)", line) for line in lines[:-1]):
         raise ConfigError("This is more than one command. Paste only the one for the server.")
-    line = " ".join(lines)
+    line = with_scheme(" ".join(lines))
     if _URL.match(line):
         return line.split()
     bare = _FILL_IN.sub("", re.sub(_QUOTED, "", line))

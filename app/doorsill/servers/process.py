@@ -167,7 +167,7 @@ class Process(asyncio.SubprocessProtocol):
         system = runtimes.this_system(sys.platform)
         missing = (runtimes.how_to_install(n, system) for n in _MISSING.findall(" ".join(said)))
         advice = self._advice or next(filter(None, missing), "")
-        return "\n".join(filter(None, [f"The server ended with {how}{more}", *said, advice]))
+        return "\n".join(filter(None, [advice, f"The server ended with {how}{more}", *said]))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -213,8 +213,8 @@ class Process(asyncio.SubprocessProtocol):
 
     def _heard_stderr(self, line: bytes | Overlong) -> None:
         text = line.head if isinstance(line, Overlong) else line
-        # Stack frames would push out the message above them.
-        if not text.startswith(b"    at "):
+        # Node's stack frames and Python's underlining would push out the message.
+        if not text.startswith(b"    at ") and text.strip(b" ^~"):
             self._last_words.append(text)
         self._journal.write("stderr", text)
 

@@ -96,7 +96,6 @@ class Server:
             self._supervisor.stop()
             self.report("disabled")
         else:
-            self._started = time.monotonic()
             self._supervisor.start(self.entry)
 
     async def close(self) -> None:
@@ -207,7 +206,7 @@ class Server:
             catalog = self.catalog
         catalog = catalog or (state == "starting" and self.recollection.catalog()) or Catalog()
         entry, before, account = self.entry, self.status, self._supervisor.account
-        if state == "starting" != before.state:
+        if state == "starting":
             self._started = time.monotonic()
         live = self._session if state == "ready" else None
         self.status = ServerStatus(
@@ -268,8 +267,8 @@ class Server:
                     await self._changed.wait()
             except TimedOut:
                 raise NotConnected(
-                    f"{self.name} is taking much longer than usual to restart, so nothing was "
-                    "sent. Check its log, and try again once it is ready."
+                    f"{self.name} is taking much longer than usual to restart. Check its log, "
+                    "and try again once it is ready."
                 ) from None
 
     async def _use(self, act: Callable[["Session"], Awaitable[T]]) -> T:

@@ -12,6 +12,7 @@ from doorsill.servers import launch, limits, sandbox, watching
 from doorsill.servers.chores import Chores
 from doorsill.servers.commands import LoginShell
 from doorsill.servers.failures import (
+    ConnectionGone,
     KeyRefused,
     NeedsSignIn,
     ProbeFatal,
@@ -48,6 +49,7 @@ class Supervisor:
         self._turn = asyncio.Lock()
         self._stop_watching = asyncio.Event()
         self._was_ready = False
+        self._launches = 0
 
     def start(self, entry: ServerEntry) -> None:
         self.stop()
@@ -88,14 +90,16 @@ class Supervisor:
         # The process before this one has to be gone: it may hold a port or a lock.
         async with self._turn:
             patience, longest = limits.RECONNECT_SECONDS
+            stuck = False
             while True:
                 error = await self._run(server.entry or entry)
                 if asyncio.current_task() is not self._life:
                     return
-                stuck = isinstance(error, TimedOut) and self.start_took is not None
-                curable = stuck or (
-                    self._was_ready and not isinstance(error, ConfigError | KeyRefused)
-                )
+                stuck, was_stuck = isinstance(error, TimedOut), stuck
+                if stuck:
+                    curable = self.start_took is not None and not was_stuck
+                else:
+                    curable = self._was_ready and not isinstance(error, ConfigError | KeyRefused)
                 self.awaits_network = False
                 if isinstance(error, NeedsSignIn):
                     server.report("needs-auth", str(error))
@@ -106,6 +110,10 @@ class Supervisor:
                     await asyncio.sleep(limits.RESTART_PAUSES[self.setbacks - 1])
                     patience = limits.RECONNECT_SECONDS[0]
                     continue
+                if not stuck and self._may_have_met_a_leftover(error):
+                    server.report("starting", reason(error))
+                    await asyncio.sleep(limits.LEFTOVER_PAUSE)
+                    continue
                 server.report("failed", reason(error))
                 if not (entry.url and isinstance(error, Unreachable | Unanswered)):
                     return
@@ -113,9 +121,14 @@ class Supervisor:
                 await asyncio.sleep(patience)
                 patience = min(patience * 2, longest)
 
+    def _may_have_met_a_leftover(self, error: BaseException) -> bool:
+        exited = not self.url and isinstance(error, Unanswered | ConnectionGone)
+        return exited and self._launches == 1 and self._server.recollection.catalog() is not None
+
     async def _run(self, entry: ServerEntry) -> BaseException:
         """Live through one connection, and return what ended it."""
         server = self._server
+        self._launches += 1
         try:
             handshake_first = server.recollection.handshake_first()
             await server.owner.launching(server.name, entry)

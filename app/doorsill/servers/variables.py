@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from doorsill.core.entries import check_headers, check_url
 from doorsill.core.errors import ConfigError
 from doorsill.core.servers import ServerEntry
+from doorsill.core.value_names import variable_name
 
 REFERENCE = re.compile(
     r"""\$\{ (?: input:(?P<input>[^{}]+)
@@ -19,11 +20,6 @@ REFERENCE = re.compile(
 )
 # Editors define these themselves; they are not read from the environment.
 _PREDEFINED = {"userHome": "~", "pathSeparator": os.sep, "/": os.sep}
-
-
-def variable_name(words: str) -> str:
-    """`search-key` as `SEARCH_KEY`."""
-    return re.sub(r"[^A-Za-z0-9]+", "_", words).strip("_").upper() or "VALUE"
 
 
 def secret_name(label: str) -> str:

@@ -8,30 +8,37 @@ from helpers.engine import scripted
 from helpers.pages import unnamed_controls
 from helpers.servers import write_servers
 from helpers.window import wait_until
+from sample_servers.entries import unruly
 
 
 def entries(folder, count):
     return {f"s{n}": scripted(folder / "box") | {"disabled": True} for n in range(count)}
 
 
-def test_cards_are_made_as_they_are_scrolled_to_and_the_rest_are_imported_too(
-    window, home, tmp_path
-):
-    theirs = entries(tmp_path, 100)
+def test_cards_are_made_as_they_are_scrolled_to_and_none_is_imported_unseen(window, home, tmp_path):
+    theirs = entries(tmp_path, 30)
+    del theirs["s0"]["disabled"]
     (path := tmp_path / "theirs.json").write_text(json.dumps({"mcpServers": theirs}))
     dialog, added = window.open().main.show_servers().open_import(), []
     dialog.added.connect(added.append)
     dialog.read(str(path))
     wait_until(lambda: len(dialog.cards) == CARDS_AHEAD and dialog.go.isEnabled())
-    assert dialog.go.text() == "Import and start 100 servers"
-    bar = dialog.body.verticalScrollBar()
-    bar.setValue(bar.maximum())
-    wait_until(lambda: len(dialog.cards) == 2 * CARDS_AHEAD)
+    seen = set()
+
+    def at_the_end():
+        seen.update(card for card in dialog.cards if not card.visibleRegion().isEmpty())
+        if not (done := dialog.go.text() != "Show the rest"):
+            dialog.go.click()
+        return done
+
+    wait_until(at_the_end)
+    assert len(seen) == len(theirs)
+    assert not (home / "servers.json").exists()
     assert unnamed_controls(dialog) == []
     dialog.cards[-1].wanted.click()
     del theirs[dialog.cards[-1].draft.name]
-    window.click("Import and start 99 servers", dialog)
-    assert wait_until(lambda: added) == ["s99"]
+    window.click("Import 29 servers and start 1", dialog)
+    assert wait_until(lambda: added) == ["s28"]
     assert json.loads((home / "servers.json").read_text())["mcpServers"] == theirs
 
 
@@ -59,3 +66,18 @@ def test_only_the_row_of_a_server_that_changed_is_made_again(window, home, tmp_p
     wait_until(lambda: page.list.rows[3].detail == "Ready, 1 tool")
     assert window.main.sidebar.servers.rows[3].note == "1 tool"
     assert made == {"s3"}
+
+
+def test_a_failed_server_is_in_sight_in_the_sidebar_and_mends_are_on_the_page(
+    window, home, tmp_path
+):
+    write_servers(home, **entries(tmp_path, 5), odd=unruly("malformed"), bad={"command": "false"})
+    assert window.open().main.sidebar.servers.rows[0].key == "bad"
+    page = window.main.show_servers()
+    page.select("odd")
+    assert not page.detail.mends.isVisible()
+    page.detail.show_mends.click()
+    assert "Set aside scalar" in page.detail.mends.text()
+    page.select("s0")
+    assert not page.detail.mends.isVisible()
+    assert not page.detail.show_mends.isVisible()

@@ -15,7 +15,10 @@ from doorsill.desktop.forms.rows import Row, RowList, RowStock
 from doorsill.desktop.widgets import column
 
 _NOT_READY = {
-    "starting": ("Starting…", "Its {} appear once it answers. A first start may download it."),
+    "starting": (
+        "Starting…",
+        "Its {} appear once it answers. If that takes long, see its log.",
+    ),
     "failed": ("No {} while it is not running", "Fix the cause above, then press Retry."),
     "disabled": ("This server is disabled", "Enable it to see and use its {}."),
     "needs-auth": ("This server needs you to sign in", "Its {} appear once it accepts you."),

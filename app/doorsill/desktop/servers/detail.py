@@ -14,7 +14,7 @@ from doorsill.core.servers import (
 )
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.confirmation import ConfirmationDialog
-from doorsill.desktop.forms.parts import framed, open_dialog
+from doorsill.desktop.forms.parts import Callout, framed, open_dialog
 from doorsill.desktop.forms.text import TextBlock, spelled_name
 from doorsill.desktop.icons import icon
 from doorsill.desktop.servers.catalog import CatalogFeed
@@ -43,6 +43,10 @@ class ServerDetail(QWidget):
         self.summary = ElidedLabel(role="muted")
         self.target = TextBlock("Command or address", font=code_font(), most_lines=4)
         self.developing = label(_DEVELOPING, "warning")
+        self.mends = Callout(context.theme, most_lines=8)
+        self.show_mends = button("", self._follow_mends, "quiet")
+        self.show_mends.setCheckable(True)
+        self.show_mends.setToolTip("What Doorsill had to work around for this server")
         self.standing = Standing(context)
         self.standing.edit_requested.connect(self.open_edit)
         self.error = self.standing.error
@@ -69,11 +73,11 @@ class ServerDetail(QWidget):
         self.tabs.addTab(self.prompts, "Prompts")
         self.tabs.addTab(self.folders, "Folders")
 
-        words = (self.sign_out, self.restart, self.switch)
+        words = (self.show_mends, self.sign_out, self.restart, self.switch)
         actions = row(self.summary, *words, self.edit, self.show_log, self.remove, spacing=0)
         actions.setStretch(0, 1)
         target = framed("well", self.target, margin=8)
-        layout = column(actions, target, self.developing, self.standing, self.health)
+        layout = column(actions, target, self.developing, self.standing, self.mends, self.health)
         layout.addWidget(self.tabs, 1)
         self.setLayout(layout)
 
@@ -96,6 +100,7 @@ class ServerDetail(QWidget):
         self.summary.setText(" · ".join(filter(None, facts)))
         self.target.set_text(server.target or "This entry has no usable command or address.")
         self.standing.show_server(server)
+        self._follow_mends()
         self.developing.setVisible(server.developing)
         self.sign_out.setVisible(server.signed_in)
         self.restart.setText("Retry" if server.state == "failed" else "Restart")
@@ -131,6 +136,12 @@ class ServerDetail(QWidget):
     def _switched_off(self) -> bool:
         server = self._server
         return bool(server and server.state == "disabled" and not server.unapproved)
+
+    def _follow_mends(self) -> None:
+        mended = self._server.mended if self._server else ()
+        self.show_mends.setText(f"{len(mended)} mended")
+        self.show_mends.setVisible(bool(mended))
+        self.mends.say("\n".join(mended) if self.show_mends.isChecked() else "")
 
     def _send(self, command: Command[None]) -> None:
         self._context.engine.send(command)

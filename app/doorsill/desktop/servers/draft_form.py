@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
-from doorsill.core.entries import TYPE_KEYS, URL_KEYS, split_command
+from doorsill.core.entries import TYPE_KEYS, URL_KEYS, split_command, with_scheme
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import JsonObject
 from doorsill.core.servers import AddServer, ServerDraft
 from doorsill.core.text import as_text
+from doorsill.core.value_names import is_plain_name
 from doorsill.desktop.forms.form import FieldRow, SchemaForm
 from doorsill.desktop.forms.parts import Glyph, beside, framed
 from doorsill.desktop.forms.text import GrowingEdit, TextBlock
@@ -111,10 +112,14 @@ class DraftForm(QWidget):
         return AddServer(self.name.text().strip(), complete, secrets)
 
     @property
+    def _line(self) -> str:
+        return with_scheme(self.target.text().strip())
+
+    @property
     def _remote(self) -> bool:
         if self._unchanged:
             return any(key in self._draft.entry for key in URL_KEYS)
-        return bool(re.match(r"\s*\w+://", self.target.text()))
+        return bool(re.match(r"\w+://", self._line))
 
     @property
     def _unchanged(self) -> bool:
@@ -123,7 +128,7 @@ class DraftForm(QWidget):
     def _with_target(self, entry: JsonObject) -> JsonObject:
         if self._unchanged:
             return entry
-        line = self.target.text().strip()
+        line = self._line
         rest = {key: value for key, value in entry.items() if key not in _TARGET_KEYS}
         if self._remote:
             return {"url": line} | ({"type": "sse"} if entry.get("type") == "sse" else {}) | rest
@@ -150,7 +155,8 @@ def needs_schema(draft: ServerDraft, kept: Sequence[str] = ()) -> JsonObject:
 
     return {
         "properties": {
-            name: {"type": "string", "writeOnly": True, "title": words, "description": about(name)}
+            name: {"type": "string", "title": words, "description": about(name)}
+            | {"writeOnly": not is_plain_name(name)}
             for name, words in (draft.needs | {name: name for name in kept}).items()
         },
         # A pasted entry can be edited so that it no longer needs the value.

@@ -25,7 +25,7 @@ class Standing(QWidget):
         self._signing_in: dict[str, Pending] = {}
         self._refusal = ""
         self._lacks_values = False
-        self.error = Callout(context.theme, failure=True, most_lines=5)
+        self.error = Callout(context.theme, failure=True, most_lines=12)
         self.caution = Callout(context.theme, most_lines=3)
         self.sign_in = button("Sign in", self._sign_in, "primary")
         self.give_up = button("Cancel sign-in", self._give_up)

@@ -31,7 +31,7 @@ class Trial(QWidget):
         self.button.setToolTip("Run or contact it once, without saving anything")
         self.words = label()
         self.words.setMinimumWidth(1)
-        self.problem = Callout(context.theme, failure=True, most_lines=5)
+        self.problem = Callout(context.theme, failure=True, most_lines=9)
         self._glyph = Glyph(context.theme, "check", "accent")
         self._note = framed("well", beside(self._glyph, self.words))
         self.setLayout(column(self._note, self.problem))

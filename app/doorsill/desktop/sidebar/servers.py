@@ -43,7 +43,10 @@ class ServerList(QuietList):
     def _show_servers(self, event: ServersChanged) -> None:
         # Every server is listed again whenever one of them changes.
         self._known = {each: self._known.get(each) or _row(each) for each in event.servers}
-        self.show_rows(list(self._known.values()))
+        servers = list(self._known)
+        if len(servers) > MOST_ROWS:  # One that needs the user must not be out of sight.
+            servers.sort(key=lambda s: not (s.unapproved or s.state in ("failed", "needs-auth")))
+        self.show_rows([self._known[each] for each in servers])
         self._fit()
         self.setVisible(bool(self.rows))
 

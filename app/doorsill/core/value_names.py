@@ -1,0 +1,37 @@
+"""What the name of a variable, header or option says about its value."""
+
+import re
+
+_SECRET = re.compile(
+    r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|ACCESSKEY|CREDENTIAL|AUTHORIZATION|COOKIE)"
+    r"|(^|_)(KEY|PAT|PASS|PWD|AUTH|BEARER|JWT|DSN|SIG|SIGNATURE)(_|$)"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|TYPE|MODE|METHOD|NAME|LIMIT|ENABLED)$"
+    r"|TOKENS|TOKENIZER|^(NO|USE|SKIP|DISABLE|ENABLE)_"
+)
+_PLAIN = re.compile(
+    r"(^|_)(PATH|DIR|DIRECTORY|FOLDER|FILE|URL|HOST|HOSTNAME|DOMAIN|PORT|USER|USERNAME|EMAIL"
+    r"|REGION|PROJECT|WORKSPACE|ORG|ORGANIZATION)S?$|(^|_)PATH_TO_"
+)
+
+
+def variable_name(words: str) -> str:
+    """`search-key` as `SEARCH_KEY`."""
+    return re.sub(r"[^A-Za-z0-9]+", "_", words).strip("_").upper() or "VALUE"
+
+
+def is_secret_name(name: str) -> bool:
+    words = _words(name)
+    return bool(_SECRET.search(words)) and not _ABOUT_A_SECRET.search(words)
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether it names a place or a person. With most names, neither this nor the above holds."""
+    words = _words(name)
+    # Knowing a webhook's address is all that it takes to use it.
+    return bool(_PLAIN.search(words)) and not (_SECRET.search(words) or "HOOK" in words)
+
+
+def _words(name: str) -> str:
+    return variable_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
