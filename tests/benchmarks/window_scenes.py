@@ -129,14 +129,14 @@ def importing(window, timed, size):
     read = partial(dialog.read, sources.rows[0].key)
     timed("dialog: read the file", read, lambda: dialog.go.isVisible())
     timed("dialog: 8 pages down", pressing(window, dialog.body, *PAGES))
-    timed("dialog: untick one", dialog.cards[1].wanted.click)
     bar = dialog.body.verticalScrollBar()
 
     def at_the_end():
         bar.setValue(bar.maximum())
-        return dialog.go.text() != "Show the rest"
+        return len(dialog.cards) == size and dialog.go.text() != "Show the rest"
 
-    timed("dialog: scroll through all", at_the_end, at_the_end)
+    timed("dialog: read again, scroll through all", read, at_the_end)
+    timed("dialog: untick one", dialog.cards[1].wanted.click)
     wait_until(dialog.go.isEnabled)
 
     def imported():

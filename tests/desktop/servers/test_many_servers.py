@@ -1,8 +1,12 @@
 import json
 
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
+
 from doorsill.core.servers import EnableServer
 from doorsill.desktop.servers import page as servers_page
-from doorsill.desktop.servers.import_dialog import CARDS_AHEAD
+from doorsill.desktop.servers.import_dialog import CARDS_AHEAD, OfferCard
 from doorsill.desktop.sidebar import servers as server_list
 from helpers.engine import scripted
 from helpers.pages import unnamed_controls
@@ -81,3 +85,19 @@ def test_a_failed_server_is_in_sight_in_the_sidebar_and_mends_are_on_the_page(
     page.select("s0")
     assert not page.detail.mends.isVisible()
     assert not page.detail.show_mends.isVisible()
+
+
+def test_cards_that_are_left_are_deleted_in_portions(window, tmp_path):
+    theirs = entries(tmp_path, 3 * CARDS_AHEAD)
+    (path := tmp_path / "theirs.json").write_text(json.dumps({"mcpServers": theirs}))
+    dialog = window.open().main.show_servers().open_import()
+    dialog.read(str(path))
+    bar = dialog.body.verticalScrollBar()
+    for leave in (lambda: dialog.read(str(path)), dialog.close):
+        wait_until(lambda: bar.setValue(bar.maximum()) or len(dialog.cards) == len(theirs))
+        leave()
+        assert not dialog.go.isVisible()
+    assert (window.dialogs(), QApplication.activeModalWidget()) == ([], None)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert len(dialog.findChildren(OfferCard)) == 2 * CARDS_AHEAD
+    wait_until(lambda: not isValid(dialog))

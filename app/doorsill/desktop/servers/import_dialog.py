@@ -1,9 +1,11 @@
 """The Import dialog: pick another host's file, see all that it would start, and choose."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
+from doorsill.core.messages import Command, R
 from doorsill.core.rule_words import short_path
 from doorsill.core.server_setup import (
     FindImports,
@@ -76,14 +78,11 @@ class ImportDialog(ReviewDialog):
         self.find_sources()
 
     def find_sources(self) -> None:
-        self._begin("From the other programs on this computer", reading=False)
-        command = FindImports(every=True)
-        self._loading = self._context.engine.send(command, self._list, self._refuse, owner=self)
+        where = "From the other programs on this computer"
+        self._begin(where, FindImports(every=True), self._list)
 
     def read(self, path: str) -> None:
-        self._begin(spelled_name(short_path(path)), reading=True)
-        command = ReadImport(path)
-        self._loading = self._context.engine.send(command, self._review, self._refuse, owner=self)
+        self._begin(spelled_name(short_path(path)), ReadImport(path), self._review)
 
     def confirm(self) -> None:
         if not self._all_seen():
@@ -104,16 +103,20 @@ class ImportDialog(ReviewDialog):
             widget.setEnabled(False)
         self._context.engine.send(AddServers(tuple(servers)), added, self.fail, owner=self)
 
+    def done(self, result: int) -> None:
+        self.hide()
+        self._clear_away(partial(super().done, result))
+
     def fail(self, message: str) -> None:
         self.back.setEnabled(True)
         super().fail(message)
 
-    def _begin(self, subheading: str, *, reading: bool) -> None:
-        if self._loading:
-            self._loading.cancel()
-        self._dealing.stop()
-        self.cards, self._offers, self._pile, self.sources = [], [], None, None
-        self._scrolled_through = False
+    def _begin(self, subheading: str, command: Command[R], show: Callable[[R], None]) -> None:
+        def ask() -> None:
+            self._loading = self._context.engine.send(command, show, self._refuse, owner=self)
+
+        self._clear_away(ask)
+        reading = isinstance(command, ReadImport)
         self.subheading.setText(subheading)
         self.back.setVisible(reading)
         self.choose.setVisible(not reading)
@@ -169,6 +172,19 @@ class ImportDialog(ReviewDialog):
             card.wanted.toggled.connect(self._count)
             pile.add(card)
         self._count()
+
+    def _clear_away(self, then: Callable[[], None]) -> None:
+        def work() -> Iterator[None]:
+            if self._pile:
+                yield from self._pile.clear()
+            self._pile = None
+            then()
+
+        if self._loading:
+            self._loading.cancel()
+        self.cards, self._offers, self.sources = [], [], None
+        self._scrolled_through = False
+        self._dealing.begin(work())
 
     def _follow_scroll(self, position: int) -> None:
         bar = self.body.verticalScrollBar()
