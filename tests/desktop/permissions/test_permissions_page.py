@@ -6,11 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit
 
 from doorsill.core import forms
-from doorsill.core.rules import Condition, ListRules, Rule
+from doorsill.core.rules import Condition, ListRules, Rule, RulesChanged
 from doorsill.desktop.permissions.audit_tab import PAGE
 from doorsill.desktop.permissions.editor import RuleEditor
+from doorsill.desktop.permissions.rules_tab import SENT_PER_TURN
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
+from doorsill.storage.rules import RuleStore
 from helpers.claude_api import tool_use
 from helpers.engine import scripted
 from helpers.pages import unnamed_controls
@@ -147,3 +149,28 @@ def test_every_tools_arguments_are_suggested_by_name_alone(window, home, tmp_pat
     wait_until(lambda: box.count() > 1)
     assert list(map(box.itemText, range(box.count()))) == ["*", "a0", "path", "a1"]
     assert editor.rule() == rule
+
+
+def test_a_burst_of_changes_lists_the_rules_once(window, monkeypatch):
+    page = window.open().main.show_permissions().rules
+    wait_until(lambda: "Nothing is allowed" in page.empty.heading.text())
+    sent, send = [], window.engine.send
+    monkeypatch.setattr(window.engine, "send", lambda *a, **k: sent.append(a[0]) or send(*a, **k))
+    for _ in range(50):
+        window.engine._deliver(RulesChanged())
+    assert wait_until(lambda: sent) == [ListRules()]
+
+
+def test_many_rules_are_withdrawn_in_portions(window, home, monkeypatch):
+    with closing(Database(home / "doorsill.db")) as database, database.transaction():
+        for number in range(2 * SENT_PER_TURN + 1):
+            RuleStore(database).save(Rule(0, "deny", "box", f"t{number}"))
+    page = window.open().main.show_permissions().rules
+    wait_until(lambda: page.list.rows)
+    sent, send = [], window.engine.send
+    monkeypatch.setattr(window.engine, "send", lambda *a, **k: sent.append(a[0]) or send(*a, **k))
+    page.list.selectAll()
+    page.withdraw.click()
+    assert len(sent) == SENT_PER_TURN
+    wait_until(page.empty.isVisible)
+    assert window.request(ListRules()) == []

@@ -1,8 +1,10 @@
 """The stored rules, and ways to add, change and withdraw them."""
 
 import time
+from collections.abc import Iterator
 from datetime import datetime
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -16,10 +18,12 @@ from doorsill.desktop.forms.parts import EmptyState, boxed, framed, open_dialog
 from doorsill.desktop.forms.rows import Row, RowList, RowStock
 from doorsill.desktop.forms.text import TextBlock
 from doorsill.desktop.permissions.editor import RuleEditor
-from doorsill.desktop.widgets import button, column, label, row
+from doorsill.desktop.widgets import Turns, button, column, label, row
 
 # In the order in which they are listed: what forbids comes first.
 _ICONS = {"deny": "denied", "ask": "shield", "review": "search", "allow": "check", "flow": "link"}
+
+SENT_PER_TURN = 100
 
 
 class RulesTab(QWidget):
@@ -31,6 +35,10 @@ class RulesTab(QWidget):
         self._stock = RowStock(self)
         self._stock.filled.connect(self._show_rows)
         self._loading: Pending | None = None
+        # Withdrawing many rules brings an event for each.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._load)
+        self._withdrawing = Turns(self)
         self.filter = QLineEdit(placeholderText="Filter by tool, server, folder or chat")
         self.filter.setAccessibleName("Filter rules")
         self.filter.textChanged.connect(self._show_rows)
@@ -60,7 +68,7 @@ class RulesTab(QWidget):
         self.setLayout(layout)
         self._show_rows()
         self.empty.say("Loading…", "Your rules will be listed here in a moment.")
-        self._engine.on(RulesChanged, lambda _: self._load(), self)
+        self._engine.on(RulesChanged, lambda _: self._soon.start(), self)
         self._engine.on(CallChanged, self._note_use, self)
         self._engine.started.connect(self._load)
 
@@ -129,8 +137,14 @@ class RulesTab(QWidget):
                 open_dialog(RuleEditor(self._context, self, rule))
 
     def _withdraw(self) -> None:
-        for key in self.list.selected_keys():
+        self._withdrawing.finish()
+        self._withdrawing.begin(self._send_withdrawals(self.list.selected_keys()))
+
+    def _send_withdrawals(self, keys: list[str]) -> Iterator[None]:
+        for number, key in enumerate(keys, 1):
             self._engine.send(RemoveRule(int(key)))
+            if not number % SENT_PER_TURN:
+                yield
 
 
 def _scope(rule: Rule) -> str:
