@@ -1,9 +1,11 @@
 import pytest
-from PySide6.QtCore import QObject, Qt, QUrl, Slot
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices, QFont
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from doorsill.core.elicitation import FormAnswer, FormQuestion, LinkQuestion
+from doorsill.desktop.forms.pile import DELETED_PER_TURN
 
 PROPERTIES = {"name": {"type": "string"}, "guests": {"type": "integer", "default": 2}}
 FORM = FormQuestion(
@@ -92,3 +94,21 @@ async def test_an_ordinary_address_gets_no_warning(asker, url):
     await asker.ask(LinkQuestion("shop", "Pay", url))
     assert asker.dialog.warning.isHidden()
     assert asker.dialog.visit.isVisible()
+
+
+async def test_a_long_form_is_deleted_in_portions(asker):
+    schema = {"properties": {f"f{n}": {"type": "string"} for n in range(3 * DELETED_PER_TURN)}}
+    (task,) = await asker.ask(FormQuestion("box", "Fill this in", schema))
+    dialog = asker.dialog
+    await asker.until(lambda: len(dialog.form.rows) == 3 * DELETED_PER_TURN)
+    dialog.escape()
+    assert not dialog.isVisible()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert sum(map(isValid, dialog.form.rows.values())) == 2 * DELETED_PER_TURN
+    assert (await task).action == "cancel"
+
+    def is_gone():
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        return not isValid(dialog)
+
+    await asker.until(is_gone)

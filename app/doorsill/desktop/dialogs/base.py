@@ -1,6 +1,6 @@
 """What every question's dialog shares: its frame, and its guard against typing ahead."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QFrame, QLayout, QPushButto
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.forms.parts import Glyph, Scroller, beside, screen_room
+from doorsill.desktop.forms.pile import Pile
 from doorsill.desktop.forms.text import TextBlock
-from doorsill.desktop.widgets import ButtonRole, ElidedLabel, button, column, label, row
+from doorsill.desktop.widgets import ButtonRole, ElidedLabel, Turns, button, column, label, row
 
 Q = TypeVar("Q")
 
@@ -79,6 +80,19 @@ class QuestionDialog(QDialog, Generic[Q]):
         self._fit()
         if not self.isVisible():
             self._appear()
+
+    def put_away(self) -> None:
+        """Hide now, and be deleted soon."""
+
+        def clear() -> Iterator[None]:
+            for pile in shown:
+                yield from pile.clear()
+            self.deleteLater()
+
+        # Any other pile was discarded, and may be deleted between two turns.
+        shown = [pile for pile in self.findChildren(Pile) if pile.isVisibleTo(self)]
+        self.hide()
+        Turns(self).begin(clear())
 
     def sleep(self) -> None:
         """Start the wait afresh, because what would be agreed to has changed."""

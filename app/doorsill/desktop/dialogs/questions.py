@@ -149,8 +149,7 @@ class Questions(QObject):
         # in another program is not pulled out of it.
         in_use = QApplication.activeWindow() is not None
         self.dialog, self._shown, self._answered = None, None, 0
-        dialog.hide()
-        dialog.deleteLater()
+        dialog.put_away()
         if in_use and self._window.isVisible():
             (QApplication.activeModalWidget() or self._window).activateWindow()
 
