@@ -1,9 +1,11 @@
+import asyncio
+
 import pytest
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages import Confirmation
 from doorsill.core.server_setup import ReloadFiles, ReviewServer
-from doorsill.core.servers import AddServer, EnableServer, SetRoots
+from doorsill.core.servers import AddServer, AddServers, EnableServer, ServersChanged, SetRoots
 from helpers.engine import running_engine, scripted
 from helpers.servers import write_servers
 
@@ -91,3 +93,11 @@ async def test_a_folder_added_by_hand_to_a_sandbox_is_asked_about(engine, home, 
     assert standing(engine) == {"boxed": "held"}
     await engine.run(SetRoots("boxed", ("~",)))
     assert standing(engine) == {"boxed": "held"}
+
+
+async def test_many_servers_that_change_at_once_are_announced_once(engine):
+    entry = {"command": "unused", "disabled": True}
+    before = len(engine.person.seen(ServersChanged))
+    await engine.run(AddServers(tuple(AddServer(f"s{n}", entry) for n in range(50))))
+    await asyncio.sleep(0)
+    assert [len(event.servers) for event in engine.person.seen(ServersChanged)[before:]] == [50]

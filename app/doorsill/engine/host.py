@@ -68,7 +68,7 @@ class Host:
             journal=journal,
             sampler=Sampler(front, accounts, preferences, spending, audit, masker),
             limits=limits,
-            status_changed=lambda: self.servers.announce(),
+            status_changed=lambda: self.servers.announce_soon(),
         )
         self.hub = hub = Hub(owner, home.data)
         self.servers: ServerDesk = ServerDesk(

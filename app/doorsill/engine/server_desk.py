@@ -1,5 +1,6 @@
 """Keeping the running servers in step with servers.json."""
 
+import asyncio
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
 
@@ -47,6 +48,7 @@ class ServerDesk:
         self._masker = masker
         self._front = front
         self._announced: ServersChanged | None = None
+        self._due: asyncio.Handle | None = None
         self._entries: Entries = {}
         self._closed = False
         self.only: Collection[str] | None = None  # the servers that this engine runs; None: all
@@ -85,7 +87,14 @@ class ServerDesk:
     def statuses(self) -> tuple[ServerStatus, ...]:
         return tuple(self._completed(server.status) for server in self._hub.servers.values())
 
+    def announce_soon(self) -> None:
+        """Once for all the changes of one turn of the loop, since each event lists every server."""
+        self._due = self._due or asyncio.get_running_loop().call_soon(self.announce)
+
     def announce(self) -> None:
+        if self._due:
+            self._due.cancel()
+        self._due = None
         event = ServersChanged(self.statuses(), self.problem)
         if event != self._announced:
             self._announced = event
