@@ -11,6 +11,7 @@ from doorsill.desktop.transcript.find import FindBar
 from doorsill.desktop.transcript.passage import PassageRow
 from doorsill.desktop.transcript.rows import Card, Fold, Passage
 from doorsill.desktop.transcript.scroller import START, TOP
+from doorsill.desktop.widgets import Turns
 from helpers.claude_api import Failure, recording, recording_names, server_tool_use
 from helpers.window import WindowDriver, wait_until
 
@@ -62,6 +63,8 @@ def read_through(area, most_cards=4):
     ]:
         area.model.set_open(place, True)
     area.arrange()
+    for opening in area.findChildren(Turns):
+        opening.finish()
     said = []
     for place, content in list(area.walk(START, 1)):
         if place not in area.shown:

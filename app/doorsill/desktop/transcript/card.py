@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec.json import encode, format
 from PySide6.QtCore import QMargins
@@ -15,7 +15,7 @@ from doorsill.desktop.transcript import anthropic_calls
 from doorsill.desktop.transcript.line import Line, Look, Words
 from doorsill.desktop.transcript.row_widget import Host, RowWidget
 from doorsill.desktop.transcript.rows import Card, Content, Place
-from doorsill.desktop.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.widgets import STRETCH, Turns, button, column, label, row
 
 SHORT_DETAIL = 300
 _ICONS: dict[CallState, tuple[str, str]] = {
@@ -80,6 +80,7 @@ class CardRow(RowWidget):
         self.line = Line(self.theme, in_card=True)
         self.line.clicked.connect(lambda: self.act("toggle", not self.content.open))
         self._details: _Details | None = None
+        self._opening = Turns(self)
         self._box = column(self.line, spacing=0)
         frame = QFrame()
         frame.setProperty("role", "card")
@@ -88,13 +89,17 @@ class CardRow(RowWidget):
         outer.setContentsMargins(0, 3, 0, 3)
         self.setLayout(outer)
         self._show(content, renew=True)
+        self._opening.finish()
 
     def become(self, content: Content) -> bool:
         assert isinstance(content, Card)
         old, new = self.content.call, content.call
         # The files that code made arrive after its call has ended.
         changed = (old.id, old.state, old.pieces) != (new.id, new.state, new.pieces)
+        was_open = self.content.open
         self._show(content, renew=changed)
+        if was_open and changed:
+            self._opening.finish()  # or it would close for a moment
         return True
 
     def _show(self, card: Card, *, renew: bool) -> None:
@@ -103,25 +108,38 @@ class CardRow(RowWidget):
         if self._details and (renew or not card.open):
             if self.holds_focus:
                 self.line.setFocus()
+            self._opening.stop()
             self._details.hide()
             self._details.deleteLater()
             self._details = None
         if card.open and not self._details:
             self._details = _Details(self.host, card.call, lambda: self.act("rerun", card.call))
-            self._box.addWidget(self._details)
-            self._details.show()
+            self._opening.begin(self._open(self._details))
+
+    def _open(self, details: "_Details") -> Iterator[None]:
+        """All at once, this would take two frames."""
+        details.hide()
+        self._box.addWidget(details)
+        yield from details.build()
+        yield
+        details.show()
 
 
 class _Details(QWidget):
     def __init__(self, host: Host, call: Call, rerun: Callable[[], None]) -> None:
+        super().__init__()
+        self._context = host.context
+        self._call = call
+        self._rerun = rerun
+        self._answer: QWidget | None = None
+        self._box = column()
+        self.setLayout(self._box)
+
+    def build(self) -> Iterator[None]:
         from doorsill.desktop.results.arguments import ArgumentsView
         from doorsill.desktop.results.view import ResultView
 
-        super().__init__()
-        self._context = context = host.context
-        self._call = call
-        self._answer: QWidget | None = None
-        self._box = box = column()
+        context, call, box = self._context, self._call, self._box
         code, arguments = anthropic_calls.code_of(call)
         if arguments or not call.arguments:
             box.addWidget(ArgumentsView(context.theme, arguments))
@@ -133,9 +151,11 @@ class _Details(QWidget):
         if ended and call.detail:
             box.addWidget(self._detail())
         if call.pieces or call.state == "done":
+            yield
             box.addSpacing(4)
             box.addWidget(label(anthropic_calls.result_heading(call), "heading"))
             box.addWidget(ResultView(context, call.pieces))
+        yield
         buttons = []
         ours = not anthropic_calls.ran_at_anthropic(call)
         if ours and call.server != DOORSILL:
@@ -144,14 +164,13 @@ class _Details(QWidget):
                     button("Stop", lambda: context.engine.send(StopCall(call.id)), "danger")
                 )
             if ended:
-                buttons.append(button("Edit and run again", rerun, "quiet"))
+                buttons.append(button("Edit and run again", self._rerun, "quiet"))
             self._copy = button("Copy as a command", self._copy_command, "quiet")
             buttons.append(self._copy)
         if ours and ended:
             self._reveal = button("What Claude received", self._toggle_answer, "quiet")
             buttons.append(self._reveal)
         box.addLayout(row(*buttons, STRETCH, spacing=4))
-        self.setLayout(box)
 
     def _detail(self) -> QWidget:
         detail = self._call.detail

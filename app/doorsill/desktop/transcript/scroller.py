@@ -4,9 +4,11 @@ Its position is a row and that row's distance from the top, so nothing that happ
 the chat can move what the user is reading.
 """
 
+import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
+from math import inf
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent, QWheelEvent
@@ -15,17 +17,31 @@ from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 from doorsill.desktop.theme import COLUMN_WIDTH
 from doorsill.desktop.transcript.model import ChatModel
 from doorsill.desktop.transcript.row_widget import RowWidget
-from doorsill.desktop.transcript.rows import AFTER, BEFORE, Content, Key, Place, guess_height
+from doorsill.desktop.transcript.rows import (
+    AFTER,
+    BEFORE,
+    Content,
+    Key,
+    Place,
+    Rows,
+    guess_height,
+)
 
 MARGIN = 24
 TOP = 12
 STEP = 40
 FRAME_MS = 16
+# A scheduled frame lets the event loop run after this much work.
+SLICE_SECONDS = 0.003
 # So many of the last messages are sized on opening. The others count as their average.
 SAMPLE = 12
 KEPT_HEIGHTS = 200
 START = Place(0, (BEFORE - 2, 0))
 _Action = QAbstractSlider.SliderAction
+
+
+class _SliceOverError(Exception):
+    pass
 
 
 class Scroller(QAbstractScrollArea):
@@ -42,8 +58,12 @@ class Scroller(QAbstractScrollArea):
         self._heights: list[int] = []  # of each message
         self._measured: dict[int, dict[Key, int]] = {}
         self._arranging = False
-        self._frame = QTimer(self, singleShot=True, interval=FRAME_MS)
-        self._frame.timeout.connect(self.arrange)
+        self._frame = QTimer(self, singleShot=True)
+        self._frame.timeout.connect(self._work_on_frame)
+        self._slice_end = inf
+        # The rows of the frame in hand. It keeps to them, or a fast stream would never let it end.
+        self._in_hand: dict[int, Rows] = {}
+        self._shape = (0, 0)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.viewport().setAutoFillBackground(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -70,7 +90,7 @@ class Scroller(QAbstractScrollArea):
     def schedule(self) -> None:
         """Arrange within a frame, however often this is called until then."""
         if not self._frame.isActive():
-            self._frame.start()
+            self._frame.start(FRAME_MS)
 
     def scroll_by(self, pixels: int) -> None:
         if pixels:
@@ -84,33 +104,33 @@ class Scroller(QAbstractScrollArea):
         self.following = True
         self.arrange()
 
-    def walk(self, start: Place, step: int) -> Iterator[tuple[Place, Content]]:
+    def walk(
+        self, start: Place, step: int, known: dict[int, Rows] | None = None
+    ) -> Iterator[tuple[Place, Content]]:
         """The rows from `start` down, or with a step of -1 those above it, going up."""
+        known = {} if known is None else known
         if model := self.model:
             first = min(start.position, model.count - 1)
             for position in range(first, model.count if step > 0 else -1, step):
-                rows = list(model.rows(position).items())
+                if position not in known:
+                    known[position] = model.rows(position)
+                rows = list(known[position].items())
                 at = bisect_right(rows, False, key=lambda row: (position, row[0]) >= start)
                 for key, content in rows[at:] if step > 0 else reversed(rows[:at]):
                     yield Place(position, key), content
 
     def arrange(self) -> None:
-        self._frame.stop()
-        if self._arranging or not self.isVisible():
-            return
-        self._arranging = True
-        try:
-            self._place(self._fill())
-            self._update_bar()
-        finally:
-            self._arranging = False
-        self.arranged.emit()
+        if not self._arranging:
+            self._frame.stop()
+            self._in_hand = {}
+            self._arrange_by(inf)
+            self._in_hand = {}
 
     def showEvent(self, _: QShowEvent) -> None:
-        self.arrange()
+        self._come_into_view()
 
     def resizeEvent(self, _: QResizeEvent) -> None:
-        self.arrange()
+        self._come_into_view()
 
     def scrollContentsBy(self, _: int, __: int) -> None:
         if not self._arranging:
@@ -134,11 +154,47 @@ class Scroller(QAbstractScrollArea):
         width = max(120, min(COLUMN_WIDTH, self.width() - 2 * MARGIN))
         return (self.width() - width) // 2, width
 
+    def _follow_row(self) -> None:
+        if not self._in_hand:  # A frame in hand measures every row again anyway.
+            self.arrange()
+
+    def _come_into_view(self) -> None:
+        if self.model and self.model.length <= 1 and not self.shown:
+            self._frame.start(0)  # A chat that has just begun: this frame is full already.
+        else:
+            self.arrange()
+
+    def _work_on_frame(self) -> None:
+        """In a fast stream each frame has several new rows, too many for one turn of the loop."""
+        shape = (self.model.length, self.model.count) if self.model else (0, 0)
+        if shape != self._shape:  # Positions now mean other messages.
+            self._shape, self._in_hand = shape, {}
+        resumed = bool(self._in_hand)
+        try:
+            self._arrange_by(time.monotonic() + SLICE_SECONDS)
+        except _SliceOverError:
+            self._frame.start(0)
+            return
+        self._in_hand = {}
+        if resumed:
+            self.schedule()  # for what has come meanwhile
+
+    def _arrange_by(self, deadline: float) -> None:
+        if not self.isVisible():
+            return
+        self._arranging, self._slice_end = True, deadline
+        try:
+            self._place(self._fill())
+            self._update_bar()
+        finally:
+            self._arranging = False
+        self.arranged.emit()
+
     def _fill(self) -> list[tuple[Place, int, int]]:
         """Each row in sight with its top and height. Neither end of the chat leaves a gap."""
         room = self.viewport().height()
         start, top = (Place(AFTER, (0, 0)), room) if self.following else self.anchor
-        below, above = self.walk(start, 1), self.walk(start, -1)
+        below, above = (self.walk(start, step, self._in_hand) for step in (1, -1))
         rows: list[tuple[Place, int]] = []
         bottom, at_end = top, False
         for _ in range(2):  # closing a gap at one end uncovers more at the other
@@ -162,20 +218,27 @@ class Scroller(QAbstractScrollArea):
 
     def _measure(self, place: Place, content: Content) -> int:
         widget = self._made.get(place)
-        if widget and widget.content != content:
-            same_type = type(widget.content) is type(content)
-            if not (same_type and widget.become(content)):
-                self._drop(place)
-                widget = None
-        if not widget:
-            self._made[place] = widget = self._make(place, content)
-            widget.setParent(self.viewport())
-            widget.resize(self._column[1], widget.height_at(self._column[1]))
-            widget.show()
-            widget.resized.connect(self.arrange)
+        same_type = widget is not None and type(widget.content) is type(content)
+        is_stale = not widget or widget.content != content
+        if not widget or (is_stale and not (same_type and widget.become(content))):
+            widget = self._replace(place, content)
         height = widget.height_at(self._column[1])
         self._measured.setdefault(place.position, {})[place.key] = height
+        if is_stale and time.monotonic() > self._slice_end:
+            raise _SliceOverError
         return height
+
+    def _replace(self, place: Place, content: Content) -> RowWidget:
+        if place in self._made:
+            self._drop(place)
+        self._made[place] = widget = self._make(place, content)
+        widget.setParent(self.viewport())
+        x, width = self._column
+        height = widget.height_at(width)
+        widget.setGeometry(x, -height - 1, width, height)  # out of sight until it is placed
+        widget.show()
+        widget.resized.connect(self._follow_row)
+        return widget
 
     def _place(self, rows: list[tuple[Place, int, int]]) -> None:
         x, width = self._column
@@ -196,7 +259,7 @@ class Scroller(QAbstractScrollArea):
         self.shown.pop(place, None)
         if widget.holds_focus:
             self.setFocus()
-        widget.resized.disconnect(self.arrange)
+        widget.resized.disconnect(self._follow_row)
         widget.hide()
         widget.deleteLater()
 
