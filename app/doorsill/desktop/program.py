@@ -57,6 +57,8 @@ class Program(QObject):
             lambda: import_module("doorsill.desktop.transcript.view"),
             lambda: import_module("doorsill.desktop.composer.controls"),
             self.window.chat.load_transcript,
+            # PySide6 builds a class's enums when it is first named, and every page needs these.
+            lambda: import_module("PySide6.QtWidgets").QStyle,
             self._watch_the_desktop,
             self._open_files,
             self.built.emit,

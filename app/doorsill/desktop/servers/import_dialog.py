@@ -205,14 +205,18 @@ class ImportDialog(ReviewDialog):
         return placed and last.mapTo(view, last.rect().bottomLeft()).y() <= view.height()
 
     def _count(self) -> None:
+        if not self._all_seen():
+            self.go.setText("Show the rest")
+            self.go.setVisible(bool(self._offers))
+            return
         ticked = [card for card in self.cards if card.wanted.isChecked()]
         starting = sum(not card.draft.entry.get("disabled") for card in ticked)
-        servers, seen = counted(len(ticked), "server"), self._all_seen()
+        servers = counted(len(ticked), "server")
         words = f"Import {servers}" + (f" and start {starting}" if starting else "")
         if starting == len(ticked):
             words = f"Import and start {servers}"
-        self.go.setText(words if seen else "Show the rest")
-        self.go.setVisible(bool(ticked if seen else self._offers))
+        self.go.setText(words)
+        self.go.setVisible(bool(ticked))
 
 
 def _row(source: ImportSource) -> Row:

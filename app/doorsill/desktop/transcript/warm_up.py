@@ -15,7 +15,7 @@ PAUSE_MS = 16
 SLICE_SECONDS = 0.003
 COMMON_LANGUAGES = ("python", "bash", "javascript", "typescript")
 _MODULES = ("html.entities", "markdown_it", "pygments.lexer", "pygments.lexers")
-_CARD_MODULES = ("doorsill.desktop.results.arguments", "doorsill.desktop.results.view")
+_FOR_CALLS = ("results.arguments", "results.view", "forms.parts", "forms.form", "dialogs.consent")
 
 
 def _freeze() -> None:
@@ -31,7 +31,7 @@ def _steps() -> Iterator[object]:
     yield syntax.languages()
     for language in COMMON_LANGUAGES:
         yield from syntax.load_in_steps(language)
-    yield from map(import_module, _CARD_MODULES)
+    yield from (import_module(f"doorsill.desktop.{name}") for name in _FOR_CALLS)
     yield QFontMetrics(code_font()).horizontalAdvance("0")
     _freeze()
 
