@@ -1,23 +1,35 @@
 import json
+from unittest import mock
 
-from doorsill.core.outline import GLIMPSE, Branch, branches, value_text
+from doorsill.core import outline
+from doorsill.core.outline import GLIMPSE, Branch, Outline
 
 DATA = json.dumps({"name": "a\n" + "é" * 900, "rows": [[n] for n in range(10_001)]}).encode()
 
 
 def test_a_long_level_folds_into_ranges_of_ranges():
-    assert branches(DATA, (1,)) == [Branch((1,), (0, 10_000)), Branch((1,), (10_000, 10_001))]
-    assert branches(DATA, (1,), (0, 10_000))[-1] == Branch((1,), (9900, 10_000))
-    assert branches(DATA, (1,), (9900, 10_000))[-1] == Branch((1, 9999), glimpse="[9999]")
+    assert Outline(DATA).branches((1,)) == [
+        Branch((1,), (0, 10_000)),
+        Branch((1,), (10_000, 10_001)),
+    ]
+    assert Outline(DATA).branches((1,), (0, 10_000))[-1] == Branch((1,), (9900, 10_000))
+    assert Outline(DATA).branches((1,), (9900, 10_000))[-1] == Branch((1, 9999), glimpse="[9999]")
 
 
 def test_a_row_gets_a_glimpse_and_a_copy_gets_all():
-    name = branches(DATA)[0]
+    name = Outline(DATA).branches()[0]
     assert (name.key, len(name.glimpse), name.whole) == ("name", GLIMPSE, False)
-    assert value_text(DATA, name.path) == "a\n" + "é" * 900
-    assert value_text(DATA, (1, 5)) == "[5]"
+    assert Outline(DATA).value_text(name.path) == "a\n" + "é" * 900
+    assert Outline(DATA).value_text((1, 5)) == "[5]"
 
 
 def test_a_piece_that_is_gone_has_nothing():
-    assert branches(b"", (1, 2), (100, 200)) == []
-    assert value_text(b"", (1, 2)) == ""
+    assert Outline(b"").branches((1, 2), (100, 200)) == []
+    assert Outline(b"").value_text((1, 2)) == ""
+
+
+def test_opening_many_rows_parses_each_level_once():
+    tree = Outline(DATA)
+    with mock.patch.object(outline, "decode", wraps=outline.decode) as decode:
+        opened = [tree.branches(row.path) for row in tree.branches((1,), (0, 100))]
+    assert (opened[7], decode.call_count) == ([Branch((1, 7, 0), glimpse="7")], 102)

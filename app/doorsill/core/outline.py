@@ -41,41 +41,51 @@ class ReadBranch(Command[str], frozen=True):
     path: Path
 
 
-def branches(data: bytes, path: Path = (), span: Span | None = None) -> list[Branch]:
-    """Empty unless there is a readable array or object at `path`."""
-    keys, values = _level(_value(data, path))
-    start, stop = span if span and values else (0, len(values))
-    step = 1
-    while stop - start > step * GROUP:
-        step *= GROUP
-    if step > 1:
-        return [Branch(path, (at, min(at + step, stop))) for at in range(start, stop, step)]
-    return [
-        Branch(
-            (*path, at),
-            key=keys[at][:GLIMPSE] if keys else None,
-            glimpse=bytes(memoryview(value)[:GLIMPSE]).decode(errors="ignore"),
-            whole=len(value) <= GLIMPSE,
-        )
-        for at, value in enumerate(values[start:stop], start)
-    ]
+class Outline:
+    """A level is parsed once. Its values are views of the document, and not copies."""
 
+    def __init__(self, data: bytes) -> None:
+        self._whole = Raw(data)
+        self._levels: dict[Path, tuple[list[str], list[Raw]]] = {}
 
-def value_text(data: bytes, path: Path) -> str:
-    """A string without its quotes and escapes, and any other value as it is written."""
-    value = _value(data, path)
-    try:
-        return decode(value, type=str)
-    except _UNREADABLE:
-        return bytes(value).decode(errors="replace")
+    def branches(self, path: Path = (), span: Span | None = None) -> list[Branch]:
+        """Empty unless there is a readable array or object at `path`."""
+        keys, values = self._level_at(path)
+        start, stop = span if span and values else (0, len(values))
+        step = 1
+        while stop - start > step * GROUP:
+            step *= GROUP
+        if step > 1:
+            return [Branch(path, (at, min(at + step, stop))) for at in range(start, stop, step)]
+        return [
+            Branch(
+                (*path, at),
+                key=keys[at][:GLIMPSE] if keys else None,
+                glimpse=bytes(memoryview(value)[:GLIMPSE]).decode(errors="ignore"),
+                whole=len(value) <= GLIMPSE,
+            )
+            for at, value in enumerate(values[start:stop], start)
+        ]
 
+    def value_text(self, path: Path) -> str:
+        """A string without its quotes and escapes, and any other value as it is written."""
+        value = self._value(path)
+        try:
+            return decode(value, type=str)
+        except _UNREADABLE:
+            return bytes(value).decode(errors="replace")
 
-def _value(data: bytes, path: Path) -> Raw:
-    value = Raw(data)
-    for at in path:
-        values = _level(value)[1]
-        value = values[at] if at < len(values) else Raw()  # The piece may have been deleted.
-    return value
+    def _level_at(self, path: Path) -> tuple[list[str], list[Raw]]:
+        if path not in self._levels:
+            self._levels[path] = _level(self._value(path))
+        return self._levels[path]
+
+    def _value(self, path: Path) -> Raw:
+        value = self._whole
+        for depth, at in enumerate(path):
+            values = self._level_at(path[:depth])[1]
+            value = values[at] if at < len(values) else Raw()  # The piece may have been deleted.
+        return value
 
 
 def _level(value: Raw) -> tuple[list[str], list[Raw]]:

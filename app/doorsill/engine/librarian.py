@@ -1,5 +1,6 @@
 """The commands that rename, pin, delete and export chats, and that read their large results."""
 
+import asyncio
 from pathlib import Path
 
 from doorsill.core.chats import ChatChanged, StopTurn
@@ -7,7 +8,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.files import write_atomically
 from doorsill.core.library import ChatDeleted, DeleteChat, ExportChat, PinChat, RenameChat
 from doorsill.core.messages import handles
-from doorsill.core.outline import Branch, ListBranches, ReadBranch, branches, value_text
+from doorsill.core.outline import Branch, ListBranches, Outline, ReadBranch
 from doorsill.core.paths import Home
 from doorsill.core.rules import RulesChanged
 from doorsill.core.text import as_text, one_line, scrub
@@ -18,6 +19,7 @@ from doorsill.engine.workshop import Workshop
 from doorsill.storage.locks import take_lock
 
 LONGEST_TITLE = 200
+OUTLINE_SECONDS = 10  # for which a large result stays parsed
 
 
 class Librarian:
@@ -32,6 +34,7 @@ class Librarian:
         self._shop = shop
         self._conversations = conversations
         self._held = held
+        self._outlines: dict[int, Outline] = {}  # at most one
 
     @handles(RenameChat)
     async def rename(self, command: RenameChat) -> None:
@@ -55,6 +58,7 @@ class Librarian:
             shop.chats.delete(command.chat)
         finally:
             lock.release()
+        self._outlines.clear()  # A new piece may get the id of a deleted one.
         shop.front.emit(ChatDeleted(command.chat))
         shop.front.emit(RulesChanged())
         shop.database.erase_leftovers()
@@ -79,12 +83,17 @@ class Librarian:
 
     @handles(ListBranches)
     async def list_branches(self, command: ListBranches) -> list[Branch]:
-        data = self._shop.database.reader.piece_bytes(command.piece)
-        return branches(data, command.path, command.span)
+        return self._outline(command.piece).branches(command.path, command.span)
 
     @handles(ReadBranch)
     async def read_branch(self, command: ReadBranch) -> str:
-        return value_text(self._shop.database.reader.piece_bytes(command.piece), command.path)
+        return self._outline(command.piece).value_text(command.path)
+
+    def _outline(self, piece: int) -> Outline:
+        if piece not in self._outlines:
+            self._outlines = {piece: Outline(self._shop.database.reader.piece_bytes(piece))}
+            asyncio.get_running_loop().call_later(OUTLINE_SECONDS, self._outlines.clear)
+        return self._outlines[piece]
 
     def _announce(self, chat: str) -> None:
         self._shop.front.emit(ChatChanged(self._shop.chats.get(chat)))

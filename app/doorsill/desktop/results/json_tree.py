@@ -6,9 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from doorsill.core import outline
 from doorsill.core.calls import Piece
-from doorsill.core.outline import GLIMPSE, Branch, ListBranches, ReadBranch
+from doorsill.core.outline import GLIMPSE, Branch, ListBranches, Outline, ReadBranch
 from doorsill.core.text import counted, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.results.values import key_text
@@ -27,18 +26,18 @@ class JsonSource:
         self._piece = piece.id
         self._owner = owner
         self.small = piece.size <= PARSED_HERE
-        self._data = context.reader.piece_bytes(piece.id) if self.small else b""
+        self._outline = Outline(context.reader.piece_bytes(piece.id) if self.small else b"")
 
     def list_under(self, parent: Branch, done: Callable[[list[Branch]], object]) -> None:
         if self.small:
-            done(outline.branches(self._data, parent.path, parent.span))
+            done(self._outline.branches(parent.path, parent.span))
         else:
             command = ListBranches(self._piece, parent.path, parent.span)
             self._engine.send(command, done, owner=self._owner)
 
     def read(self, branch: Branch, done: Callable[[str], object]) -> None:
         if self.small:
-            done(outline.value_text(self._data, branch.path))
+            done(self._outline.value_text(branch.path))
         else:
             self._engine.send(ReadBranch(self._piece, branch.path), done, owner=self._owner)
 
