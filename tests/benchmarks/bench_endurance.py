@@ -1,6 +1,7 @@
 """Memory after 1,000 turns and 100 chats opened, and CPU when idle, in the real window."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ import psutil
 from benchmarks.setting import fresh_home, report
 from helpers.claude_api import text, thinking, tool_use
 from helpers.engine import results_in, scripted
+from helpers.programs import private_display
 from helpers.servers import write_servers
 
 GROWTH, IDLE_SHARE, IDLE_SECONDS = 1.3, 0.001, 30
@@ -27,6 +29,7 @@ def drive():
 
     from benchmarks.bench_frames import linger
     from doorsill.core.rules import Rule, SaveRule
+    from doorsill.desktop.caret import REST_MS
     from helpers.window import WindowDriver
 
     def pause():
@@ -52,12 +55,15 @@ def drive():
         for chat in chats:
             window.main.open_chat(chat)
             linger(0.05)  # Only a running event loop deletes the widgets that were let go.
-        window.editor.clearFocus()  # A blinking cursor is Qt's own timer.
+        window.editor.setFocus()
+        assert window.editor.hasFocus()
+        linger(REST_MS / 1000)  # for the cursor to stop blinking
         pause()
 
 
 def run():
-    with fresh_home() as (api, home):
+    with private_display() as display, fresh_home() as (api, home):
+        os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb")
         write_servers(home, box=scripted(home.parent / "box"))
 
         def reply(request):

@@ -119,7 +119,8 @@ async def large_input(*_):
         url = f"http://127.0.0.1:{server.server_port}"
         client, sdk = Client("key", url), AsyncAnthropic(api_key="key", base_url=url)
         ReadyMade.body = stream_of(400_000)
-        usual, baseline = min([await timed(ours()) for _ in range(3)]), await timed(theirs())
+        rounds = [(await timed(ours()), await timed(theirs())) for _ in range(3)]
+        usual, baseline = map(min, zip(*rounds, strict=True))
         ReadyMade.body = stream_of(4_000_000)
         growth = await timed(ours()) / usual
         await client.close()

@@ -73,10 +73,7 @@ def run():
         first, later, _ = times = measure(display, stuck=True)
         holds = first < PATIENCE_MS + LIMIT_MS and later < LIMIT_MS
         held.append(report("one server stuck in its start", words(*times), holds))
-        for what, size in (
-            ("3,000 tools", {"tools": 3000}),
-            ("2,000 messages", {"messages": 2000}),
-        ):
+        for what, size in LARGER.items():
             times = measure(display, **size)
             held.append(report(what, words(*times), times[1] < LINEAR * usual[1]))
     return all(held)

@@ -1,6 +1,7 @@
 import os
 import sys
 
+import psutil
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
@@ -9,12 +10,15 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from benchmarks.stored_chats import store_chats
 from doorsill.core.account import AccountChanged
+from doorsill.core.chats import WarmUp
+from doorsill.desktop import caret
 from doorsill.desktop.actions import ACTIONS
 from doorsill.desktop.menus import EDITING, LAYOUT
 from doorsill.desktop.state import Saved, WindowState
 from doorsill.desktop.theme import code_font
 from doorsill.desktop.transcript.controls import EditorRow
 from doorsill.desktop.transcript.scroller import START
+from helpers.desk import eventually, is_alive
 from helpers.window import WindowDriver, wait_until
 
 PAGE = 4096
@@ -199,3 +203,21 @@ def test_a_prompt_reaches_the_api_without_waiting_for_the_window_to_draw(window,
     api.wait_for_requests(1)  # blocks this thread, and with it the window
     window.wait_until_idle()
     assert window.said() == [("user", "Hello"), ("assistant", "Done.")]
+
+
+def test_an_engine_that_died_between_two_commands_is_restarted(window):
+    engine, failures = psutil.Process(window.open().engine.pid), []
+    engine.kill()
+    eventually(lambda: not is_alive(engine) and engine.num_threads() <= 1)  # The loop stands still.
+    for _ in range(2):
+        window.engine.send(WarmUp(), failed=failures.append)
+    wait_until(lambda: len(failures) == 2 and window.engine.pid not in (0, engine.pid))
+
+
+def test_the_cursor_stops_blinking_until_the_next_key(qapp, window, monkeypatch):
+    monkeypatch.setattr(caret, "REST_MS", 20)
+    usual = qapp.cursorFlashTime()
+    window.open().editor.setFocus()
+    wait_until(lambda: qapp.cursorFlashTime() == 0)
+    window.type("a")
+    assert qapp.cursorFlashTime() == usual > 0

@@ -221,8 +221,11 @@ def _write_now(process: "QProcess", data: bytes) -> None:
     """On Unix, QProcess would hold the bytes back until the window has finished drawing."""
     process.write(data)
     if sys.platform != "win32" and process.state() == process.ProcessState.Running:
-        # If the pipe is full the wait reads instead, and the sender expects no message just now.
+        # The wait may also read, or find the engine dead. The sender expects neither just now.
         with QSignalBlocker(process):
             process.waitForBytesWritten(0)
         if process.bytesAvailable():
             QTimer.singleShot(0, process, process.readyReadStandardOutput.emit)
+        if process.state() == process.ProcessState.NotRunning:
+            ending = (process.exitCode(), process.exitStatus())
+            QTimer.singleShot(0, process, lambda: process.finished.emit(*ending))

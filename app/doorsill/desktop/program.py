@@ -129,12 +129,14 @@ class Program(QObject):
     def _watch_the_desktop(self) -> None:
         from PySide6.QtCore import QFileSystemWatcher
 
+        from doorsill.desktop.caret import CaretRest
         from doorsill.desktop.dropping import BundleDrops
         from doorsill.desktop.servers.watcher import FileWatcher
 
         self._app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "doorsill.svg")))
         BundleDrops(self.window).dropped.connect(self.open_file)
         FileWatcher(self.context, self.window)
+        CaretRest(self._app, self.window.chat.composer.editor)
         if self._instance and self._instance.folder.is_dir():
             knocks = QFileSystemWatcher([str(self._instance.folder)], self)
             knocks.directoryChanged.connect(self._answer_knocks)

@@ -1,0 +1,21 @@
+"""A blinking cursor is all that would keep an idle window at work, so it stops after a while."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QTextEdit
+
+REST_MS = 10_000
+
+
+class CaretRest(QTimer):
+    def __init__(self, app: QApplication, editor: QTextEdit) -> None:
+        super().__init__(editor, singleShot=True, interval=REST_MS)
+        self._usual = usual = app.cursorFlashTime()
+        self.timeout.connect(lambda: app.setCursorFlashTime(0))
+        self.destroyed.connect(lambda: app.setCursorFlashTime(usual))
+        app.focusChanged.connect(self._wake)
+        editor.cursorPositionChanged.connect(self._wake)
+        self.start()
+
+    def _wake(self) -> None:
+        QApplication.setCursorFlashTime(self._usual)
+        self.start()
