@@ -6,6 +6,7 @@ from shiboken6 import isValid
 
 from doorsill.core.elicitation import FormAnswer, FormQuestion, LinkQuestion
 from doorsill.desktop.forms.pile import DELETED_PER_TURN
+from doorsill.desktop.widgets import Turns
 
 PROPERTIES = {"name": {"type": "string"}, "guests": {"type": "integer", "default": 2}}
 FORM = FormQuestion(
@@ -94,6 +95,18 @@ async def test_an_ordinary_address_gets_no_warning(asker, url):
     await asker.ask(LinkQuestion("shop", "Pay", url))
     assert asker.dialog.warning.isHidden()
     assert asker.dialog.visit.isVisible()
+
+
+async def test_a_form_that_is_closed_while_it_grows_stops_growing(asker):
+    schema = {"properties": {f"f{n}": {"type": "string"} for n in range(150)}}
+    (task,) = await asker.ask(FormQuestion("box", "Fill this in", schema))
+    dialog, rows = asker.dialog, asker.dialog.form.rows
+    await asker.until(lambda: len(rows) > 2 * DELETED_PER_TURN)
+    dialog.escape()
+    made, turns = len(rows), dialog.findChildren(Turns)
+    await task
+    await asker.until(lambda: not any(work.isActive() for work in turns if isValid(work)))
+    assert len(rows) == made < 150
 
 
 async def test_a_long_form_is_deleted_in_portions(asker):

@@ -226,3 +226,13 @@ def test_a_frame_of_many_rows_is_built_in_slices_and_ends_while_text_keeps_comin
     assert "Later 2." not in texts
     assert texts[:6] == ["Hello", *(f"Paragraph {number}." for number in range(5))]
     wait_until(lambda: f"Later {slices}." in [getattr(row, "text", "") for row in frames[-1]])
+
+
+def test_a_card_at_the_end_of_a_long_chat_opens_under_the_pointer(turn):
+    turn.add("assistant", "Words.\n\n" * 40, turn.call(result="line\n" * 30))
+    [card] = turn.rows(CardRow)
+    top, height = card.y(), card.height()
+    card.line.click()
+    wait_until(lambda: card.height() > height)
+    turn.settle()
+    assert card.y() == top

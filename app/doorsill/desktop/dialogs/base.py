@@ -92,6 +92,8 @@ class QuestionDialog(QDialog, Generic[Q]):
         # Any other pile was discarded, and may be deleted between two turns.
         shown = [pile for pile in self.findChildren(Pile) if pile.isVisibleTo(self)]
         self.hide()
+        for growing in self.findChildren(Turns):
+            growing.stop()
         Turns(self).begin(clear())
 
     def sleep(self) -> None:

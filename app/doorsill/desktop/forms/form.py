@@ -121,8 +121,9 @@ class SchemaForm(QWidget):
                 wrong.append(field_row)
         if wrong:
             wrong[0].input.widget.setFocus()
-            # The errors have yet to take their room in the layout.
-            QTimer.singleShot(0, wrong[0], lambda: _scroll_to(wrong[0]))
+            # The errors, and any rows that were just made, have yet to take their room.
+            for delay in (0, 50):
+                QTimer.singleShot(delay, wrong[0], lambda: _scroll_to(wrong[0]))
             return None
         return (values.get(_WHOLE.name) or {}) if self._whole else values
 

@@ -71,6 +71,7 @@ class ChatList(QuietList):
         """Pick the chat below (1) or above (-1) the open one."""
         if self._more and self._chats and self._chats[-1].id == self.chosen:
             self._read_a_page()
+            self._reading.finish()
         keys = [chat.id for chat in self._chats]
         place = keys.index(self.chosen) + by if self.chosen in keys else 0
         if 0 <= place < len(keys):

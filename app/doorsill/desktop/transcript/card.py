@@ -114,15 +114,17 @@ class CardRow(RowWidget):
             self._details = None
         if card.open and not self._details:
             self._details = _Details(self.host, card.call, lambda: self.act("rerun", card.call))
-            self._opening.begin(self._open(self._details))
+            self._opening.begin(self._open(self._details, clicked=not renew))
 
-    def _open(self, details: "_Details") -> Iterator[None]:
+    def _open(self, details: "_Details", *, clicked: bool) -> Iterator[None]:
         """All at once, this would take two frames."""
         details.hide()
         self._box.addWidget(details)
         yield from details.build()
         yield
         details.show()
+        if clicked:
+            self.act("stay")
 
 
 class _Details(QWidget):

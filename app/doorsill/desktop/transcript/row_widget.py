@@ -10,7 +10,17 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.transcript.rows import Content, Place
 
 Verb = Literal[
-    "toggle", "edit", "type", "save", "cancel", "regenerate", "version", "rerun", "action", "stop"
+    "toggle",
+    "stay",
+    "edit",
+    "type",
+    "save",
+    "cancel",
+    "regenerate",
+    "version",
+    "rerun",
+    "action",
+    "stop",
 ]
 
 

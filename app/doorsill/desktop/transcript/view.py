@@ -265,8 +265,9 @@ class Transcript(QWidget):
             signals[verb].emit(value)
         elif verb == "stop":
             self.stop_requested.emit()
-        elif verb == "toggle":
-            model.set_open(place, bool(value))
+        elif verb in ("toggle", "stay"):
+            if verb == "toggle":
+                model.set_open(place, bool(value))
             self.area.go_to(*self.area.anchor)  # what was clicked stays under the pointer
         elif prompt := model.message(model.turn_start(place.position)):
             if verb == "regenerate":
