@@ -53,6 +53,7 @@ LOADS = {
     "200 KB code block": lambda: streamed(code(), 32),
     "1,000-row table": lambda: streamed(table(), 8),
     "20 MB result": lambda: called("dump", megabytes=20),
+    "20 MB result, opened": lambda: called("dump", megabytes=20),
     "20 MB result, as a tree": lambda: called("dump", megabytes=20),
     "10,000 log lines a second": lambda: called("chatter", rate=10_000, seconds=3),
 }
@@ -138,12 +139,12 @@ def measure(load):
             messages = window.context.reader.messages(window.main.chat.id, 0, -1)
             assert messages[-1].turn_usage, messages[-1]
             assert all(call.state == "done" for message in messages for call in message.calls)
-            if "result" in load:
+            if "result," in load:
                 transcript = window.main.chat.load_transcript()
-                next(
-                    row for row in transcript.area.shown.values() if hasattr(row, "line")
-                ).line.click()
+                [card] = (row for row in transcript.area.shown.values() if hasattr(row, "line"))
+                card.line.click()
                 linger(0.2)
+                assert card.height() > 200
             if "tree" in load:
                 window.click("Tree")
                 wait_until(lambda: transcript.findChild(QTreeWidget))

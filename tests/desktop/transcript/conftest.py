@@ -14,6 +14,7 @@ from doorsill.desktop.engine_client import EngineClient
 from doorsill.desktop.theme import Theme
 from doorsill.desktop.transcript.passage import PassageRow
 from doorsill.desktop.transcript.view import Transcript
+from doorsill.desktop.widgets import Turns
 from doorsill.storage.calls import CallStore
 from doorsill.storage.chats import ChatStore
 from doorsill.storage.database import Database
@@ -64,6 +65,8 @@ class Stage:
     def settle(self):
         """Draw the frame that is due, without waiting for its time."""
         self.area.arrange()
+        for opening in self.area.findChildren(Turns):
+            opening.finish()
         for _ in range(3):
             self.app.processEvents()
 

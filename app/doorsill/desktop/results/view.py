@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QWidget
 
@@ -105,6 +105,10 @@ class _Text(QWidget):
         elif not self._tree:
             self._tree = JsonTree(self._context.theme, source, top)
             self._box.insertWidget(0, self._tree)
+            if not source.small:  # Making it and drawing it would take more than one frame.
+                self._tree.hide()
+                QTimer.singleShot(0, self, lambda: self._show(as_tree=True))
+                return
         self._show(as_tree=bool(top))
 
     def _show(self, *, as_tree: bool) -> None:

@@ -120,6 +120,7 @@ class CardRow(RowWidget):
         """All at once, this would take two frames."""
         details.hide()
         self._box.addWidget(details)
+        yield
         yield from details.build()
         yield
         details.show()
@@ -154,9 +155,11 @@ class _Details(QWidget):
             box.addWidget(self._detail())
         if call.pieces or call.state == "done":
             yield
+            result = ResultView(context, call.pieces)
+            yield
             box.addSpacing(4)
             box.addWidget(label(anthropic_calls.result_heading(call), "heading"))
-            box.addWidget(ResultView(context, call.pieces))
+            box.addWidget(result)
         yield
         buttons = []
         ours = not anthropic_calls.ran_at_anthropic(call)
