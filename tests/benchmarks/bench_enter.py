@@ -10,7 +10,7 @@ from contextlib import closing
 from statistics import median
 
 from benchmarks.bench_frames import desk
-from benchmarks.bench_scale import some_tools, store_messages
+from benchmarks.bench_scale import LINEAR, some_tools, store_messages
 from benchmarks.setting import report
 from doorsill.storage.reader import Reader
 from helpers.desk import Desk, eventually
@@ -19,7 +19,7 @@ from helpers.programs import need, private_display, running
 from helpers.servers import write_servers
 from sample_servers.entries import unruly
 
-SERVERS, TURNS, LIMIT_MS, PATIENCE_MS, LINEAR = 20, 15, 30, 1000, 12
+SERVERS, TURNS, LIMIT_MS, PATIENCE_MS = 20, 15, 30, 1000
 SETTLING_SECONDS, TYPING_SECONDS = 6, 0.4
 LARGER = {"3,000 tools": {"tools": 3000}, "2,000 messages": {"messages": 2000}}
 

@@ -193,7 +193,7 @@ def _with_options(
     if not parsed.cwd and any(map(_is_relative_file, (parsed.command, *parsed.args))):
         entry["cwd"] = str(Path.cwd())
     needs = make_draft(draft.name, entry, os.environ, draft.needs).needs
-    return msgspec.structs.replace(draft, entry=entry, needs=needs)
+    return replace(draft, entry=entry, needs=needs)
 
 
 def _is_relative_file(word: str) -> bool:

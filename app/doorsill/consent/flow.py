@@ -57,9 +57,9 @@ class _Written:
         """Where each run of bytes is first, and where last."""
         starts = range(len(self.data) - _RUN + 1)
         runs = [self.data[start : start + _RUN] for start in starts]
-        return dict(zip(runs[::-1], starts[::-1], strict=True)), dict(
-            zip(runs, starts, strict=True)
-        )
+        first = dict(zip(runs[::-1], starts[::-1], strict=True))
+        last = dict(zip(runs, starts, strict=True))
+        return first, last
 
 
 def crossings(

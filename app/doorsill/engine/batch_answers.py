@@ -35,10 +35,7 @@ def advanced(before: Answer, result: Result, traits: Traits) -> Answer:
     answer = Answer(text, reason, _fault(message, text), cost=cost)
     if reason != "pause_turn":
         return answer
-    paused = (
-        *before.paused,
-        replies.replayable(message.content, paused=message.stop_reason == "pause_turn"),
-    )
+    paused = (*before.paused, replies.replayable(message.content, paused=True))
     return replace(answer, paused=paused, container=message.container or before.container)
 
 

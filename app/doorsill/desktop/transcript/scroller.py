@@ -218,18 +218,19 @@ class Scroller(QAbstractScrollArea):
 
     def _measure(self, place: Place, content: Content) -> int:
         widget = self._made.get(place)
-        same_type = widget is not None and type(widget.content) is type(content)
         is_stale = not widget or widget.content != content
-        if not widget or (is_stale and not (same_type and widget.become(content))):
-            widget = self._replace(place, content)
+        if not widget or is_stale:
+            widget = self._renew(place, content)
         height = widget.height_at(self._column[1])
         self._measured.setdefault(place.position, {})[place.key] = height
         if is_stale and time.monotonic() > self._slice_end:
             raise _SliceOverError
         return height
 
-    def _replace(self, place: Place, content: Content) -> RowWidget:
-        if place in self._made:
+    def _renew(self, place: Place, content: Content) -> RowWidget:
+        if old := self._made.get(place):
+            if type(old.content) is type(content) and old.become(content):
+                return old
             self._drop(place)
         self._made[place] = widget = self._make(place, content)
         widget.setParent(self.viewport())
