@@ -250,7 +250,7 @@ def _with_value(entry: JsonObject, variable: str, value: str) -> JsonObject:
 def _rename_in_chats(database: Database, old: str, new: str) -> None:
     chats = ChatStore(database)
     with database.transaction():
-        for (chat,) in database.rows("SELECT id FROM chats"):
+        for (chat,) in database.rows("SELECT id FROM chats WHERE options != '{}'"):
             before = chats.options(chat)
             if (after := before.after_rename(old, new)) != before:
                 chats.set_options(chat, after)
