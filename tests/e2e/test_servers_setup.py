@@ -131,10 +131,16 @@ def test_servers_are_imported_and_a_bundle_is_installed_updated_and_removed(wind
     dialog.go.click()
     shows(page, "echo", "Ready")
 
-    dialog = page.open_bundle(pack_bundle(tmp_path, "2.0.0"))
+    window.click("Update and start", page.open_bundle(pack_bundle(tmp_path, "2.0.0")))
+    wait_until(lambda: [row.key for row in page.detail.tools.list.rows] == ["echo-2.0.0"])
+    wait_until(lambda: not window.dialogs())
+    updated = saved(home)["echo"]
+    assert (updated["args"][-2:], updated["env"]["SIZE"]) == (["/a b", "/c"], "5")
+
+    dialog = page.open_bundle(pack_bundle(tmp_path, "3.0.0"))
     wait_until(lambda: dialog.form.rows)["size"].input.widget.setText("")
     window.click("Update and start", dialog)
-    wait_until(lambda: [row.key for row in page.detail.tools.list.rows] == ["echo-2.0.0"])
+    wait_until(lambda: [row.key for row in page.detail.tools.list.rows] == ["echo-3.0.0"])
     wait_until(lambda: not window.dialogs())
     updated = saved(home)["echo"]
     assert (updated["args"][-2:], list(updated["env"])) == (["/a b", "/c"], ["KEY"])
