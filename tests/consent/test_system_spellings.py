@@ -109,6 +109,24 @@ def test_one_share_has_several_spellings(windows, path):
     assert windows.outcome("read_file", path=path) == "runs"
 
 
+@pytest.mark.parametrize(
+    ("folder", "start"),
+    [
+        (r"C:\shop", r"\\?\C:\shop"),
+        (r"C:\shop", "file:///C%3A/shop"),
+        (r"\\files\team", r"\\?\UNC\files\team"),
+    ],
+)
+def test_a_folders_grant_covers_the_spellings_that_programs_return(windows, folder, start):
+    slash = "/" if start.startswith("file:") else "\\"
+    windows.add("deny", "*/*", ("under", "*", "~/private"))
+    windows.take("read_file", path=rf"{folder}\a.txt")
+    assert not touches(windows, WINDOWS_OWN, path=f"{start}{slash}b.txt")
+    assert windows.outcome("read_file", path=f"{start}{slash}b.txt") == "runs"
+    assert windows.outcome("read_file", path=f"{start}{slash}.env") == "protected"
+    assert windows.outcome("read_file", path=f"{start}2{slash}b.txt") == "asks"
+
+
 def test_only_a_share_that_the_user_set_up_is_searched_for_keys(windows, looked_at):
     windows.add("allow", "files/*", ("under", "*", r"\\files\team"))
     assert windows.outcome("grep_files", path=r"\\files\team\a", pattern="x") == "protected"
@@ -127,6 +145,7 @@ def test_only_a_share_that_the_user_set_up_is_searched_for_keys(windows, looked_
         "c:/USERS",
         r"\\?\C:\Users",
         r"\\.\C:\Users",
+        "file:///c%3A/Users",
         r"\\localhost\Users",
         r"\\anns-pc.example\all\Users",
         r"\\any\c$\Users",

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from doorsill.consent.matching import CallSubject, file_path
+from doorsill.consent.windows_paths import without_long_prefix
 
 MAX_MATCHES = 2000
 
@@ -40,6 +41,8 @@ def locate(call: CallSubject, path: str, bases: Sequence[str]) -> tuple[str, ...
         path = file_path(path)
     elif re.match(r"[\s\"']", path):  # A server may trim these, and find an absolute path.
         return ()
+    elif call.disk.windows:
+        path = without_long_prefix(path)
     spellings = [f"{base}/{path}" for base in bases] if is_relative(path) else [path]
     places: list[str] = []
     for spelling in spellings:

@@ -210,9 +210,8 @@ def holds(condition: Condition, value: Any, call: CallSubject) -> bool | None:
 
 def file_path(uri: str) -> str:
     """The path in a file: URI. One with a host gives a string that never resolves."""
-    return unquote(
-        re.sub(r"(?i)^file:(//(localhost)?(?=/))?(/(?=[a-z]:))?", "", uri).replace("//", "\0", 1)
-    )
+    path = re.sub(r"(?i)^file:(//(localhost)?(?=/))?(/(?=[a-z](:|%3a)))?", "", uri)
+    return unquote(path.replace("//", "\0", 1))
 
 
 def lies_under(call: CallSubject, path: str, folder: str, resolved: str) -> bool | None:

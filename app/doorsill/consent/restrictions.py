@@ -15,6 +15,7 @@ from doorsill.consent.commands.effects import may_run, mentioned_words
 from doorsill.consent.locations import locate
 from doorsill.consent.matching import CallSubject, file_path, holds, lies_under
 from doorsill.consent.paths import MAX_PATH, host_of, is_above, is_under
+from doorsill.consent.windows_paths import without_long_prefix
 from doorsill.core.formats.forms import fields_of
 from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule
 
@@ -180,7 +181,7 @@ def _path_match(rule: Rule, condition: Condition, path: Any, call: CallSubject) 
             else RuleMatch.NO
         )
     # The server may expand a wildcard or a variable, to somewhere that we cannot see.
-    written = path.replace("\\", "/") if call.disk.windows else path
+    written = without_long_prefix(path).replace("\\", "/") if call.disk.windows else path
     is_clear = plain == written or path.lower().startswith(("file:", _NOTE_URI))
     return match if is_clear else max(match, RuleMatch.PERHAPS)
 
@@ -224,7 +225,7 @@ def plain_path(path: str) -> str:
     """The path as a lenient server takes it: unquoted, decoded, and cut at its first wildcard."""
     path = path.strip(" \t\r\n\"'")[: MAX_PATH + 1].removeprefix(_NOTE_URI)
     path = file_path(path) if path[:5].lower() == "file:" else unquote(path)
-    return re.split(r"[*{]", path.replace("\\", "/"))[0]
+    return re.split(r"[*{]", without_long_prefix(path).replace("\\", "/"))[0]
 
 
 def is_rooted(path: str) -> bool:

@@ -18,9 +18,14 @@ _WSL = re.compile(r"(?i)^\\\\wsl(\$|\.localhost)\\[^\\]+")
 _MOUNTED_DRIVE = re.compile(r"(?i)(/mnt|/cygdrive|/host_mnt|/run/desktop/mnt/host)?/([a-z])(/.*|$)")
 
 
+def without_long_prefix(path: str) -> str:
+    """Rust and Node.js write real paths with this prefix, whose "?" is no wildcard."""
+    return _LONG_PREFIX.sub("", path)
+
+
 def normalised(path: str) -> str | None:
     """The path with "." and ".." worked out, or None if it is relative or may be read two ways."""
-    path = _LONG_PREFIX.sub("", path)
+    path = without_long_prefix(path)
     has_drive = re.match(r"[a-zA-Z]:[/\\]", path)
     if _UNCLEAR.search(path[2:] if has_drive else path):
         return None
