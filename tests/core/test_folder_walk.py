@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from doorsill.core.folder_walk import walk
+from helpers.systems import junctions
 
 
 @pytest.mark.parametrize("start", ["", "src"])
@@ -28,3 +29,14 @@ def test_a_link_is_listed_and_not_followed(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     found = {entry.name for entry in walk(str(tmp_path), skip_ignored=False)}
     assert found == {".gitignore", "loop"}
+
+
+@pytest.mark.parametrize(("enter", "names"), [(False, ["out"]), (True, ["out", "pay.csv"])])
+def test_a_junction_is_followed_only_on_request(tmp_path, enter, names):
+    for folder in ("shop", "private"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "private/pay.csv").touch()
+    with junctions() as make_junction:
+        make_junction(tmp_path / "private", tmp_path / "shop/out")
+        entries = walk(str(tmp_path / "shop"), skip_ignored=False, enter_junctions=enter)
+        assert [entry.name for entry in entries] == names

@@ -68,7 +68,12 @@ def _check(spelling: str, access: Access, place: str) -> list[WhyAsked]:
 
 
 def _below(folder: str, use: PathUse, destinations: Sequence[str]) -> Iterator[WhyAsked]:
-    entries = walk(folder, skip_ignored=use.depth == "unignored", matters=may_end_a_protected_path)
+    entries = walk(
+        folder,
+        skip_ignored=use.depth == "unignored",
+        matters=may_end_a_protected_path,
+        enter_junctions=True,  # Many programs take a junction for a plain folder.
+    )
     for entry in islice(entries, MAX_ENTRIES):
         if not may_end_a_protected_path(entry.name):
             continue

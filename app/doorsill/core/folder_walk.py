@@ -4,6 +4,8 @@ Git itself is not run, since a repository's configuration can make it run anythi
 """
 
 import os
+import stat
+import sys
 from collections.abc import Callable, Container, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -23,6 +25,13 @@ _IgnoreFiles = tuple[_IgnoreFile, ...]
 IgnoreCache = dict[_IgnoreFiles, dict[str, bool]]
 
 
+def is_link(status: os.stat_result) -> bool:
+    """Whether this result of `lstat` is a link's. A Windows junction has the mode of a folder."""
+    return stat.S_ISLNK(status.st_mode) or (
+        sys.platform == "win32" and status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    )
+
+
 def walk(
     folder: str,
     *,
@@ -31,6 +40,7 @@ def walk(
     cache: IgnoreCache | None = None,
     matters: Callable[[str], bool] = lambda _: True,
     leave_out: Container[str] = (),
+    enter_junctions: bool = False,
 ) -> Iterator[os.DirEntry[str]]:
     """Every file, link and folder below `folder`, each folder before its content.
 
@@ -39,6 +49,7 @@ def walk(
     A file whose name fails `matters` is listed without that costly test.
     A file or folder whose name is in `leave_out` counts as absent.
     """
+    meets_junctions = sys.platform == "win32" and not enter_junctions
     pending = [(folder, _ignore_files_above(Path(folder)) if skip_ignored else ())]
     while pending:
         current, ignore_files = pending.pop()
@@ -60,7 +71,8 @@ def walk(
                 ignored = answers[path]
             if not ignored:
                 yield entry
-                if is_folder and not is_git:
+                is_junction = meets_junctions and is_link(entry.stat(follow_symlinks=False))
+                if is_folder and not is_git and not is_junction:
                     pending.append((entry.path, ignore_files))
             elif skipped is not None:
                 skipped.append(entry.path)

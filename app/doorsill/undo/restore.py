@@ -13,7 +13,7 @@ from doorsill.core.messages.changes import FileState, NotUndone, SkippedFile
 from doorsill.storage.changes import ChangeRecord
 from doorsill.undo.copies import CopyStore
 from doorsill.undo.history import NetChange, shown_path
-from doorsill.undo.scanner import Scanner, leads_elsewhere
+from doorsill.undo.scanner import Scanner, leads_elsewhere, names_a_link
 
 _NEW_FOLDER = FileState("folder", 0o755)
 
@@ -115,7 +115,7 @@ def carry_out(
 
     def make_folder(step: ChangeRecord) -> None:
         path = Path(step.path)
-        if is_due(step) and (path.is_symlink() or not path.is_dir()):
+        if is_due(step) and (names_a_link(step.path) or not path.is_dir()):
             path.unlink(missing_ok=True)
             path.mkdir(mode=0o700)
 
@@ -172,7 +172,7 @@ def _is_same_entry(path: str, other: str) -> bool:
 
 def _allow_removal(path: Path) -> None:
     """Windows neither deletes nor replaces a file that is marked read-only."""
-    if os.name == "nt" and path.exists() and not path.is_symlink():
+    if os.name == "nt" and path.exists() and not names_a_link(str(path)):
         path.chmod(stat.S_IWRITE)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doorsill.consent.paths import MAX_PATH
-from doorsill.core.folder_walk import IgnoreCache, walk
+from doorsill.core.folder_walk import IgnoreCache, is_link, walk
 from doorsill.core.messages.changes import FileState, NoCopy
 from doorsill.storage.changes import ChangeRecord
 from doorsill.undo.copies import CopyStore
@@ -140,7 +140,7 @@ class Scanner:
     def _list(self, target: Target, ignored: list[str]) -> dict[str, os.stat_result]:
         statuses = _statuses([target.path])
         top = statuses.get(target.path)
-        if top and stat.S_ISDIR(top.st_mode) and Path(target.path).name != ".git":
+        if top and _is_folder(top) and Path(target.path).name != ".git":
             entries = walk(
                 target.path,
                 skip_ignored=target.skip_ignored,
@@ -189,18 +189,18 @@ class Scanner:
         # This stays the same through a move, which can therefore be undone without a copy.
         identity = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
         refusal = self._no_copy(path, status) or refusal
-        if stat.S_ISDIR(status.st_mode):
+        if _is_folder(status):
             if refusal == "git":
                 return FileState("folder", mode, str(status.st_ino), "git")
             return FileState("folder", mode)
-        is_link = stat.S_ISLNK(status.st_mode)
-        if not is_link and not stat.S_ISREG(status.st_mode):
+        linked = is_link(status)
+        if not linked and not stat.S_ISREG(status.st_mode):
             return None
         data = b""
         try:
             if not refusal:
                 # `Path.readlink` would tidy the target's spelling.
-                read = os.readlink if is_link else _read_file
+                read = os.readlink if linked else _read_file
                 data = os.fsencode(read(path))
         except FileNotFoundError:
             return None
@@ -209,7 +209,7 @@ class Scanner:
         if refusal or self._holds_secret(data):
             return FileState("file", mode, identity, refusal or "secret")
         name = self._copies.add(data)
-        return FileState("link", 0, name) if is_link else FileState("file", mode, name)
+        return FileState("link", 0, name) if linked else FileState("file", mode, name)
 
     def _no_copy(self, path: str, status: os.stat_result) -> NoCopy | None:
         """The reasons that show without reading the file."""
@@ -235,6 +235,14 @@ def leads_elsewhere(path: str) -> bool:
     return os.path.normcase(os.path.realpath(parent)) != os.path.normcase(parent)
 
 
+def names_a_link(path: str) -> bool:
+    return any(map(is_link, _statuses([str(Path(path))]).values()))
+
+
+def _is_folder(status: os.stat_result) -> bool:
+    return stat.S_ISDIR(status.st_mode) and not is_link(status)
+
+
 def _resolved(target: Target) -> list[Target]:
     """The name itself, where a link of that name leads, and the first missing folder above it."""
     path = Path(target.path)
@@ -242,7 +250,7 @@ def _resolved(target: Target) -> list[Target]:
     while not os.path.lexists(real.parent) and real != real.parent:
         real = real.parent
     found = [real]
-    if os.path.islink(path):  # noqa: PTH114  (`Path` raises for a name that is too long)
+    if names_a_link(target.path):
         found.append(Path(os.path.realpath(path.parent), path.name))
     return [target._replace(path=str(item)) for item in found]
 

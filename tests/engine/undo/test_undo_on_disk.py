@@ -23,7 +23,7 @@ from doorsill.undo import copies, scanner
 from doorsill.undo.history import text_diff
 from doorsill.undo.pending import CallPlace
 from doorsill.undo.scanner import Target
-from helpers.systems import WINDOWS
+from helpers.systems import WINDOWS, junctions
 
 
 class Silent:
@@ -140,6 +140,18 @@ async def test_undo_holds_where_case_is_ignored_and_files_are_read_only(empty, c
     assert (empty.tree(), result.skipped) == (before, ())
     await empty.commands.revert(RevertUndo("c", result.id))
     assert empty.tree() == after
+
+
+async def test_nothing_behind_a_junction_is_copied_or_listed(empty, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "pay.csv").write_text("private")
+    with junctions() as make_junction:
+        async with empty.recording():
+            make_junction(outside, empty.folder / "out")
+        assert list(await empty.listed()) == ["out"]
+        assert b"private" not in empty.copies()
+        assert (await empty.undo()).skipped == ()
+    assert (empty.tree(), (outside / "pay.csv").read_text()) == ({}, "private")
 
 
 async def test_every_kind_of_change_is_listed_undone_and_redone(work):
