@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import tomllib
 from pathlib import Path
 
 from doorsill import __version__
@@ -13,27 +14,7 @@ from installers.tools import CACHE, DIST, PACKAGING, BuildError, fresh, run, say
 IDENTIFIER = "app.doorsill.Doorsill"
 _AD_HOC = "codesign --force --sign -"
 # macOS asks in Doorsill's name for what its servers do, and refuses where a text is missing.
-_USAGES = {
-    "AppleEvents": "A server that you added wants to control this app.",
-    "LocalNetwork": "Doorsill connects to the servers that you added.",
-    "Calendars": "A server that you added wants to use your calendars.",
-    "CalendarsFullAccess": "A server that you added wants to read and change your calendars.",
-    "CalendarsWriteOnlyAccess": "A server that you added wants to add events to your calendars.",
-    "Reminders": "A server that you added wants to use your reminders.",
-    "RemindersFullAccess": "A server that you added wants to read and change your reminders.",
-    "Contacts": "A server that you added wants to use your contacts.",
-    "PhotoLibrary": "A server that you added wants to use your photos.",
-    **dict.fromkeys(
-        (
-            "DocumentsFolder",
-            "DesktopFolder",
-            "DownloadsFolder",
-            "RemovableVolumes",
-            "NetworkVolumes",
-        ),
-        "Doorsill and the servers that you added work with your files here.",
-    ),
-}
+_USAGES = tomllib.loads((PACKAGING / "macos/usages.toml").read_text(encoding="utf-8"))
 _BUNDLE_TYPE = "app.doorsill.mcpb"
 INFO = {
     "CFBundleName": "Doorsill",
@@ -41,6 +22,9 @@ INFO = {
     "CFBundleIdentifier": IDENTIFIER,
     "CFBundleExecutable": "Doorsill",
     "CFBundleIconFile": "doorsill.icns",
+    # The system's own dialogs and menu items use only the languages that a bundle declares.
+    "CFBundleDevelopmentRegion": "en",
+    "CFBundleLocalizations": list(_USAGES),
     "CFBundlePackageType": "APPL",
     "CFBundleInfoDictionaryVersion": "6.0",
     "CFBundleShortVersionString": __version__,
@@ -50,7 +34,7 @@ INFO = {
     "LSRequiresNativeExecution": True,
     "NSHighResolutionCapable": True,
     "NSPrincipalClass": "NSApplication",
-    **{f"NS{name}UsageDescription": text for name, text in _USAGES.items()},
+    **_USAGES["en"],
     "CFBundleDocumentTypes": [
         {
             "CFBundleTypeName": "MCP bundle",
@@ -111,6 +95,9 @@ def finish_bundle(contents: Path) -> None:
     (contents / "MacOS/python._pth").symlink_to("../Resources/python._pth")
     icons.write_icns(contents / "Resources/doorsill.icns")
     (contents / "Info.plist").write_bytes(plistlib.dumps(INFO))
+    for language, texts in _USAGES.items():
+        (folder := contents / f"Resources/{language}.lproj").mkdir()
+        (folder / "InfoPlist.strings").write_bytes(plistlib.dumps(texts, fmt=plistlib.FMT_BINARY))
     write(contents / "PkgInfo", "APPL????")
 
 

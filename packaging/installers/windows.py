@@ -24,6 +24,9 @@ from installers.tools import (
 MINGW = "" if HOST is WINDOWS else "x86_64-w64-mingw32-"
 # Of Windows' 260 characters, this leaves 79 for the install folder: a user name of 38.
 LONGEST_PATH = 180
+# NSIS's own release has only 32-bit installers, which a 64-bit wine cannot run.
+_NSIS_TARGET = "x86-unicode" if HOST is WINDOWS else "amd64-unicode"
+_NSIS_PLUGINS = ("System.dll", "nsDialogs.dll", "nsExec.dll")
 _LIBRARY = f"python{PYTHON.replace('.', '')}"
 
 
@@ -45,16 +48,17 @@ def build(options: Options) -> list[Path]:
         "OUTPUT": path,
         "LIBRARY": f"{_LIBRARY}.dll",
         "KIBIBYTES": sum(file.stat().st_size for file in files_in(app)) // 1024,
-        # NSIS's own release has only 32-bit installers, which a 64-bit wine cannot run.
-        "TARGET": "x86-unicode" if HOST is WINDOWS else "amd64-unicode",
+        "TARGET": _NSIS_TARGET,
     }
     if options.sign_command:
         # Smart App Control checks every library that is loaded, and not only the launchers.
-        signing.sign(options.sign_command, binaries.binaries_in(app))
-        values["SIGN"] = options.sign_command
+        plugins = _copy_plugins(work / "plugins")
+        signing.sign(options.sign_command, [*binaries.binaries_in(app), *files_in(plugins)])
+        values |= {"SIGN": options.sign_command, "PLUGINS": plugins}
     say("Packing the installer")
     defines = [f"-D{name}={value}" for name, value in values.items()]
-    run("makensis", "-V2", "-WX", *defines, PACKAGING / "windows/doorsill.nsi")
+    script = PACKAGING / "windows/doorsill.nsi"
+    run("makensis", "-V2", "-WX", "-INPUTCHARSET", "UTF8", *defines, script)
     return [path]
 
 
@@ -75,6 +79,15 @@ def fit_lengths(app: Path) -> None:
                 "it for a user with a long name. Leave it out, or shorten the folders above it."
             )
         path.unlink()
+
+
+def _copy_plugins(folder: Path) -> Path:
+    """The installer unpacks and loads these libraries of NSIS, which come unsigned."""
+    (nsis,) = re.findall(r"\bNSISDIR=([^,\n]+)", run("makensis", "-HDRINFO"))
+    folder.mkdir()
+    for name in _NSIS_PLUGINS:
+        shutil.copyfile(Path(nsis, "Plugins", _NSIS_TARGET, name), folder / name)
+    return folder
 
 
 def _build_launchers(work: Path, app: Path) -> None:

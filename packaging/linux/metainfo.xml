@@ -3,6 +3,7 @@
   <id>app.doorsill.Doorsill</id>
   <name>Doorsill</name>
   <summary>Chat with Claude, and decide which tools it may use</summary>
+  <summary xml:lang="fr">Discutez avec Claude et décidez des outils qu’il peut utiliser</summary>
   <metadata_license>CC0-1.0</metadata_license>
   <project_license>MIT</project_license>
   <description>

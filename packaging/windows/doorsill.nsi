@@ -6,6 +6,11 @@ RequestExecutionLevel user
 SetCompressor /SOLID zlib
 AllowSkipFiles off
 
+; These signed copies must be named before any plugin is used.
+!ifdef PLUGINS
+  !addplugindir /${TARGET} "${PLUGINS}"
+!endif
+
 !include LogicLib.nsh
 !include MUI2.nsh
 !include WinMessages.nsh
@@ -35,17 +40,36 @@ VIAddVersionKey "ProductVersion" "${VERSION}"
 
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
-!define MUI_WELCOMEPAGE_TEXT "This installs Doorsill ${VERSION} for you alone, with a Start menu \
-entry and the doorsill command.$\r$\n$\r$\nAn earlier version is replaced. Your chats, settings \
-and keys are kept."
+!define MUI_WELCOMEPAGE_TEXT "$(Welcome)"
 !define MUI_FINISHPAGE_RUN "$INSTDIR\Doorsill.exe"
-!define MUI_UNCONFIRMPAGE_TEXT_TOP "This removes Doorsill. Your chats, settings and keys are kept."
+!define MUI_UNCONFIRMPAGE_TEXT_TOP "$(Removes)"
 !insertmacro MUI_PAGE_WELCOME
 !insertmacro MUI_PAGE_INSTFILES
 !insertmacro MUI_PAGE_FINISH
 !insertmacro MUI_UNPAGE_CONFIRM
 !insertmacro MUI_UNPAGE_INSTFILES
+
+; The language follows the system, and the first is for every other one.
 !insertmacro MUI_LANGUAGE "English"
+LangString Welcome ${LANG_ENGLISH} "This installs Doorsill ${VERSION} for you alone, with a Start \
+menu entry and the doorsill command.$\r$\n$\r$\nAn earlier version is replaced. Your chats, \
+settings and keys are kept."
+LangString Removes ${LANG_ENGLISH} "This removes Doorsill. Your chats, settings and keys are kept."
+LangString CloseIt ${LANG_ENGLISH} "Doorsill is running. Close it, then choose Retry."
+LangString Running ${LANG_ENGLISH} "Doorsill is running, so nothing was changed."
+LangString Foreign ${LANG_ENGLISH} "$INSTDIR holds another program's files, so nothing was \
+changed. Use another folder."
+
+!insertmacro MUI_LANGUAGE "French"
+LangString Welcome ${LANG_FRENCH} "Ceci installe Doorsill ${VERSION} pour vous uniquement, avec \
+une entrée dans le menu Démarrer et la commande doorsill.$\r$\n$\r$\nUne version antérieure est \
+remplacée. Vos conversations, vos réglages et vos clés sont conservés."
+LangString Removes ${LANG_FRENCH} "Ceci supprime Doorsill. Vos conversations, vos réglages et vos \
+clés sont conservés."
+LangString CloseIt ${LANG_FRENCH} "Doorsill est ouvert. Fermez-le, puis choisissez Recommencer."
+LangString Running ${LANG_FRENCH} "Doorsill est ouvert : rien n’a été modifié."
+LangString Foreign ${LANG_FRENCH} "$INSTDIR contient les fichiers d’un autre programme : rien n’a \
+été modifié. Choisissez un autre dossier."
 
 ; Windows lets nobody write to a library that a process has loaded.
 !macro WaitUntilClosed
@@ -56,10 +80,9 @@ and keys are kept."
       FileClose $0
       ${Break}
     ${EndIf}
-    ${If} ${Cmd} `MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION \
-        "Doorsill is running. Close it, then choose Retry." /SD IDCANCEL IDCANCEL`
+    ${If} ${Cmd} `MessageBox MB_RETRYCANCEL|MB_ICONEXCLAMATION "$(CloseIt)" /SD IDCANCEL IDCANCEL`
       SetErrorLevel 2
-      Abort "Doorsill is running, so nothing was changed."
+      Abort "$(Running)"
     ${EndIf}
   ${Loop}
 !macroend
@@ -76,7 +99,7 @@ and keys are kept."
     ${OrIf} ${FileExists} "$INSTDIR\Uninstall.exe"
     !endif
       SetErrorLevel 2
-      Abort "$INSTDIR holds another program's files, so nothing was changed. Use another folder."
+      Abort "$(Foreign)"
     ${EndIf}
   ${EndIf}
 !macroend

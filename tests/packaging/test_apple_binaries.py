@@ -1,6 +1,7 @@
 """The signature check and the bundle's structure, on binaries made to Apple's format."""
 
 import hashlib
+import plistlib
 import struct
 import sys
 
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 from installers import macho, macos, trimming
 from installers.targets import MACOS
 from installers.tools import BuildError, files_in, write
+
+from doorsill.core.language.choice import OFFERED
 
 ARM64, INTEL = 0x0100000C, 0x01000007
 CODE_BYTES = 9000  # two whole pages and part of a third
@@ -80,6 +83,11 @@ def test_a_bundle_is_checked_as_apples_loader_would_read_it(tmp_path):
         macos.check(tmp_path)
     launcher.write_bytes(binary())
     assert macos.check(tmp_path) == 4
+    usages = {name for name in macos.INFO if name.endswith("UsageDescription")}
+    assert "NSRemindersFullAccessUsageDescription" in usages
+    for language in OFFERED:
+        texts = runtime.with_name(f"{language}.lproj") / "InfoPlist.strings"
+        assert set(plistlib.loads(texts.read_bytes())) == usages
 
     (runtime / "lib/libssl.dylib").rename(runtime / "libssl.dylib")
     (runtime / "stray").symlink_to(sys.executable)

@@ -38,7 +38,7 @@ def test_the_desktop_entry_file_type_and_catalogue_data_agree(tmp_path):
     linux.write_desktop_files(tmp_path)
     details = ElementTree.parse(next(tmp_path.glob("metainfo/*.xml")))
     file = configparser.ConfigParser(interpolation=None)
-    file.read(tmp_path / "applications" / details.findtext("launchable"))
+    file.read(tmp_path / "applications" / details.findtext("launchable"), encoding="utf-8")
     entry = file["Desktop Entry"]
     (kind,) = ElementTree.parse(tmp_path / "mime/packages/doorsill.xml").getroot()
     assert kind.find("{*}glob").get("pattern") == "*.mcpb"
