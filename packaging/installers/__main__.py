@@ -27,7 +27,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--smoke", action="store_true", help="then install the result and use it")
     parser.add_argument("--smoke-only", action="store_true", help="do that to what dist/ holds")
     parser.add_argument("--release-address", metavar="URL", help="what Check for updates reads")
-    parser.add_argument("--upgrade-from", metavar="FILE", help="an older installer, for --smoke")
+    parser.add_argument("--upgrade-from", metavar="FILE", help="an older download, for --smoke")
     parser.add_argument("--sign", metavar="COMMAND", help="run on every binary, with its path last")
     parser.add_argument(
         "--suite",
@@ -41,6 +41,12 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser.error(f"build the {given.system} package on that system or on Linux")
     if given.sign and given.system != "windows" and (given.system, HOST) != ("macos", MACOS):
         parser.error("--sign works for windows, and for macos on a Mac")
+    if given.upgrade_from and given.system not in ("linux", "windows"):
+        parser.error("--upgrade-from works for linux and windows")
+    if given.upgrade_from and not (given.smoke or given.smoke_only):
+        parser.error("--upgrade-from needs --smoke or --smoke-only")
+    if given.upgrade_from and not Path(given.upgrade_from).is_file():
+        parser.error(f"--upgrade-from names {given.upgrade_from}, which is not a file")
     if given.suite is not None and (given.system, HOST) != ("windows", LINUX):
         parser.error("--suite works for windows on Linux")
     return given

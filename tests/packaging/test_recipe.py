@@ -102,6 +102,7 @@ def test_a_program_that_is_missing_or_fails_is_named():
     [
         (["wheel", "--release-address", "http://example.invalid/latest.json"], "https://"),
         (["wheel", "--sign", "me"], "--sign works for"),
+        (["wheel", "--smoke", "--upgrade-from", __file__], "works for linux and windows"),
         (["freebsd"], "invalid choice"),
     ],
 )

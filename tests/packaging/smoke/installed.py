@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
+import pytest
 
 from doorsill import __version__
 from doorsill.core.messages.chats import Text
@@ -24,6 +25,13 @@ PATIENCE_SECONDS = 180  # for wine on a busy machine
 RECORD_ENVIRONMENT = (
     "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps({**os.environ}))"
 )
+SAVE_KEY = """import asyncio, sys
+from doorsill.core.paths import Home
+from doorsill.storage.secrets import Secrets
+assert asyncio.run(Secrets(Home.locate()).set(*sys.argv[1:]))"""
+OLDER_DOWNLOAD = os.environ.get("TEST_OLDER_DOWNLOAD")
+
+with_an_older_download = pytest.mark.skipif(not OLDER_DOWNLOAD, reason="It needs --upgrade-from")
 
 
 def download(pattern):
@@ -141,6 +149,32 @@ def check_ask_calls_a_tool(doorsill, api):
     assert json.loads(lines[-1])["type"] == "done"
     assert prompt in doorsill.said()
     check_the_note(doorsill, api, note)
+
+
+def check_an_upgrade_keeps_everything(doorsill, api, python, upgrade):
+    """`doorsill` is the older version until `upgrade` has been called."""
+    del os.environ["ANTHROPIC_API_KEY"]  # Both versions must find it in the keyring.
+    try:
+        assert __version__ not in doorsill("--version")
+        key = f"api:{api.url}", "ANTHROPIC_API_KEY", api.key
+        run(*python, "-c", SAVE_KEY, *key, env=doorsill.env)
+        doorsill.add_notes()
+        folder = doorsill.inside(doorsill.documents)
+        doorsill("rules", "add", "allow", "notes/write_note", "--under", f"path={folder}")
+        doorsill("rules", "add", "deny", "*/*", "--under", "*=~/.ssh")
+        before = script_a_note(doorsill, api, "before.md")
+        chat = json.loads(doorsill("ask", "Note this", "--json").splitlines()[0])["id"]
+        assert before.exists()
+    finally:
+        upgrade()
+    assert __version__ in doorsill("--version")
+    rules = json.loads(doorsill("rules", "list", "--json"))
+    assert sorted(rule["effect"] for rule in rules) == ["allow", "deny"]
+    after = script_a_note(doorsill, api, "after.md")
+    doorsill("ask", "And this", "--chat", chat)
+    check_the_note(doorsill, api, after)
+    assert "Saved as `before.md`" in json.dumps(api.requests[-1]["messages"])
+    assert {"Note this", "And this"} <= set(doorsill.said())
 
 
 def check_documents_go_in_and_out(doorsill, api):

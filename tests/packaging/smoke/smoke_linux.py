@@ -254,6 +254,23 @@ def test_upgrading_and_removing_keep_the_users_data(doorsill, debian, api):
     assert {"Remember me", "And me"} <= set(doorsill.said())
 
 
+@installed.with_an_older_download
+def test_an_upgrade_keeps_chats_rules_and_keys(doorsill, debian, api, real_keyring):
+    """It runs as root, since the keyring's bus admits only the user who started it."""
+    shutil.copy(installed.OLDER_DOWNLOAD, debian.root / "older.deb")
+    debian.apt("install", "--allow-downgrades", "/older.deb")
+    remove(doorsill.home)
+    doorsill.home.mkdir()
+    bus = os.environ["DBUS_SESSION_BUS_ADDRESS"].removeprefix("unix:path=").partition(",")[0]
+    enter = [*debian.enter, "--bind", bus, bus]
+    installed.check_an_upgrade_keeps_everything(
+        replace(doorsill, command=[*enter, "doorsill"]),
+        api,
+        [*enter, doorsill.python],
+        lambda: debian.apt("install", "/doorsill.deb"),
+    )
+
+
 def test_the_tarball_runs_from_anywhere_through_a_link(home, api, xvfb, tmp_path):
     (place := tmp_path / "my apps é").mkdir()
     run("tar", "--extract", "--file", download("doorsill-{version}-linux-*.tar.xz"), cwd=place)

@@ -1,6 +1,5 @@
 """The installer's whole life, in order: under wine, or on a Windows account that can be spared."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -14,7 +13,6 @@ import pytest
 from installed import Installed, download, eventually, run
 from installers import wine
 
-from doorsill import __version__
 from helpers.programs import need, private_display
 
 NATIVE = sys.platform == "win32"
@@ -62,8 +60,8 @@ def windows(tmp_path_factory):
     with nullcontext() if NATIVE else private_display() as display:
         system = Windows(tmp_path_factory.mktemp("wine"), display)
         system.variables_before = system.registry(r"HKCU\Environment")
-        if older := OUTSIDE.get("TEST_OLDER_DOWNLOAD"):
-            system(older, "/S")
+        if installed.OLDER_DOWNLOAD:
+            system(installed.OLDER_DOWNLOAD, "/S")
         else:
             system.install()
         yield system
@@ -96,38 +94,13 @@ def running_from(folder):
     return [line for line in lines if line and line[0].startswith(folder)]
 
 
-SAVE_KEY = """import asyncio, sys
-from doorsill.core.paths import Home
-from doorsill.storage.secrets import Secrets
-assert asyncio.run(Secrets(Home.locate()).set(*sys.argv[1:]))"""
-
-
-@pytest.mark.skipif("TEST_OLDER_DOWNLOAD" not in OUTSIDE, reason="--upgrade-from was not given")
+@installed.with_an_older_download
 def test_an_upgrade_keeps_chats_rules_and_keys(doorsill, windows, api, monkeypatch):
     """It comes first, and leaves the new version installed for the others."""
-    monkeypatch.delenv("ANTHROPIC_API_KEY")  # Both versions must find it in Credential Manager.
     monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
     monkeypatch.delitem(windows.env, "PYTHON_KEYRING_BACKEND")
-    try:
-        assert __version__ not in doorsill("--version")
-        windows(doorsill.python, "-c", SAVE_KEY, f"api:{api.url}", "ANTHROPIC_API_KEY", api.key)
-        doorsill.add_notes()
-        folder = doorsill.inside(doorsill.documents)
-        doorsill("rules", "add", "allow", "notes/write_note", "--under", f"path={folder}")
-        doorsill("rules", "add", "deny", "*/*", "--under", "*=~/.ssh")
-        before = installed.script_a_note(doorsill, api, "before.md")
-        chat = json.loads(doorsill("ask", "Note this", "--json").splitlines()[0])["id"]
-        assert before.exists()
-    finally:
-        windows.install()
-    assert __version__ in doorsill("--version")
-    rules = json.loads(doorsill("rules", "list", "--json"))
-    assert sorted(rule["effect"] for rule in rules) == ["allow", "deny"]
-    after = installed.script_a_note(doorsill, api, "after.md")
-    doorsill("ask", "And this", "--chat", chat)
-    installed.check_the_note(doorsill, api, after)
-    assert "Saved as `before.md`" in json.dumps(api.requests[-1]["messages"])
-    assert {"Note this", "And this"} <= set(doorsill.said())
+    python = [*windows.start, doorsill.python]
+    installed.check_an_upgrade_keeps_everything(doorsill, api, python, windows.install)
 
 
 def test_it_is_in_the_start_menu_on_the_path_and_opens_bundles(windows):
