@@ -6,6 +6,7 @@ import io
 import re
 from base64 import b64decode
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any, NamedTuple
 
 import docx
@@ -48,8 +49,7 @@ def word_file(title: str, body: str) -> bytes:
     writer.blocks(
         html.document_fromstring(page, html.HTMLParser(huge_tree=True)).find("body"), _Nesting()
     )
-    writer.document.save(file := io.BytesIO())
-    return file.getvalue()
+    return writer.finish()
 
 
 def _element(tag: str, *children: Any, **attributes: object) -> Any:
@@ -68,6 +68,8 @@ class _WordWriter:
         page.page_width, page.page_height = Cm(21), Cm(29.7)
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
         self._numbering = self.document.part.numbering_part.element
+        self._list_ids, self._picture_ids = count(100), count(1)
+        self._finished = _element("body")
         self._add_styles()
         # The library searches all styles each time that one is assigned, which is slow in a table.
         self._style_ids = {style.name: style.style_id for style in self.document.styles}
@@ -90,7 +92,17 @@ class _WordWriter:
                 paragraph = paragraph or self._paragraph(parent, nesting)
                 self._text(paragraph, child.tail, ())
 
+    def finish(self) -> bytes:
+        self.document.element.body[:0] = list(self._finished)
+        self.document.save(file := io.BytesIO())
+        return file.getvalue()
+
+    def _set_aside(self) -> None:
+        """The library searches the whole body for each block or picture, so it is kept short."""
+        self._finished.extend(self.document.element.body[:-1])  # The last is the page's layout.
+
     def _block(self, element: Any, nesting: _Nesting, marker: int) -> None:
+        self._set_aside()
         if element.tag == "table":
             self._table(element)
         elif element.tag in ("ul", "ol"):
@@ -126,13 +138,14 @@ class _WordWriter:
             _element("pPr", _element("ind", left=INDENT_TWIPS * depth, hanging=INDENT_TWIPS)),
             ilvl=0,
         )
-        number = len(self._numbering) + 100
+        number = next(self._list_ids)
         self._numbering.insert(0, _element("abstractNum", level, abstractNumId=number))
-        return int(self._numbering.add_num(number).numId)
+        self._numbering.append(_element("num", _element("abstractNumId", val=number), numId=number))
+        return number
 
     def _table(self, element: Any) -> None:
         rows = list(element.iter("tr"))
-        table = self.document.add_table(0, len(rows[0]), "Table Grid")
+        table = self.document.add_table(0, len(rows[0]))
         table.autofit = False
         if element.get("dir") == "rtl":
             table.table_direction = 1
@@ -144,6 +157,7 @@ class _WordWriter:
                 self._format(paragraph := cell.paragraphs[0], source, style)
                 self._children(paragraph, source, (source,))
         head = table.rows[0].cells[0].paragraphs[0].paragraph_format.element.getparent().getparent()
+        head.getparent().tblPr.style = self._style_ids["Table Grid"]
         head.get_or_add_trPr().append(_element("tblHeader"))  # It repeats on each page.
         for cell in head.tc_lst:
             cell.get_or_add_tcPr().append(_element("shd", val="clear", fill="F4F4F1"))
@@ -151,6 +165,7 @@ class _WordWriter:
         self.document.add_paragraph().paragraph_format.space_after = Pt(0)
 
     def _paragraph(self, element: Any, nesting: _Nesting, marker: int = 0) -> Any:
+        self._set_aside()
         paragraph = self.document.add_paragraph()
         self._format(paragraph, element, nesting.style)
         if marker:
@@ -189,7 +204,9 @@ class _WordWriter:
         run = paragraph.add_run()
         size = (Emu(int(element.get(side)) * EMU_PER_PIXEL) for side in ("width", "height"))
         run.add_picture(io.BytesIO(b64decode(element.get("src").partition(",")[2])), *size)
-        run.element.xpath(".//wp:docPr")[0].set("descr", element.get("alt"))
+        number, about = next(self._picture_ids), run.element.xpath(".//wp:docPr")[0]
+        about.attrib.update({"id": str(number), "name": f"Picture {number}"})
+        about.set("descr", element.get("alt"))
         for side in ("distT", "distB", "distL", "distR"):  # LibreOffice's default is 3 mm.
             run.element.xpath(".//wp:inline")[0].set(side, "0")
         if half_points := round(float(element.get("data-depth", 0)) * 1.5):

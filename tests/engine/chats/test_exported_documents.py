@@ -69,6 +69,18 @@ def test_odd_text_and_a_damaged_picture_still_export(kind, text):
     assert "The end" in last
 
 
+def test_each_list_and_picture_in_word_has_its_own_number():
+    Image.new("RGB", (9, 9)).save(photo := io.BytesIO(), "PNG")
+    pair = [Section("markdown", "3. a\n\n| b |\n|-|"), Section("picture", "c", photo.getvalue())]
+    word = docx.Document(io.BytesIO(write("", pair * 3, [], "docx")))
+    body, numbering = word.element.body, word.part.numbering_part.element
+    lists = set(body.xpath(".//w:numId/@w:val"))
+    assert len(lists) == len(set(body.xpath(".//wp:docPr/@id"))) == 3
+    assert all(numbering.num_having_numId(int(number)) is not None for number in lists)
+    assert [table.style.name for table in word.tables] == ["Table Grid"] * 3
+    assert body[-1].tag.endswith("sectPr")
+
+
 def test_a_task_on_paper_has_one_box():
     page = write("", [Section("markdown", "- [x] Done")], [], "print").decode()
     assert "<li>☑ Done" in page
