@@ -85,6 +85,15 @@ def test_a_figure_in_a_formula_has_no_space_after_its_commas():
     assert pixels("inline", r"\text{per 1,000}") == pixels("inline", r"\text{per 1}\text{,000}")
 
 
+def test_a_flowchart_of_a_hundred_boxes_is_drawn_and_a_huge_one_has_a_plain_reason():
+    def chart(boxes):
+        arrows = (f"N{number // 3} --> N{number}\n" for number in range(1, boxes))
+        return Figure("mermaid", f"flowchart TD\n{''.join(arrows)}")
+
+    assert draw(chart(100)).png
+    assert "too large" in draw(chart(1000)).problem
+
+
 def test_without_the_mermaid_library_a_diagram_has_a_reason(monkeypatch):
     monkeypatch.setitem(sys.modules, "merman", None)
     assert "on this system" in draw(Figure("mermaid", "pie")).problem

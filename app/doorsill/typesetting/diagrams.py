@@ -18,6 +18,7 @@ from doorsill.core.text import one_line
 
 MAX_PIXELS = 8_000_000
 MAX_SIDE = 8000
+LAYOUT_WORK = 2_000_000  # The profile's own limit refuses a flowchart of 50 boxes.
 DARK_BACKGROUND = "#1c1d1f"
 _SVG = "http://www.w3.org/2000/svg"
 _LOCAL_REFERENCE = re.compile(r"#[\w:.-]+|data:image/(png|jpeg|gif|webp);base64,[\w+/=\s]*")
@@ -39,11 +40,13 @@ def draw_mermaid(source: str, zoom: float, pixel_ratio: float, dark: bool) -> Dr
     options = {
         "svg": {"pipeline": "resvg-safe"},
         "site_config": {"theme": "dark" if dark else "default", "look": "classic"},
-        "resources": {"profile": "constrained"},
+        "resources": {"profile": "constrained", "limits": {"max_layout_work_units": LAYOUT_WORK}},
     }
     try:
         svg = merman.Merman().render_svg(source, json.dumps(options))
     except merman.MermanError as error:
+        if getattr(error, "resource", None):
+            raise DoorsillError(tr("It is too large. Ask for it in several parts.")) from error
         raise DoorsillError(one_line(getattr(error, "message", str(error)), 200)) from error
     # Each label is clipped to a guess of its width, which cuts off letters in a wider font.
     svg = re.sub(r'(overflow(?::|="))hidden', r"\1visible", svg)
