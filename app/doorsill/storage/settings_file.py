@@ -1,6 +1,7 @@
 """Reading and saving settings.toml. The libraries that only saving needs are imported late."""
 
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,13 @@ _RESTRICTIONS = ("zero_data_retention", "allowed_domains", "blocked_domains")
 def read_settings(path: Path) -> Settings:
     """A missing file gives the defaults. Raises `ConfigError` with the key or line."""
     with naming(path):
-        return _checked(parse_toml(read_text(path)))
+        return _parsed(read_text(path))
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str) -> Settings:
+    """A turn reads the file a dozen times, and checking it costs far more than reading it."""
+    return _checked(parse_toml(text))
 
 
 def change_settings(path: Path, values: dict[str, Any]) -> Settings:
