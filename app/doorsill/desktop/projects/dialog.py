@@ -79,6 +79,7 @@ class ProjectDialog(QDialog):
                 control.setAccessibleName(name)
         self.servers = self._server_boxes(projects.server_owners(), is_new=project is None)
         self._files = column(spacing=0)
+        self._file_list = boxed(self._files)
         for name, size in self._stored.items():
             self._add_row(name, byte_size(size))
         self.problem = Callout(context.theme, failure=True)
@@ -95,10 +96,12 @@ class ProjectDialog(QDialog):
         fit_screen(self, 620, 660, context.theme.zoom)
 
     def add_files(self, paths: list[str]) -> None:
+        self._file_list.hide()  # In sight, Qt would lay all rows out again for each new one.
         for path in paths:
             self._remove_file(name := scrub(Path(path).name))
             self._added[name] = path
             self._add_row(name, tr_in("file", "New"))
+        self._file_list.show()
         self._body.order_tabs()
 
     def _form(self) -> QFormLayout:
@@ -126,7 +129,7 @@ class ProjectDialog(QDialog):
         if event and (owner := event.owner_of_lock("model")):
             self.model.setEnabled(False)
             form.addRow("", label(locked_by(owner), "muted"))
-        form.addRow(tr("Reference files"), column(self._files, add, about_files, spacing=4))
+        form.addRow(tr("Reference files"), column(self._file_list, add, about_files, spacing=4))
         form.addRow(tr("Servers"), column(*servers, spacing=4))
         return form
 
