@@ -20,7 +20,7 @@ from helpers.engine import running_engine
 LIMIT_MS, RUNS, PAGES, PICTURES = 1000, 5, 100, 10
 
 
-def word_file():
+def word_file(count=PAGES):
     """Each page has a heading, 450 words in short runs and a table. Every tenth has a photo."""
     chance = random.Random(1)
     words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(3000)]
@@ -36,7 +36,7 @@ def word_file():
         return f"<w:p>{''.join(f'<w:r><w:t>{run}</w:t></w:r>' for run in runs)}</w:p>"
 
     pages, links = [], ""
-    for page in range(PAGES):
+    for page in range(count):
         pages += [element("w:p"), *(paragraph() for _ in range(5)), element("w:tbl")]
         if page % (PAGES // PICTURES) == 0:
             noise = Image.frombytes("RGB", (160, 120), chance.randbytes(160 * 120 * 3))

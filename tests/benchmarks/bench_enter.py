@@ -10,9 +10,9 @@ from contextlib import closing
 from statistics import median
 
 from benchmarks.bench_frames import desk
-from benchmarks.bench_scale import LINEAR, some_tools, store_messages
+from benchmarks.bench_scale import LINEAR, some_tools
 from benchmarks.setting import report
-from benchmarks.stored_chats import store_chats, store_projects
+from benchmarks.stored_chats import store_chats, store_messages, store_projects
 from doorsill.storage.reader import Reader
 from helpers.desk import Desk, eventually
 from helpers.engine import scripted

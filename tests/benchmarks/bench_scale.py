@@ -1,19 +1,17 @@
-"""Each feature at its usual size and at ten times that, through the command line."""
+"""Each feature at its usual size and at ten times that, through the command line.
+
+CPU time is the command's own, with its workers and servers. ROWS names the rows to run.
+"""
 
 import json
-import random
-import re
-import subprocess
-import sys
-import sysconfig
+import os
 import time
 from contextlib import closing
-from pathlib import Path
+from functools import partial
 
+from benchmarks.feature_commands import FEATURES, doorsill
 from benchmarks.setting import fresh_home, median_ms, report
-from doorsill.core.messages.account import DEFAULT_MODEL
-from doorsill.core.messages.chats import Text
-from doorsill.storage.chats import ChatStore
+from benchmarks.stored_chats import store_messages
 from doorsill.storage.database import Database
 from doorsill.storage.reader import Reader
 from doorsill.storage.search import search
@@ -25,24 +23,6 @@ from helpers.servers import write_servers
 LINEAR = 12
 SEARCH_MS = 50
 ONLY_BY_NAME = True
-
-
-def sentences():
-    """Real prose: the comments of Python's own library, which nothing here was tuned to."""
-    files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
-    return [line for f in files for line in re.findall(r"# ([A-Za-z].{30,})", f.read_text("utf-8"))]
-
-
-def store_messages(home, chats, each):
-    lines, chance = sentences(), random.Random(1)
-    with closing(Database(home / "doorsill.db")) as database, database.transaction():
-        store = ChatStore(database)
-        for chat in map(str, range(chats)):
-            store.create(chat, chance.choice(lines), DEFAULT_MODEL)
-            for number in range(each):
-                words = " ".join(chance.choices(lines, k=6 if number % 2 else 2))
-                role = "assistant" if number % 2 else "user"
-                store.append(chat, role, [Text(words)], [{"type": "text", "text": words}])
 
 
 def some_tools(count):
@@ -136,21 +116,17 @@ SIZES = {
     turn_after_messages: 5000,
     listed_chats: 50_000,
     deletion_among_messages: 100_000,
+    **FEATURES,
 }
 
 
 def seconds(prepare, size):
+    """By the clock and in CPU time. A row gives a command's arguments, or a function to call."""
     with fresh_home() as (api, home):
-        command = [sys.executable, "-m", "doorsill", *prepare(api, home, size)]
-        began = time.perf_counter()
-        subprocess.run(
-            command,
-            check=True,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        return time.perf_counter() - began
+        work = prepare(api, home, size)
+        began, before = time.perf_counter(), os.times()
+        work() if callable(work) else doorsill(*work)
+        return time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def searching():
@@ -166,12 +142,17 @@ def searching():
     )
 
 
+def compared(prepare, size):
+    (usual, usual_cpu), (large, cpu) = seconds(prepare, size // 10), seconds(prepare, size)
+    figures = (
+        f"{usual:.2f} s at {size // 10:,}, {large:.2f} s at {size:,}: {large / usual:.1f} times "
+        f"(CPU {usual_cpu:.2f} s and {cpu:.2f} s)"
+    )
+    return report(prepare.__name__, figures, large / usual < LINEAR)
+
+
 def run():
-    held = [searching()]
-    for prepare, size in SIZES.items():
-        usual, large = seconds(prepare, size // 10), seconds(prepare, size)
-        figures = (
-            f"{usual:.2f} s at {size // 10:,}, {large:.2f} s at {size:,}: {large / usual:.1f} times"
-        )
-        held.append(report(prepare.__name__.replace("_", " "), figures, large / usual < LINEAR))
+    rows = {"searching": searching}
+    rows |= {row.__name__: partial(compared, row, size) for row, size in SIZES.items()}
+    held = [rows[name]() for name in os.environ.get("ROWS", "").split() or rows]
     return all(held)

@@ -77,7 +77,7 @@ class Soak:
             bystander = self.chance.choice(list(self.folders))
             await self.harm(engine, self.chance.choice([name, bystander]))
         try:
-            call, result, _ = await asyncio.wait_for(calling, HANG_SECONDS)
+            call, result, *_ = await asyncio.wait_for(calling, HANG_SECONDS)
         except TimeoutError:
             self.states["hung"] += 1
             return

@@ -45,9 +45,10 @@ class Stopwatch:
 
 def measure(scene, size, timed):
     with real_window(ready=False) as window:
-        from benchmarks import window_scenes
+        from benchmarks import feature_scenes, window_scenes
 
-        window_scenes.play(scene, window, timed, size)
+        steps = getattr(feature_scenes, scene, None) or getattr(window_scenes, scene)
+        window_scenes.play(steps, window, timed, size)
     return timed.figures
 
 

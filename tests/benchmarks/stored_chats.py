@@ -1,8 +1,10 @@
 """A database with many chats in it."""
 
+import random
 import time
 from contextlib import closing
 
+from benchmarks.varied import sentences
 from doorsill.core.messages.account import DEFAULT_MODEL
 from doorsill.core.messages.chats import Text
 from doorsill.core.messages.projects import Project
@@ -21,6 +23,18 @@ def store_chats(path, count):
             for role, text in (("user", question), ("assistant", "It needs **two** things.")):
                 store.append(chat, role, [Text(text)], [{"type": "text", "text": text}])
             store.change(chat, updated=time.time() - number * 3 * 3600)
+
+
+def store_messages(home, chats, each):
+    lines, chance = sentences(), random.Random(1)
+    with closing(Database(home / "doorsill.db")) as database, database.transaction():
+        store = ChatStore(database)
+        for chat in map(str, range(chats)):
+            store.create(chat, chance.choice(lines), DEFAULT_MODEL)
+            for number in range(each):
+                words = " ".join(chance.choices(lines, k=6 if number % 2 else 2))
+                role = "assistant" if number % 2 else "user"
+                store.append(chat, role, [Text(words)], [{"type": "text", "text": words}])
 
 
 def store_projects(path, count, servers=()):

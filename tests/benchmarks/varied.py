@@ -3,12 +3,20 @@
 import json
 import random
 import re
-
-from benchmarks.bench_scale import sentences
+import sysconfig
+from functools import cache
+from pathlib import Path
 
 VERBS = "get list create update delete search read write move sync run describe".split()
 TYPES = {"md": "text/markdown", "py": "text/x-python", "png": "image/png", "csv": "text/csv"}
 ABROAD = ["café", "Übersicht", "año", "отчёт", "議事録", "naïve"]
+
+
+@cache
+def sentences():
+    """Real prose: the comments of Python's own library, which nothing here was tuned to."""
+    files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    return [line for f in files for line in re.findall(r"# ([A-Za-z].{30,})", f.read_text("utf-8"))]
 
 
 class Varied(random.Random):

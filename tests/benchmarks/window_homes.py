@@ -4,7 +4,8 @@ import json
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from benchmarks.bench_scale import store_messages
+from benchmarks import feature_inputs as inputs
+from benchmarks.stored_chats import store_chats, store_messages, store_projects
 from benchmarks.varied import Varied
 from doorsill.core.messages.rules import Condition, Rule
 from doorsill.storage.database import Database
@@ -12,6 +13,7 @@ from doorsill.storage.rules import RuleStore
 from helpers.claude_api import tool_use
 from helpers.engine import scripted
 from helpers.servers import write_servers
+from helpers.skills import write_many_skills, write_skill
 
 
 @contextmanager
@@ -135,6 +137,51 @@ def form(home, *_):
     one_server(home)
 
 
+def documents(home, _, size):
+    inputs.word(size)
+    inputs.pdf(size)
+    inputs.sheet(250 * size)
+    inputs.folder(6 * size)  # Over 100 files become one attachment.
+
+
+def replies(home, api, size):
+    sums = (f"Step {n}:\n\n$$\\sum_{{i=1}}^{{{n}}} x_i^2$$\n\n" for n in range(size))
+    api.script(inputs.cited_claims(size), "".join(sums), inputs.diagram(size))
+
+
+def exports(home, _, size):
+    inputs.store_answers(home, size)
+
+
+def projects(home, api, size):
+    store_chats(home / "doorsill.db", 10 * size)
+    store_projects(home / "doorsill.db", size)
+    inputs.folder(size, 50_000)
+    api.script([tool_use("doorsill_reference", {"query": "closed file descriptor"})], "Done.")
+
+
+def skills(home, _, size):
+    write_many_skills(home / "skills", size)
+    for name in Varied().names(size, "-"):
+        write_skill(Path.home() / "new", name)
+
+
+def own_data(home, _, size):
+    inputs.claude_export(size)
+
+
+def undo(home, api, size):
+    inputs.script_of_edits(home, api, size)
+
+
+def spending(home, _, size):
+    inputs.store_spending(home, size)
+
+
+def manual(*_):
+    """It needs nothing stored."""
+
+
 # scene: what prepares it, its full size, and of what
 HOMES = {
     prepare.__name__: (prepare, size, unit)
@@ -153,5 +200,14 @@ HOMES = {
         (attaching, 100, "files to attach"),
         (consent, 1_000_000, "characters of arguments"),
         (form, 150, "fields in a form"),
+        (documents, 200, "pages, with 250 rows and 6 files for each"),
+        (replies, 100, "citations, formulas, and boxes in a diagram"),
+        (exports, 400, "messages with tables, code and formulas"),
+        (projects, 200, "projects, and reference files of 50 KB"),
+        (skills, 500, "skills"),
+        (own_data, 1000, "chats from claude.ai"),
+        (undo, 500, "files"),
+        (spending, 2000, "chats a month, for a year"),
+        (manual, 10, "(the manual)"),
     )
 }

@@ -18,12 +18,13 @@ PAGES = [Key.Key_PageDown] * 8
 
 
 def play(scene, window, timed, size):
+    """`scene` is a function of this module or of `feature_scenes.py`."""
     wait_until(lambda: window.program.started)
-    if scene in ("tools", "servers", "chats"):
+    if scene.__name__ in ("tools", "servers", "chats"):
         timed("start, once the window is built", window.wait_until_ready)
     window.wait_until_ready()
     linger(0.3)
-    globals()[scene](window, timed, size)
+    scene(window, timed, size)
 
 
 def typing(window, field, text):
@@ -246,7 +247,7 @@ def long_chat(window, timed, _):
         wait_until(lambda: not bar.tally.text())
         timed(f"find: {what}", search, lambda: bar.tally.text()[-1:] not in ("", "+"))
     for form, suffix in (("markdown", "md"), ("json", "json")):
-        window.main.library.export("0", form)
+        window.main.library.exporter.run(f"export_{form}", "0")
         path = Path.home() / f"chat.{suffix}"
         timed(f"export as {form}", save_as(window, path), path.exists)
 
