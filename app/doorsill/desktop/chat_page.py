@@ -26,7 +26,6 @@ from doorsill.desktop.composer.outbox import Outbox, PromptDraft, chat_of
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.widgets import centred, column
 from doorsill.desktop.state import NEW_CHAT, WindowState
-from doorsill.storage.replaced_calls import replaced_calls
 
 if TYPE_CHECKING:
     from doorsill.core.messages.calls import Piece
@@ -359,6 +358,8 @@ class ChatPage(QWidget):
         self, prompt: int, answered: Callable[[bool], object], *, edited: bool
     ) -> None:
         """Ask first, if calls after this prompt have changed something."""
+        from doorsill.storage.replaced_calls import replaced_calls
+
         calls = replaced_calls(self._context.reader, self.id, prompt, edited=edited)
         if not calls or self.id in self.outbox.working:
             answered(True)

@@ -14,16 +14,10 @@ from doorsill.core.messages.settings import ChangeSettings
 from doorsill.desktop.chat_page import ChatPage
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.widgets import column, row
-from doorsill.desktop.shell.actions import EXPORT_ACTIONS, shortcut_text
 from doorsill.desktop.shell.banner import Banner
-from doorsill.desktop.shell.database_watcher import DatabaseWatcher
-from doorsill.desktop.shell.focus import FocusReturn, move_focus
-from doorsill.desktop.shell.menus import Menus
-from doorsill.desktop.shell.toasts import Toasts
+from doorsill.desktop.shell.menu_bar import add_empty_menus
 from doorsill.desktop.sidebar.chats import PROJECT
-from doorsill.desktop.sidebar.library import ChatLibraryActions
 from doorsill.desktop.sidebar.panel import Sidebar
-from doorsill.desktop.sidebar.rail import Rail
 from doorsill.desktop.state import NEW_CHAT, WindowState
 
 if TYPE_CHECKING:
@@ -32,6 +26,9 @@ if TYPE_CHECKING:
     from doorsill.desktop.permissions.page import PermissionsPage
     from doorsill.desktop.servers.page import ServersPage
     from doorsill.desktop.settings.dialog import SettingsDialog
+    from doorsill.desktop.shell.toasts import Toasts
+    from doorsill.desktop.sidebar.library import ChatLibraryActions
+    from doorsill.desktop.sidebar.rail import Rail
     from doorsill.desktop.skills.page import SkillsPage
     from doorsill.desktop.spending.page import SpendingPage
 
@@ -53,13 +50,12 @@ class MainWindow(QMainWindow):
         self._first_paint.start(PAINT_WAIT_MS)
         self._log: LogPanel | None = None
         self._settings: SettingsDialog | None = None
-        self.menus = Menus(self.menuBar(), self.run)
+        self._rail: Rail | None = None
+        self._empty_menus = add_empty_menus(self.menuBar())
         self.banner = Banner(context)  # first, so that it hears of trouble in the first read
         self.sidebar: Sidebar = Sidebar(context, state.saved.deleting)
         self.chat: ChatPage = ChatPage(context, state)
-        self._rail = Rail(context.theme)
         self._lay_out()
-        self.library = ChatLibraryActions(context, state, self.toasts, self)
         self._wire()
         self._show_current_page()
         self.banner.track("drafts_damage", state.damage)
@@ -70,10 +66,14 @@ class MainWindow(QMainWindow):
         from doorsill.desktop.finder.overlay import Finder
         from doorsill.desktop.page_offers import PagesInWindow
         from doorsill.desktop.projects.actions import ProjectActions
+        from doorsill.desktop.shell.actions import shortcut_text
+        from doorsill.desktop.shell.database_watcher import DatabaseWatcher
+        from doorsill.desktop.shell.focus import FocusReturn
+        from doorsill.desktop.shell.menus import Menus
         from doorsill.desktop.shell.notifying import Notifier
 
+        self.menus = Menus(self.menuBar(), self._empty_menus, self.run)
         self.chat.load_transcript()
-        self.menus.fill()
         self.sidebar.add_project_entry()
         self.sidebar.add_skills_entry()
         self.projects = ProjectActions(self.context, self.sidebar, self.chat, self)
@@ -103,7 +103,7 @@ class MainWindow(QMainWindow):
         self.questions.waiting_changed.connect(self.notifier.follow_waiting)
         self.questions.asked_outside_chats.connect(self.notifier.tell_of_question)
         self.notifier.clicked.connect(self._answer_notification)
-        for area in (self.sidebar, self._rail, self.chat):
+        for area in (self.sidebar, self.chat):
             area.action_requested.connect(self.run)
         PagesInWindow(self.context, self.chat).message_written.connect(self.open_chat)
         FocusReturn(self)
@@ -248,10 +248,13 @@ class MainWindow(QMainWindow):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         if self._first_paint.isActive():
+            # Activating waits for the display server, so it follows the paint.
+            self._first_paint.timeout.connect(self.activateWindow)
             self._first_paint.start(0)
-            self.activateWindow()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
+        from doorsill.desktop.shell.focus import move_focus
+
         above = [self._rail, self.sidebar, self.banner, self.toasts]
         return move_focus(self, [*above, self._pages, self.chat.composer, self._stack], forward)
 
@@ -264,6 +267,28 @@ class MainWindow(QMainWindow):
             if self._settings:
                 self._settings.leave()
         super().closeEvent(event)
+
+    @cached_property
+    def toasts(self) -> "Toasts":
+        from doorsill.desktop.shell.toasts import Toasts
+
+        return Toasts(self._main)
+
+    @cached_property
+    def library(self) -> "ChatLibraryActions":
+        from doorsill.desktop.sidebar.library import ChatLibraryActions
+
+        library = ChatLibraryActions(self.context, self._state, self.toasts, self)
+        library.hidden_changed.connect(self._follow_deleting)
+        library.restored.connect(self.open_chat)
+        library.deleted.connect(self.chat.forget)
+        chats = self.sidebar.chats
+        chats.menu_requested.connect(library.pop_up)
+        chats.rename_requested.connect(library.rename)
+        chats.delete_requested.connect(library.delete)
+        chats.undo_requested.connect(library.undo)
+        self.chat.export_menu_requested.connect(library.exporter.add_to)
+        return library
 
     @cached_property
     def own_data(self) -> "OwnDataActions":
@@ -315,6 +340,7 @@ class MainWindow(QMainWindow):
         from doorsill.desktop.about.diagnostics import copy_diagnostics
         from doorsill.desktop.about.dialog import AboutDialog
         from doorsill.desktop.help.button import show_help
+        from doorsill.desktop.shell.actions import EXPORT_ACTIONS
         from doorsill.desktop.shell.updates import check_for_updates
         from doorsill.desktop.welcome.key_dialog import KeyDialog
 
@@ -378,9 +404,11 @@ class MainWindow(QMainWindow):
         self._whole = QWidget()
         self.setCentralWidget(self._whole)
         sides = QSplitter(childrenCollapsible=False, handleWidth=1)
-        self._whole.setLayout(row(self._rail, sides, spacing=0))
+        self._sides = row(sides, spacing=0)
+        self._whole.setLayout(self._sides)
         sides.addWidget(self.sidebar)
-        sides.addWidget(main := QWidget())
+        self._main = main = QWidget()
+        sides.addWidget(main)
         sides.setStretchFactor(1, 1)
         sides.setSizes([min(self._state.saved.sidebar_width, self.sidebar.maximumWidth()), 1])
         self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
@@ -389,7 +417,6 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._stack.addWidget(self._pages)
         self._pages.addWidget(self.chat)
-        self.toasts = Toasts(main)
         # A 1366x768 screen leaves about 420 points of height at 150%, and half of it is 683 wide.
         self.setMinimumSize(640, 400)
         if not self.restoreGeometry(self._state.saved.geometry):
@@ -403,14 +430,6 @@ class MainWindow(QMainWindow):
         self.sidebar.servers.picked.connect(lambda name: self.show_servers().select(name))
         chats.picked.connect(self.open_chat)
         chats.project_picked.connect(self.new_chat)
-        chats.menu_requested.connect(self.library.pop_up)
-        chats.rename_requested.connect(self.library.rename)
-        chats.delete_requested.connect(self.library.delete)
-        chats.undo_requested.connect(self.library.undo)
-        self.library.hidden_changed.connect(self._follow_deleting)
-        self.library.restored.connect(self.open_chat)
-        self.library.deleted.connect(self.chat.forget)
-        self.chat.export_menu_requested.connect(self.library.exporter.add_to)
         self.chat.changed.connect(self._show_current_page)
         self.chat.rerun_requested.connect(lambda call: self.show_servers().run_by_hand(call))
         self.chat.outbox.working_changed.connect(chats.mark_working)
@@ -426,6 +445,8 @@ class MainWindow(QMainWindow):
         self.chat.send_waiting()
 
     def _tell_of_waiting(self, chats: set[str]) -> None:
+        from doorsill.desktop.shell.actions import shortcut_text
+
         if self.sidebar.isHidden() and chats - {self.chat.id}:
             self.toasts.say(
                 tr("Another chat needs you. {keys} goes there.", keys=shortcut_text("question"))
@@ -458,8 +479,15 @@ class MainWindow(QMainWindow):
             self._state.saved.sidebar_width = self.sidebar.width()
 
     def _show_sidebar(self) -> None:
-        self.sidebar.setHidden(self._state.saved.sidebar_hidden)
-        self._rail.setVisible(self._state.saved.sidebar_hidden)
+        self.sidebar.setHidden(hidden := self._state.saved.sidebar_hidden)
+        if hidden and not self._rail:
+            from doorsill.desktop.sidebar.rail import Rail
+
+            self._rail = Rail(self.context.theme)
+            self._rail.action_requested.connect(self.run)
+            self._sides.insertWidget(0, self._rail)
+        if self._rail:
+            self._rail.setVisible(hidden)
 
     def _focus_page(self) -> None:
         (self._pages.currentWidget() or self.chat).setFocus()

@@ -12,11 +12,15 @@ from filelock import FileLock
 
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
+from doorsill.storage import format_2
 from doorsill.storage.errors import StorageError, explained
+from doorsill.storage.format_2.pins import erase_variable_values
 from doorsill.storage.reader import Reader
-from doorsill.storage.schema import ERASED_BEFORE, MIGRATIONS, Migration
+from doorsill.storage.schema import MIGRATIONS, Migration
 
 BUSY_SECONDS = 5
+# By step: what must be erased first, so that not even the backup keeps it.
+ERASED_BEFORE: dict[Migration, Migration] = {format_2.migrate: erase_variable_values}
 
 
 def as_json(value: object) -> str:

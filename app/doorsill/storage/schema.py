@@ -7,7 +7,6 @@ import sqlite3
 from collections.abc import Callable
 
 from doorsill.storage import format_2
-from doorsill.storage.format_2.pins import erase_variable_values
 
 # A step is an SQL script, or a function that runs inside the migration's transaction.
 Migration = str | Callable[[sqlite3.Connection], None]
@@ -136,5 +135,3 @@ MIGRATIONS: tuple[Migration, ...] = (
     format_2.migrate,
 )
 VERSION = len(MIGRATIONS)
-# By step: what must be erased first, so that not even the backup keeps it.
-ERASED_BEFORE: dict[Migration, Migration] = {format_2.migrate: erase_variable_values}

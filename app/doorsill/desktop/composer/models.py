@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QInputDialog, QMenu, QToolButton
+from PySide6.QtWidgets import QMenu, QToolButton
 
 from doorsill.core.formats.policy_words import locked_by
 from doorsill.core.language import tr
@@ -45,6 +44,8 @@ class MenuPicker(QToolButton):
         note: str = "",
         last: tuple[str, Callable[[], object]] | None = None,
     ) -> None:
+        from PySide6.QtGui import QActionGroup
+
         self._menu = menu = self._menu or QMenu(self.window())
         menu.setAccessibleName(self.accessibleName())
         menu.clear()
@@ -110,6 +111,8 @@ class ModelPicker(MenuPicker):
         self.offer(captions, self.model, self._pick, tr(PRICE_UNIT), another)
 
     def _ask_for_id(self) -> None:
+        from PySide6.QtWidgets import QInputDialog
+
         dialog = QInputDialog(self.window())
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle(tr("Another model"))

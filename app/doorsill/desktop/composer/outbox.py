@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
@@ -50,8 +50,7 @@ class PromptDraft:
         return PromptDraft(text, self.attachments + later.attachments)
 
 
-@dataclass(eq=False)
-class _Steer:
+class _Steer(Struct, eq=False):
     """A message for the running turn, which the engine has not stored yet."""
 
     prompt: Unsent

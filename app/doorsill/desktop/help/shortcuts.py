@@ -4,7 +4,8 @@ from PySide6.QtGui import QKeySequence
 
 from doorsill.core.language import tr
 from doorsill.desktop.shell.actions import ACTIONS
-from doorsill.desktop.shell.menus import LAYOUT, TITLES
+from doorsill.desktop.shell.menu_bar import TITLES
+from doorsill.desktop.shell.menus import LAYOUT
 
 
 def shortcut_sheet() -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 from doorsill.core.paths import RESOURCES
@@ -172,6 +172,8 @@ def _system_points() -> float:
 
 def code_font() -> QFont:
     """The system's fixed-width font, at a size that suits the text around it."""
+    from PySide6.QtGui import QFontDatabase
+
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     scale = 0.92
     if sys.platform == "win32":  # Qt would choose Courier New, beside text that is only 9 points.

@@ -1,10 +1,10 @@
 """Small building blocks. Outside text goes through these, because Qt guesses at HTML."""
 
 from collections.abc import Callable, Container, Iterable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QSize, Qt, QTimer
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QTextDocument
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -16,6 +16,9 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+if TYPE_CHECKING:
+    from PySide6.QtGui import QTextDocument
 
 # Each role has a rule in theme.qss.
 LabelRole = Literal["", "title", "subtitle", "heading", "muted", "error", "warning", "chip"]
@@ -73,7 +76,7 @@ def tip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{escaped}</p>" if text else ""
 
 
-def exact_text(document: QTextDocument) -> str:
+def exact_text(document: "QTextDocument") -> str:
     """`toPlainText` would turn no-break spaces into ordinary ones."""
     return document.toRawText().replace("\u2029", "\n")
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from doorsill.core.errors import DoorsillError
@@ -113,6 +112,9 @@ class Banner(QWidget):
         self.track(file.name, translated(problem), step)
 
     def _open(self, file: Path) -> None:
+        from PySide6.QtCore import QUrl
+        from PySide6.QtGui import QDesktopServices
+
         # Many computers have no program for .toml or .json, so the folder is the second choice.
         places = (QUrl.fromLocalFile(place) for place in (file, file.parent))
         if not any(map(QDesktopServices.openUrl, places)):

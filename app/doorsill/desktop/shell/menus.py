@@ -1,4 +1,4 @@
-"""The menu bar and the shortcuts, made from the declared actions."""
+"""The items of the menus and the shortcuts, made from the declared actions."""
 
 from collections.abc import Callable
 
@@ -40,10 +40,6 @@ LAYOUT = {
     ],
     "Help": ["manual shortcuts", "diagnostics updates", "about"],
 }
-# No title takes Alt+A or Alt+C: pressed once too often in a question, they would open its menu.
-TITLES = dict(
-    zip(LAYOUT, (tr("&File"), tr("&Edit"), tr("Cha&t"), tr("&View"), tr("&Help")), strict=True)
-)
 EDITING = {
     "undo": (tr_in("typing", "Undo"), QKeySequence.StandardKey.Undo),
     "redo": (tr("Redo"), QKeySequence.StandardKey.Redo),
@@ -64,16 +60,15 @@ ROLES = {
 
 
 class Menus(QObject):
-    """The menus are empty until `fill`, so that the first paint has the bar and little to do."""
+    """Fills the menus that `add_empty_menus` made, and keeps their items up to date."""
 
-    def __init__(self, bar: QMenuBar, run: Callable[[str], object]) -> None:
+    def __init__(
+        self, bar: QMenuBar, by_title: dict[str, QMenu], run: Callable[[str], object]
+    ) -> None:
         super().__init__(bar)
         self._bar = bar
         self._run = run
-        self.by_title: dict[str, QMenu] = {title: bar.addMenu(TITLES[title]) for title in LAYOUT}
-        self.actions: dict[str, QAction] = {}
-
-    def fill(self) -> None:
+        self.by_title = by_title
         names = [name for name in ACTIONS if name != "updates" or release_address()]
         self.actions = {name: self._declared(name) for name in names}
         items = self.actions | {name: self._editing(*edit) for name, edit in EDITING.items()}

@@ -24,6 +24,10 @@ def main(bundle: str = "") -> int:
     home = Home.locate()
     try:
         # PySide6 reads the source of each module that is imported after it, so these come first.
+        import json  # noqa: F401
+
+        import doorsill.core.messages.servers
+        import doorsill.core.messages.settings
         import doorsill.storage.reader  # noqa: F401
         from doorsill.desktop.startup.application import Application
         from doorsill.desktop.startup.instance import SingleInstance

@@ -12,7 +12,6 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import EngineClient
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.main_window import MainWindow
-from doorsill.desktop.shell.actions import MAC
 from doorsill.desktop.state import WindowState
 from doorsill.storage.reader import Reader
 
@@ -40,6 +39,7 @@ class Program(QObject):
     def start(self) -> None:
         """Start the engine, and build what the first paint did without."""
         from doorsill.desktop.servers.watcher import FileWatcher
+        from doorsill.desktop.shell.actions import MAC
         from doorsill.desktop.shell.caret import CaretBlinkTimeout
         from doorsill.desktop.shell.dropping import BundleDrops
         from doorsill.desktop.shell.held_keys import HeldKeys
