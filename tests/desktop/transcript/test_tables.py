@@ -95,3 +95,12 @@ def test_the_column_grows_with_the_zoom(stage):
         assert stage.rows(TextRow)[0].width() == 760 * 1.25
     finally:
         stage.context.theme.step_zoom(0)
+
+
+def test_a_rule_lies_below_each_row_whatever_its_height(stage):
+    [piece] = show(stage, table([["A", "B"], ["", "one<br>two<br>three"], ["# x", "y"]]))
+    image, border = piece.grab().toImage(), stage.context.theme.colour("border")
+    rules = [y for y in range(image.height()) if image.pixelColor(2, y) == border]
+    words = [piece.top_of(piece.text.index(word)) for word in ("B", "three", "y")]
+    assert len(rules) == 3
+    assert words[0] < rules[0] < words[1] < rules[1] - 12 < words[2] < rules[2] - 12

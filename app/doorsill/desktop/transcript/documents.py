@@ -32,6 +32,7 @@ from doorsill.desktop.transcript.formulas import PlacedFormula
 from doorsill.desktop.transcript.rows import FOOTNOTE_LINK
 
 INDENT = 24
+CELL_TOP = 6  # the padding above a cell's text
 
 # `strong` keeps its full weight. Below that, Qt leaves a font without a bold face as it is, and
 # many Chinese and Japanese fonts have none.
@@ -53,8 +54,6 @@ code {{ font-family: "{family}"; font-size: {code_size}pt; background-color: {ho
 code, pre {{ white-space: pre-wrap; }}
 pre {{ margin: 8px 0; }}
 hr {{ background-color: {border}; }}
-table.grid {{ border-collapse: collapse; }}
-th, td {{ padding: 6px 10px; border-bottom: 1px solid {border}; }}
 th {{ font-weight: 600; background-color: {sunken}; }}
 table.quote {{ border-collapse: collapse; }}
 td.quote {{
@@ -62,6 +61,13 @@ td.quote {{
     border-bottom: none; border-left: 3px solid {border_strong};
 }}
 """
+# English: a style sheet.
+_CELLS_IN_PROSE = """
+table.grid {{ border-collapse: collapse; }}
+th, td {{ padding: {top}px 10px; border-bottom: 1px solid {border}; }}
+"""
+# Qt's borders double the time that a cell takes, so a table's piece paints its own rules.
+_CELLS_IN_PIECE = "th, td {{ padding: {top}px 10px 7px; }}"  # English: a style sheet.
 _LIST_START = re.compile(r'<ol start="(\d+)"')
 _CITATION = re.compile(r"\[\d+\]")
 _TASKS = {
@@ -119,13 +125,14 @@ def document(
 
         writer = QtWriter(find_drawing, QFontMetrics(font).xHeight(), room)
         page, drawings = writer.block(block), writer.formulas
-        if '<table class="grid">' in page:
+        if '<table class="grid"' in page:
             option.setWrapMode(QTextOption.WrapMode.WordWrap)
     option.setTabStopDistance(3.2 * fixed.pointSizeF())
     made.setDefaultTextOption(option)
     if block.kind in ("prose", "table"):
         made.setDefaultStyleSheet(
-            _SHEET.format(
+            ((_CELLS_IN_PIECE if block.kind == "table" else _CELLS_IN_PROSE) + _SHEET).format(
+                top=CELL_TOP,
                 line=line_height(font),
                 family=fixed.family(),
                 code_size=fixed.pointSizeF(),

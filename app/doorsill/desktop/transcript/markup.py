@@ -75,7 +75,7 @@ class QtWriter(HtmlWriter):
         )
 
     def table(self, table: PipeTable, *, with_head: bool = True) -> str:
-        page = ['<table class="grid">']
+        page = ['<table class="grid" cellspacing="0">']
         for tag, row in [("th", table.head)] * with_head + [("td", row) for row in table.rows]:
             page.append("<tr>")
             for align, cell in zip(table.alignments, row, strict=True):

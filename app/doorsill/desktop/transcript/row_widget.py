@@ -62,6 +62,9 @@ class RowWidget(QWidget):
     def height_at(self, width: int) -> int:
         return self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
 
+    def paint_ahead(self) -> None:
+        """Do the slow part of painting, before the row is placed."""
+
     @property
     def is_outdated(self) -> bool:
         """Whether measuring another row has changed this one's layout."""

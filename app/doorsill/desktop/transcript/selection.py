@@ -71,6 +71,7 @@ class ReadingArea(Scroller):
         self._shows_focus = False
         self._edge_scroll = QTimer(self, interval=FRAME_MS)
         self._edge_scroll.timeout.connect(self._drag)
+        self.arranged.connect(self._repaint_focus)
         self.setAccessibleName(tr("Transcript"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.viewport().setMouseTracking(True)
@@ -278,7 +279,12 @@ class ReadingArea(Scroller):
         self._shows_focus = False
         self.viewport().update()
 
-    def paintEvent(self, _: QPaintEvent) -> None:
+    def _repaint_focus(self) -> None:
+        if self._shows_focus:
+            self.viewport().update()  # Scrolling has moved the ring with the rows.
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
         if self._shows_focus:
             with QPainter(self.viewport()) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)

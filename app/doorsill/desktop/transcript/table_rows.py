@@ -3,7 +3,7 @@
 from functools import partial
 from math import ceil
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent, QPixmap, QTextLength, QTextTable
 from PySide6.QtWidgets import QMenu, QScrollBar
 
@@ -15,7 +15,7 @@ from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import icon_button, row
 from doorsill.desktop.results.actions import confirming_button, show_failure, write_file
 from doorsill.desktop.transcript.clipboard import copy_markdown
-from doorsill.desktop.transcript.documents import INDENT
+from doorsill.desktop.transcript.documents import CELL_TOP, INDENT
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
 from doorsill.desktop.transcript.rows import Content, RowPosition, TableKey, TablePiece, TableTools
 from doorsill.desktop.transcript.table_columns import TableColumns
@@ -68,11 +68,17 @@ class TablePieceRow(TextRow):
             columns.scroll_to(int(cell.left()) - 2 * FADE)
 
     def paintEvent(self, _: QPaintEvent) -> None:
+        self.paint_ahead()
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._painted)
+
+    def paint_ahead(self) -> None:
         # Qt is slow to draw cells, and a streaming table moves all its pieces in every frame.
         ratio, link = self.devicePixelRatioF(), self.hasFocus() and self._focused_link + 1
-        look = (self.document, self._widths, self._origin, self.size(), self._marks, link, ratio)
+        size = QSize(self._width, self._height)
+        look = (self.document, self._widths, self._origin, size, self._marks, link, ratio)
         if look != self._painted_look:
-            self._painted_look, self._painted = look, QPixmap(self.size() * ratio)
+            self._painted_look, self._painted = look, QPixmap(size * ratio)
             self._painted.setDevicePixelRatio(ratio)
             self._painted.fill(self.theme.colour("window"))
             with QPainter(self._painted) as painter:
@@ -80,9 +86,20 @@ class TablePieceRow(TextRow):
                 painter.save()
                 self._paint(painter, self._panel.toRect())
                 painter.restore()
+                self._paint_rules(painter)
                 self._fade_edges(painter)
-        with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._painted)
+
+    @property
+    def _table(self) -> QTextTable:
+        [table] = self.document.rootFrame().childFrames()
+        assert isinstance(table, QTextTable)
+        return table
+
+    def _paint_rules(self, painter: QPainter) -> None:
+        table, colour = self._table, self.theme.colour("border")
+        starts = (table.cellAt(at, 0).firstPosition() for at in range(1, table.rows()))
+        for bottom in (*(self.top_of(start) - CELL_TOP for start in starts), self._height):
+            painter.fillRect(0, bottom - 1, self._width, 1, colour)
 
     def _fade_edges(self, painter: QPainter) -> None:
         columns, shown = self._columns, self._panel
@@ -93,7 +110,7 @@ class TablePieceRow(TextRow):
             fade.setColorAt(0, colour)
             colour.setAlpha(0)
             fade.setColorAt(1, colour)
-            painter.fillRect(QRectF(x, 0, inwards, self.height()).normalized(), fade)
+            painter.fillRect(QRectF(x, 0, inwards, self._height).normalized(), fade)
 
     def _show(self, block: Block, room: float = float("inf")) -> None:
         super()._show(block, room)
@@ -104,9 +121,8 @@ class TablePieceRow(TextRow):
     def _lay_out(self, width: int) -> int:
         _fit(self._columns, self.host, self.content.table, width)
         if self.is_outdated:
-            self._widths = self._columns.widths
-            [table] = self.document.rootFrame().childFrames()
-            assert isinstance(table, QTextTable)
+            self.setUpdatesEnabled(False)  # All pieces show their new columns in the same frame.
+            self._widths, table = self._columns.widths, self._table
             look, fixed = table.format(), QTextLength.Type.FixedLength
             look.setColumnWidthConstraints([QTextLength(fixed, one) for one in self._widths])
             table.setFormat(look)
@@ -115,9 +131,10 @@ class TablePieceRow(TextRow):
         return ceil(self._panel.bottom())
 
     def _follow_columns(self) -> None:
+        if self.is_outdated:
+            return
         columns, top = self._columns, 2 * GAP * self.content.block.first
-        height = self.document.size().height() if self._widths else 0
-        self._panel = QRectF(columns.left, top, columns.shown_width, height)
+        self._panel = QRectF(columns.left, top, columns.shown_width, self.document.size().height())
         self._origin = QPointF(columns.left - columns.offset, top)
         self.update()
 

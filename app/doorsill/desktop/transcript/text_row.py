@@ -61,7 +61,7 @@ class TextRow(RowWidget):
         self.content = content
         self._show(content.block)
         self._width = self._height = 0
-        self.update()
+        self.setUpdatesEnabled(False)  # The scroller repaints the row when it has placed it.
         return True
 
     def _show(self, block: Block, room: float = float("inf")) -> None:
