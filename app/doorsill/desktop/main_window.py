@@ -1,4 +1,4 @@
-"""The main window. It places the areas and wires them together, and does nothing itself."""
+"""The main window. It wires the areas together, and says what each action does."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from doorsill.core.language import tr
 from doorsill.core.messages.account import KeySaved
 from doorsill.core.messages.settings import ChangeSettings
 from doorsill.desktop.chat_page import ChatPage
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.widgets import column, row
 from doorsill.desktop.shell.banner import Banner
 from doorsill.desktop.shell.menu_bar import add_empty_menus
 from doorsill.desktop.sidebar.chats import PROJECT
 from doorsill.desktop.sidebar.panel import Sidebar
 from doorsill.desktop.state import NEW_CHAT, WindowState
+from doorsill.desktop.window_layout import WindowLayout
 
 if TYPE_CHECKING:
     from doorsill.desktop.log.panel import LogPanel
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from doorsill.desktop.settings.dialog import SettingsDialog
     from doorsill.desktop.shell.toasts import Toasts
     from doorsill.desktop.sidebar.library import ChatLibraryActions
-    from doorsill.desktop.sidebar.rail import Rail
     from doorsill.desktop.skills.page import SkillsPage
     from doorsill.desktop.spending.page import SpendingPage
 
@@ -50,12 +49,20 @@ class MainWindow(QMainWindow):
         self._first_paint.start(PAINT_WAIT_MS)
         self._log: LogPanel | None = None
         self._settings: SettingsDialog | None = None
-        self._rail: Rail | None = None
         self._empty_menus = add_empty_menus(self.menuBar())
         self.banner = Banner(context)  # first, so that it hears of trouble in the first read
         self.sidebar: Sidebar = Sidebar(context, state.saved.deleting)
         self.chat: ChatPage = ChatPage(context, state)
-        self._lay_out()
+        self._layout = WindowLayout(
+            self,
+            context.theme,
+            state,
+            sidebar=self.sidebar,
+            banner=self.banner,
+            first_page=self.chat,
+        )
+        self._restore_size()
+        self.chat.setFocus()
         self._wire()
         self._show_current_page()
         self.banner.track("drafts_damage", state.damage)
@@ -89,7 +96,7 @@ class MainWindow(QMainWindow):
         self.library.resume()
         self._refresh_menus()
         hidden = self._state.saved.deleting
-        self.finder = Finder(self.context, hidden, self.menus.on_offer, self._whole)
+        self.finder = Finder(self.context, hidden, self.menus.on_offer, self._layout)
         self.finder.action_chosen.connect(self.run)
         self.finder.chat_chosen.connect(self.open_chat)
         self.finder.project_chosen.connect(self.new_chat)
@@ -103,7 +110,7 @@ class MainWindow(QMainWindow):
         self.questions.waiting_changed.connect(self.notifier.follow_waiting)
         self.questions.asked_outside_chats.connect(self.notifier.tell_of_question)
         self.notifier.clicked.connect(self._answer_notification)
-        for area in (self.sidebar, self.chat):
+        for area in (self.sidebar, self._layout, self.chat):
             area.action_requested.connect(self.run)
         PagesInWindow(self.context, self.chat).message_written.connect(self.open_chat)
         FocusReturn(self)
@@ -137,7 +144,7 @@ class MainWindow(QMainWindow):
     @property
     def chat_in_front(self) -> str:
         """The id of the chat that is on show, or `NEW_CHAT` for a new chat or another page."""
-        return self.chat.id if self._pages.currentWidget() is self.chat else NEW_CHAT
+        return self.chat.id if self._layout.page is self.chat else NEW_CHAT
 
     def new_chat(self, project: str = "") -> None:
         self.chat.open_new(project)
@@ -177,9 +184,7 @@ class MainWindow(QMainWindow):
         if not self._log:
             self._log = LogPanel(self.context)
             self._log.close_requested.connect(self.toggle_log)
-            self._stack.addWidget(self._log)
-            self._stack.setStretchFactor(0, 1)
-            self._stack.setSizes([self.height() * 2 // 3, self.height() // 3])
+            self._layout.add_below_pages(self._log)
         self._log.show()
         self.sidebar.mark_entry("log", True)
         return self._log
@@ -188,20 +193,13 @@ class MainWindow(QMainWindow):
         if self._log and self._log.isVisible():
             self._log.hide()
             self.sidebar.mark_entry("log", False)
-            self._focus_page()
+            self._layout.page.setFocus()
         else:
             self.show_log()
 
-    def toggle_sidebar(self) -> None:
-        self._keep_sidebar_width()
-        self._state.saved.sidebar_hidden = not self._state.saved.sidebar_hidden
-        self._state.save_soon()
-        self._focus_page()
-        self._show_sidebar()
-
     def focus_chats(self) -> None:
         if self.sidebar.isHidden():
-            self.toggle_sidebar()
+            self._layout.toggle_sidebar()
         self.sidebar.chats.setFocus()
 
     def zoom(self, steps: int) -> None:
@@ -240,7 +238,7 @@ class MainWindow(QMainWindow):
 
     def escape(self) -> None:
         """Stop the turn; from another page, go back to the chat."""
-        if self._pages.currentWidget() is not self.chat:
+        if self._layout.page is not self.chat:
             self.show_chat()
         elif not self.chat.composer.editor.composing:
             self.chat.stop()
@@ -255,24 +253,21 @@ class MainWindow(QMainWindow):
     def focusNextPrevChild(self, forward: bool) -> bool:
         from doorsill.desktop.shell.focus import move_focus
 
-        above = [self._rail, self.sidebar, self.banner, self.toasts]
-        return move_focus(self, [*above, self._pages, self.chat.composer, self._stack], forward)
+        return move_focus(self, self._layout.tab_order(self.chat.composer), forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isVisible():
             self._state.saved.geometry = bytes(self.saveGeometry().data())
-            self._keep_sidebar_width()
+            self._layout.keep_sidebar_width()
             self.chat.move_edits_to_drafts()
             self._state.save()
             if self._settings:
                 self._settings.leave()
         super().closeEvent(event)
 
-    @cached_property
+    @property
     def toasts(self) -> "Toasts":
-        from doorsill.desktop.shell.toasts import Toasts
-
-        return Toasts(self._main)
+        return self._layout.toasts
 
     @cached_property
     def library(self) -> "ChatLibraryActions":
@@ -345,7 +340,7 @@ class MainWindow(QMainWindow):
         from doorsill.desktop.welcome.key_dialog import KeyDialog
 
         context, chat, full = self.context, self.chat_in_front, Qt.WindowState.WindowFullScreen
-        project, page = self.chat.project, self._pages.currentWidget() or self.chat
+        project, page = self.chat.project, self._layout.page
         return {
             "new_chat": self.new_chat,
             "new_project": lambda: self.projects.edit(),
@@ -384,7 +379,7 @@ class MainWindow(QMainWindow):
             "skills": lambda: self.show_skills(project),
             "spending": self.show_spending,
             "log": self.toggle_log,
-            "sidebar": self.toggle_sidebar,
+            "sidebar": self._layout.toggle_sidebar,
             "zoom_in": lambda: self.zoom(1),
             "zoom_out": lambda: self.zoom(-1),
             "zoom_reset": lambda: self.zoom(0),
@@ -399,31 +394,12 @@ class MainWindow(QMainWindow):
             "about": lambda: AboutDialog(context, self).open(),
         }
 
-    def _lay_out(self) -> None:
-        # From the outside in: each new parent makes Qt style all the children again.
-        self._whole = QWidget()
-        self.setCentralWidget(self._whole)
-        sides = QSplitter(childrenCollapsible=False, handleWidth=1)
-        self._sides = row(sides, spacing=0)
-        self._whole.setLayout(self._sides)
-        sides.addWidget(self.sidebar)
-        self._main = main = QWidget()
-        sides.addWidget(main)
-        sides.setStretchFactor(1, 1)
-        sides.setSizes([min(self._state.saved.sidebar_width, self.sidebar.maximumWidth()), 1])
-        self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        main.setLayout(layout := column(self.banner, spacing=0))
-        layout.addWidget(self._stack, 1)
-        self._pages = QStackedWidget()
-        self._stack.addWidget(self._pages)
-        self._pages.addWidget(self.chat)
+    def _restore_size(self) -> None:
         # A 1366x768 screen leaves about 420 points of height at 150%, and half of it is 683 wide.
         self.setMinimumSize(640, 400)
         if not self.restoreGeometry(self._state.saved.geometry):
             frame = QSize(16, 40)  # The system adds a title bar and borders.
             self.resize((self.screen().availableSize() - frame).boundedTo(QSize(1100, 760)))
-        self._show_sidebar()
-        self.chat.setFocus()
 
     def _wire(self) -> None:
         chats = self.sidebar.chats
@@ -474,34 +450,13 @@ class MainWindow(QMainWindow):
             stored, in_chat=bool(chat), in_project=bool(self.chat.project), can_undo_delete=undoable
         )
 
-    def _keep_sidebar_width(self) -> None:
-        if self.sidebar.isVisible():
-            self._state.saved.sidebar_width = self.sidebar.width()
-
-    def _show_sidebar(self) -> None:
-        self.sidebar.setHidden(hidden := self._state.saved.sidebar_hidden)
-        if hidden and not self._rail:
-            from doorsill.desktop.sidebar.rail import Rail
-
-            self._rail = Rail(self.context.theme)
-            self._rail.action_requested.connect(self.run)
-            self._sides.insertWidget(0, self._rail)
-        if self._rail:
-            self._rail.setVisible(hidden)
-
-    def _focus_page(self) -> None:
-        (self._pages.currentWidget() or self.chat).setFocus()
-
     def _show_page(self, page: QWidget) -> None:
-        if self._pages.indexOf(page) < 0:
-            self._pages.addWidget(page)
-        self._pages.setCurrentWidget(page)
-        page.setFocus()
+        self._layout.show_page(page)
         self._show_current_page()
 
     def _show_current_page(self) -> None:
         """Make the title and the sidebar agree with the page in front."""
-        page = self._pages.currentWidget() or self.chat
+        page = self._layout.page
         title = self.chat.title if page is self.chat else page.accessibleName()
         for name in ("servers", "permissions", "skills", "spending"):
             self.sidebar.mark_entry(name, page.objectName() == name)
