@@ -2,8 +2,6 @@
 
 from typing import Any, TypeVar
 
-from doorsill.servers import limits
-
 T = TypeVar("T")
 
 
@@ -25,13 +23,3 @@ def part(value: Any, key: str, kind: type[T]) -> T:
 def number(value: Any, key: str) -> float | None:
     found: Any = as_table(value).get(key)
     return found if type(found) in (int, float) and abs(found) < 1e300 else None
-
-
-def too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(limits.NESTING):
-        children = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [child for group in children for child in group if isinstance(child, dict | list)]
-        if not level:
-            return False
-    return True

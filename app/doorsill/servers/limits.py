@@ -1,7 +1,6 @@
 """How much a server may send or ask, and how long it may take. docs/protocol.md lists these."""
 
 MESSAGE_BYTES = 64_000_000
-NESTING = 100
 LIST_ITEMS = 10_000
 LIST_PAGES = 1000
 LOG_LINES_PER_SECOND = 1000

@@ -17,7 +17,7 @@ from doorsill.core.text import one_line
 log = logging.getLogger(__name__)
 
 MAX_DEPTH = 40  # of a schema
-MAX_NESTING = 100  # of a call's arguments
+MAX_NESTING = 100  # of a call's arguments, and of what a server or a page sends
 CHECK_SECONDS = 1.0
 _deadline: ContextVar[float] = ContextVar("deadline")
 # This matches only a number's shortest spelling, so that a rule about the value matches the text.

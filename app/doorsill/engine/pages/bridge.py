@@ -12,9 +12,9 @@ import msgspec
 
 from doorsill import __version__
 from doorsill.core.errors import ConfigError, DoorsillError
+from doorsill.core.formats.json_schema import too_deep
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import one_line
-from doorsill.servers.json_values import too_deep
 
 log = logging.getLogger(__name__)
 

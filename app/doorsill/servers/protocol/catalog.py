@@ -6,12 +6,13 @@ import msgspec
 from mcp.shared.inbound import find_invalid_x_mcp_header
 from mcp_types import METHOD_NOT_FOUND
 
+from doorsill.core.formats.json_schema import MAX_NESTING, too_deep
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import byte_size, one_line
 from doorsill.servers import limits
 from doorsill.servers.errors import Refused
-from doorsill.servers.json_values import number, part, too_deep
+from doorsill.servers.json_values import number, part
 from doorsill.servers.log import ServerLog
 from doorsill.servers.protocol.connection import Connection
 
@@ -125,9 +126,7 @@ def _repair_tool(item: Any, log: ServerLog) -> JsonObject:
     if not part(item, "name", str):
         raise ValueError(tr("It has no name."))
     if too_deep(item):
-        raise ValueError(
-            tr("Its definition is nested more than {limit} deep.", limit=limits.NESTING)
-        )
+        raise ValueError(tr("Its definition is nested more than {limit} deep.", limit=MAX_NESTING))
     given = item.get("inputSchema") or {}
     if not isinstance(given, dict):
         raise ValueError(tr("Its input schema is not a JSON object."))

@@ -19,6 +19,7 @@ from mcp_types import version as versions
 
 from doorsill import __version__
 from doorsill.core.errors import DoorsillError
+from doorsill.core.formats.json_schema import MAX_NESTING
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.pages import PAGE_EXTENSION, PAGE_TYPE
@@ -246,7 +247,7 @@ class Connection:
             return Unanswered(reason(error)) if delivery.sent else DoorsillError(reason(error))
         said = one_line(error.message, 2000)
         if error.code == types.PARSE_ERROR:
-            deep = tr("The server's answer is nested more than {limit} deep.", limit=limits.NESTING)
+            deep = tr("The server's answer is nested more than {limit} deep.", limit=MAX_NESTING)
             return Unanswered(deep if sdk_internals.TOO_DEEP in said else said)
         return Refused(
             tr("The server answered with error {code}: {reason}", code=error.code, reason=said),

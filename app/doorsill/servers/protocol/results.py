@@ -6,13 +6,12 @@ its required fields present as strings.
 
 from typing import Any
 
-from doorsill.core.formats.json_schema import validation_error
+from doorsill.core.formats.json_schema import MAX_NESTING, too_deep, validation_error
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import as_text
-from doorsill.servers import limits
 from doorsill.servers.errors import Unanswered
-from doorsill.servers.json_values import as_list, part, too_deep
+from doorsill.servers.json_values import as_list, part
 from doorsill.servers.log import ServerLog
 
 _UNKNOWN_MIME = "application/octet-stream"
@@ -65,7 +64,7 @@ def prompt_result(result: JsonObject, log: ServerLog) -> JsonObject:
 def _check(result: JsonObject) -> None:
     if too_deep(result):
         raise Unanswered(
-            tr("The server's answer is nested more than {limit} deep.", limit=limits.NESTING)
+            tr("The server's answer is nested more than {limit} deep.", limit=MAX_NESTING)
         )
     if result.get("resultType") not in (None, "complete"):
         raise Unanswered(tr("The server's answer is of a kind that Doorsill does not know."))

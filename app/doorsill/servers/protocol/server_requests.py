@@ -14,14 +14,14 @@ from msgspec.structs import replace
 
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.forms import defaults_left_out
-from doorsill.core.formats.json_schema import validation_error
+from doorsill.core.formats.json_schema import MAX_NESTING, too_deep, validation_error
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.server_requests import Action, FormQuestion, LinkQuestion
 from doorsill.core.text import one_line
 from doorsill.servers import limits
 from doorsill.servers.errors import Refused, reason
-from doorsill.servers.json_values import number, part, too_deep
+from doorsill.servers.json_values import number, part
 from doorsill.servers.process import launch
 from doorsill.servers.protocol.connection import Connection
 from doorsill.servers.protocol.context import ServerContext
@@ -199,7 +199,7 @@ class ServerRequests:
 
     async def _answer(self, method: str, params: JsonObject) -> JsonObject:
         if too_deep(params):
-            raise Unanswerable(tr("it is nested more than {limit} deep.", limit=limits.NESTING))
+            raise Unanswerable(tr("it is nested more than {limit} deep.", limit=MAX_NESTING))
         match method, params.get("mode") or "form":
             case "ping", _:
                 return {}

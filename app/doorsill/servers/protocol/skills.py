@@ -7,10 +7,10 @@ import base64
 from typing import TYPE_CHECKING, Any
 
 from doorsill.core.errors import DoorsillError
+from doorsill.core.formats.json_schema import too_deep
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import one_line
-from doorsill.servers.json_values import too_deep
 from doorsill.servers.log import ServerLog
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from mcp_types import INTERNAL_ERROR, PARSE_ERROR
 
+from doorsill.core.formats.json_schema import MAX_NESTING
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import as_text, byte_size, scrub
@@ -33,7 +34,7 @@ def messages_in(data: bytes, log: ServerLog) -> Iterator[JsonObject]:
                 yield _repaired(fields, log)
         return
     except RecursionError:
-        problem = tr("The server's answer is nested more than {limit} deep.", limit=limits.NESTING)
+        problem = tr("The server's answer is nested more than {limit} deep.", limit=MAX_NESTING)
     except ValueError:
         pass
     yield from unreadable(data, data[-_EDGE_BYTES:], problem, log)
