@@ -126,7 +126,7 @@ async def test_litellm(api, home, tmp_path):
             assert (await engine.ask()).text == "It said hi."
             [notice] = engine.notices()
             assert engine.messages()[-1].turn_usage.context_limit == 1_000_000
-            assert api.tools_in_force[-1] == {"box__echo", "doorsill_read_more", "doorsill_script"}
+            assert api.tools_in_force[-1] == {"box__echo", "doorsill_script"}
             assert api.requests[-1].keys() >= {"cache_control", "thinking"}
             api.default = obedient
             findings = (await engine.run(RunAccountCheck())).findings

@@ -18,7 +18,7 @@ from doorsill.claude.hosted_tools import TOOL_SEARCH
 from doorsill.claude.models import Traits
 from doorsill.claude.plain_blocks import without_documents
 from doorsill.claude.replies import THINKING, is_summary
-from doorsill.claude.results import text_block
+from doorsill.claude.results import READ_MORE, text_block
 from doorsill.core.formats.history import REFERENCE_KEY, SKILLS_KEY, Setup, Step, StepMetadata
 from doorsill.core.messages.account import Feature
 from doorsill.core.messages.base import JsonObject
@@ -49,6 +49,7 @@ _SHARED = (REFERENCE_KEY, SKILLS_KEY)  # briefings that the next chat begins wit
 _SUMMARISED = text_block("[The chat was summarised here.]")
 _COMPACTION_BLOCK = re.compile(rb'"type":"compaction"')
 _DOCUMENT_BLOCK = re.compile(rb'"type":"(document|search_result)"')
+_POINTER = re.compile(f"call {READ_MORE['name']} with".encode())
 # A model that calls a tool in place of summarising compacts nothing.
 SUMMARY_INSTRUCTION = (
     "Summarise the chat above so that you can carry on from the summary alone. Keep what the "
@@ -142,6 +143,13 @@ def sent_steps(steps: Sequence[Step]) -> list[Step]:
 def last_reply(sent: Sequence[Step]) -> StepMetadata:
     """The metadata of Claude's last step, which is empty before the first."""
     return next((s.metadata for s in reversed(sent) if s.role == "assistant"), StepMetadata())
+
+
+def has_pointers(step: Step) -> bool:
+    """Whether it tells Claude how to read on in an excerpt, or what was left out."""
+    return step.metadata.has_pointers or (
+        step.role == "user" and bool(_POINTER.search(step.blocks))
+    )
 
 
 def unfinished_from(sent: Sequence[Step]) -> int:

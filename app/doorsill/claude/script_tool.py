@@ -21,10 +21,9 @@ ARGUMENT_CHARS = 200
 RUN_SCRIPT: JsonObject = {
     "name": SCRIPT_TOOL,
     "description": (
-        "Run Python locally. You see only what it prints, so it pays for loops of calls, large "
-        "results and exact arithmetic. Make a few small calls directly. Begin with a comment "
-        "saying the aim.\n"
-        "await call('SERVER/TOOL', {...}) runs any SERVER__TOOL, even deferred. It gives the "
+        "Run Python locally, for loops of calls, large results and exact arithmetic. You see only "
+        "what it prints. Make a few small calls directly. Begin with a comment on the aim.\n"
+        "await call('SERVER/TOOL', {...}): runs any SERVER__TOOL, even deferred. Gives the "
         "structured result, else parsed JSON, else text, or raises. asyncio.gather overlaps "
         "reads.\n"
         "await load(x): a whole earlier result (excerpt number, or 'SERVER/TOOL' for the latest), "

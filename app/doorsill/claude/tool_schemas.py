@@ -127,8 +127,6 @@ _COMBINERS = ("allOf", "anyOf", "oneOf")
 
 
 class OfferedTool(NamedTuple):
-    """A server's tool together with its definition for Claude."""
-
     """A server's tool, with the name and schema under which the API accepts it."""
 
     tool: Tool

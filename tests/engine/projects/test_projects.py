@@ -178,7 +178,7 @@ async def test_a_server_in_the_folder_is_offered_and_stays_in_its_project(engine
     await engine.ask()
     assert "changed" in person.seen(Confirmation)[1].text
     await engine.ask(new=True)
-    assert in_project & set(api.tools_in_force[-1]) == {"doorsill_read_more", "doorsill_script"}
+    assert in_project & set(api.tools_in_force[-1]) == {"doorsill_script"}
     await engine.run(RemoveProject(project.id))
     assert own.status.state == "disabled"
 

@@ -80,9 +80,9 @@ async def test_a_refused_schema_is_set_aside_whatever_wraps_it(
     api.wrap_errors(wrapping)
     api.expect_refusals()
     await with_tools(engine, home, tmp_path, "good", "odd")
-    api.refused = {"box__odd": "tools.3.custom.input_schema: JSON schema is invalid"}
+    api.refused = {"box__odd": "tools.2.custom.input_schema: JSON schema is invalid"}
     assert (await engine.ask()).text == "Done."
-    assert api.tools_in_force[-1] == {"box__good", "doorsill_read_more", "doorsill_script"}
+    assert api.tools_in_force[-1] == {"box__good", "doorsill_script"}
     assert "cache_control" in api.requests[-1]
 
 

@@ -263,8 +263,8 @@ async def test_tool_changes_outlast_a_compaction(engine, api, box, home, tmp_pat
     await engine.ask()
     await engine.ask()
     await engine.ask(options=ChatOptions(servers_off=("new",)))
-    assert api.tools_in_force[1:4] == [{"doorsill_read_more", "doorsill_script", "new__fresh"}] * 3
-    assert api.tools_in_force[4] == {"doorsill_read_more", "doorsill_script"}
+    assert api.tools_in_force[1:4] == [{"doorsill_script", "new__fresh"}] * 3
+    assert api.tools_in_force[4] == {"doorsill_script"}
     assert not api.refusals
 
 

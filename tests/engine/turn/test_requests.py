@@ -162,7 +162,7 @@ async def test_hundreds_of_tools_are_deferred_and_still_ask(engine, api, home, t
     api.script([*search_for("box__t77"), tool_use("t77", {})], "Done.")
     await engine.ask()
     loaded = [tool for tool in api.requests[0]["tools"] if not tool.get("defer_loading")]
-    assert (len(api.requests[0]["tools"]), len(loaded)) == (503, 3)
+    assert (len(api.requests[0]["tools"]), len(loaded)) == (503, 2)
     assert engine.person.seen(ConsentQuestion)[0].tool.name == "t77"
 
 
@@ -177,7 +177,7 @@ async def test_a_chat_that_grows_past_forty_tools_keeps_its_prefix(
     await engine.ask()
     await engine.ask()
     assert api.requests[-1]["tools"] == api.requests[0]["tools"]
-    assert json.dumps(api.requests[-1]).count('"defer_loading": true') == 100
+    assert json.dumps(api.requests[-1]).count('"defer_loading": true') == 100 + 1  # with read_more
     assert thoughts_in(api.requests[-1]) == 2
 
 

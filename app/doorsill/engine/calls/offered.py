@@ -19,6 +19,7 @@ from doorsill.claude.tool_schemas import (
     readable_name,
     readable_prefix,
 )
+from doorsill.claude.tool_trimming import as_held, superseded, trimmed
 from doorsill.consent.masking import Masker
 from doorsill.core.formats.json_schema import UnusableSchema
 from doorsill.core.language import tr
@@ -114,7 +115,7 @@ class ToolOffers:
                 try:
                     if tool.is_for("model"):
                         made = offer(tool)
-                        definition = self._masker.mask(made.definition)
+                        definition = self._masker.mask(trimmed(made.definition))
                         definition["name"] = readable_name(prefix, tool)
                         offered.offers[name] = made._replace(definition=definition)
                 except UnusableSchema as error:
@@ -162,29 +163,43 @@ class ToolOffers:
         offered.offers.pop(item.tool.name, None)
         offered.set_aside[item.tool.name] = why
 
-    def select(self, options: ChatOptions, traits: Traits, standing: ToolState) -> Selection:
+    def select(
+        self, options: ChatOptions, traits: Traits, standing: ToolState, *, has_pointers: bool
+    ) -> Selection:
+        """`has_pointers` says that the chat tells Claude to read on in something."""
         settings, options = self.hosted.restrict(options)
         offers = self.offers(options, standing.tools)
-        definitions = hosted_tools.definitions(settings, options.server_tools, traits)
-        added = [addition(standing) for addition in self._additions]
-        definitions += [definition for part in added for definition in part.definitions]
-        if offers or LOAD_SKILL in definitions or READ_MORE["name"] in standing.tools:
-            definitions.append(READ_MORE)
-        if self.hosted.runs_scripts(options):
-            definitions.append(RUN_SCRIPT)
+        for name in superseded(offers) - standing.tools.keys():
+            del offers[name]
         searching = traits.uses("tool_search") and (
             len(offers) > DEFER_ABOVE or hosted_tools.TOOL_SEARCH["name"] in standing.tools
         )
+        definitions = hosted_tools.definitions(settings, options.server_tools, traits)
+        # The API takes no new tool while one of its own calls waits, as one may beside a long
+        # result. A search can wait too, but Claude can then find a deferred tool.
+        can_add_later = traits.inline_tools and not traits.tools_by_name and not definitions
+        added = [addition(standing) for addition in self._additions]
+        definitions += [definition for part in added for definition in part.definitions]
+        held = standing.tools.get(READ_MORE["name"])
+        may_need = offers or held or LOAD_SKILL in definitions
+        is_loaded = held and not held.get("defer_loading")
+        if has_pointers or is_loaded or (may_need and not can_add_later):
+            definitions.append(READ_MORE)
+        elif may_need and searching:
+            definitions.append(READ_MORE | {"defer_loading": True})
+        if self.hosted.runs_scripts(options):
+            definitions.append(RUN_SCRIPT)
         if searching:
             definitions.append(hosted_tools.TOOL_SEARCH)
         deferred: dict[str, list[str]] = {}
         for name, item in offers.items():
+            definition = as_held(item.definition, standing.tools.get(name))
             # A tool that the chat already has loaded stays so: changing it would cost the cache.
-            if searching and standing.tools.get(name) != item.definition:
-                definitions.append({**item.definition, "defer_loading": True})
+            if searching and standing.tools.get(name) != definition:
+                definitions.append({**definition, "defer_loading": True})
                 deferred.setdefault(item.tool.server, []).append(item.tool.name)
             else:
-                definitions.append(item.definition)
+                definitions.append(definition)
         briefings = {key: text for part in added for key, text in part.briefings.items()}
         for server in self._servers_on(options):
             notes = [self._masker.mask(server.catalog.instructions.strip())]

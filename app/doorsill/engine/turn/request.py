@@ -13,7 +13,7 @@ from doorsill.claude.hosted_tools import is_on
 from doorsill.claude.overflow import check_prompt, overflow_of
 from doorsill.claude.recovery import Repair, plainer, repairs_for
 from doorsill.claude.request import FOLD_TOOLS, ApiRequest, ToolState
-from doorsill.claude.results import READ_MORE, text_block
+from doorsill.claude.results import text_block
 from doorsill.claude.summary import summarise
 from doorsill.claude.tool_schemas import OfferedTool
 from doorsill.core.formats.account_words import feature_list, not_offered
@@ -93,7 +93,6 @@ class Exchange:
         blocks = []
         if may_change and not drafts and (found := await self._shortener.point_past_compaction()):
             drafts, blocks = [found[0]], [text_block("\n\n".join(found[1]))]
-        tools, briefings = context.tools.select(options, self._traits, state)
         notices = self._notices(options, state)
         if may_change:
             picked, about_picks = await context.skills.picked(sent)
@@ -102,8 +101,9 @@ class Exchange:
         wants_skills = context.settings.code_execution.document_skills and not self._skills_refusal
         if "code_execution" not in state.tools:
             self._skills = containers.DOCUMENT_SKILLS if wants_skills else ()
-        if READ_MORE not in tools and (blocks or any(step.metadata.has_pointers for step in live)):
-            tools.append(READ_MORE)
+        traits = self._traits.without(["tool_changes"] if FOLD_TOOLS in self._quirks else [])
+        has_pointers = bool(blocks) or any(map(request.has_pointers, live))
+        tools, briefings = context.tools.select(options, traits, state, has_pointers=has_pointers)
         if may_change:
             instructions = self._branch.database.mask({"text": context.instructions})["text"]
             setup = state.change_to(instructions, tools, briefings)
