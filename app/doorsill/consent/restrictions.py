@@ -16,7 +16,7 @@ from doorsill.consent.locations import locate
 from doorsill.consent.matching import CallSubject, file_path, holds, lies_under
 from doorsill.consent.paths import MAX_PATH, host_of, is_above, is_under
 from doorsill.consent.windows_paths import without_long_prefix
-from doorsill.core.formats.forms import fields_of
+from doorsill.core.formats.forms import field_names
 from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule
 
 # Tools with these words in their names return what lies below the folder that they are given.
@@ -112,7 +112,7 @@ def denied_folders(rules: Sequence[Rule]) -> list[str]:
 
 
 def _match(rule: Rule, condition: Condition, call: CallSubject) -> RuleMatch:
-    values, declared = call.items(condition.argument), _arguments(call)
+    values, declared = call.items(condition.argument), field_names(call.tool.schema)
     if (condition.kind, condition.argument) == ("host", EVERY_PATH):
         return max(
             (_value_match(condition, a.text, call) for a in call.addresses), default=RuleMatch.NO
@@ -134,10 +134,6 @@ def _match(rule: Rule, condition: Condition, call: CallSubject) -> RuleMatch:
     bases = (call.folders or [call.cwd]) if takes_path else call.folders if _searches(call) else ()
     reached = any(_absolute_match(rule, condition, base, call) for base in bases if base)
     return RuleMatch.PERHAPS if reached else RuleMatch.NO
-
-
-def _arguments(call: CallSubject) -> list[str]:
-    return [field.name for field in fields_of(call.tool.schema)]
 
 
 def _similar_values(condition: Condition, call: CallSubject) -> list[str]:

@@ -60,14 +60,14 @@ class RuleStore:
             tool,
             chat,
         )
-        return list(map(_rule, rows))
+        return _rules(rows)
 
     def grants_in(self, chat: str | None) -> list[Rule]:
         """The allow rules that count in a chat, for any server."""
         query = f"""SELECT {_COLUMNS} FROM rules r
                     WHERE effect = 'allow' AND (chat IS NULL OR chat = ?) AND {_IN_PROJECT}
                     ORDER BY id"""
-        return list(map(_rule, self._db.rows(query, chat, chat)))
+        return _rules(self._db.rows(query, chat, chat))
 
     def digests(self, server: str, tool: str) -> dict[int, str]:
         query = "SELECT rule, digest FROM pins WHERE server = ? AND tool = ?"
@@ -194,7 +194,12 @@ def _in_full(item: Condition, home: str) -> Condition:
 
 
 def _rule(row: Any) -> Rule:
-    return _decoded(row, os.path.expanduser("~"))  # noqa: PTH111 (Path.home is slower)
+    return _rules([row])[0]
+
+
+def _rules(rows: Iterable[Any]) -> list[Rule]:
+    home = os.path.expanduser("~")  # noqa: PTH111 (Path.home is slower)
+    return [_decoded(row, home) for row in rows]
 
 
 @lru_cache(maxsize=4096)

@@ -26,8 +26,8 @@ class StoredPins:
         """Each rule's digest for a tool, and the present one, which those that hold are given."""
         stored = self._rules.digests(tool.server, tool.name)
         current = self._identity.digest(tool, self._masker) if stored else ""
-        held = {rule: current for rule, digest in stored.items() if self._holds(digest, current)}
-        return stored | held, current
+        held = {digest for digest in set(stored.values()) if self._holds(digest, current)}
+        return {rule: current if old in held else old for rule, old in stored.items()}, current
 
     def renewal(self, called: Tool, chat: str | None) -> Renewal:
         """All that has changed under the grants which apply in this chat, the called tool first."""
