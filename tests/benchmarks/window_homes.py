@@ -141,7 +141,7 @@ def documents(home, _, size):
     inputs.word(size)
     inputs.pdf(size)
     inputs.sheet(250 * size)
-    inputs.folder(6 * size)  # Over 100 files become one attachment.
+    inputs.folder(2 * size)
 
 
 def replies(home, api, size):
@@ -200,7 +200,7 @@ HOMES = {
         (attaching, 100, "files to attach"),
         (consent, 1_000_000, "characters of arguments"),
         (form, 150, "fields in a form"),
-        (documents, 200, "pages, with 250 rows and 6 files for each"),
+        (documents, 200, "pages, with 250 rows and 2 files for each"),
         (replies, 100, "citations, formulas, and boxes in a diagram"),
         (exports, 400, "messages with tables, code and formulas"),
         (projects, 200, "projects, and reference files of 50 KB"),
