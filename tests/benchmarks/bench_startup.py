@@ -26,10 +26,12 @@ from helpers.servers import write_servers
 from helpers.skills import write_many_skills
 
 TOOL = Path(__file__).with_name("launch_timer.py")
-CHATS, RUNS, IDLE_SECONDS, TURNS = 5000, 9, 2, 10
+CHATS, IDLE_SECONDS, TURNS = 5000, 2, 10
+# Launch times vary far more than memory does, and need no idle period.
+TIME_RUNS, MEMORY_RUNS = 31, 3
 PROJECTS, SKILLS = 200, 500
 TIME_LIMIT, MEMORY_LIMIT = 1.6, 0.5
-COLUMNS = {"window_s": "mapped s", "drawn_s": "drawn s", "cpu_s": "CPU s", "pss_mib": "PSS MiB"}
+COLUMNS = {"cpu_s": "CPU s", "pss_mib": "PSS MiB"}
 QUIET_CHROMIUM = (
     "--no-first-run --disable-background-networking --disable-component-update --disable-sync "
     '--user-data-dir="$RUN_DIR/profile" --app=data:text/html,Empty'
@@ -74,6 +76,13 @@ def after_chatting():
             return [sum(p.memory_full_info().pss for p in (window, *t)) / 2**20 for t in trees]
 
 
+def launch(programs, runs, idle_seconds):
+    command = [sys.executable, TOOL, f"--runs={runs}", f"--idle={idle_seconds}"]
+    command += [f"{name}={line}" for name, line in programs.items()]
+    results = json.loads(subprocess.check_output(command))
+    return {name: result["median"] for name, result in results.items()}
+
+
 def run():
     if sys.platform != "linux":
         print("Skipped: it needs Linux and Xvfb.")
@@ -85,22 +94,19 @@ def run():
             "doorsill": ours(Path(folder)),
             "projects": ours(Path(folder, "projects"), PROJECTS),
         }
+        times = launch(programs, TIME_RUNS, 0)
         if shutil.which("chromium"):  # As root it starts only without its sandbox.
             programs["chromium"] = f"chromium {QUIET_CHROMIUM}" + " --no-sandbox" * (
                 not os.geteuid()
             )
-        command = [sys.executable, TOOL, f"--runs={RUNS}", f"--idle={IDLE_SECONDS}"]
-        command += [f"{name}={line}" for name, line in programs.items()]
-        measured = subprocess.run(command, stdout=subprocess.PIPE)
-    if measured.returncode:
-        return False
-    rows = {name: result["median"] for name, result in json.loads(measured.stdout).items()}
+        rows = launch(programs, MEMORY_RUNS, IDLE_SECONDS)
     print(" " * 14 + "".join(f"{title:>10}" for title in COLUMNS.values()))
     for name, row in rows.items():
         print(f"  {name:12}" + "".join(f"{row[key]:10.3g}" for key in COLUMNS))
-    slower = rows["doorsill"]["drawn_s"] / rows["bare"]["drawn_s"]
+    print("  drawn s:", ", ".join(f"{name} {row['drawn_s']}" for name, row in times.items()))
+    slower = times["doorsill"]["drawn_s"] / times["bare"]["drawn_s"]
     held = report("drawn, against the bare window", f"{slower:.2f} times", slower <= TIME_LIMIT)
-    slower = rows["projects"]["drawn_s"] / rows["bare"]["drawn_s"]
+    slower = times["projects"]["drawn_s"] / times["bare"]["drawn_s"]
     held &= report(
         f"the same with {PROJECTS} projects and {SKILLS} skills",
         f"{slower:.2f} times",

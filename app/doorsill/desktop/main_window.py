@@ -81,8 +81,9 @@ class MainWindow(QMainWindow):
 
         self.menus = Menus(self.menuBar(), self._empty_menus, self.run)
         self.chat.load_transcript()
-        self.sidebar.add_project_entry()
-        self.sidebar.add_skills_entry()
+        self.banner.follow_files()
+        self.sidebar.build_the_rest()
+        self.sidebar.servers.picked.connect(lambda name: self.show_servers().select(name))
         self.projects = ProjectActions(self.context, self.sidebar, self.chat, self)
         self.projects.chat_requested.connect(self.new_chat)
         self.projects.skills_requested.connect(self.show_skills)
@@ -403,7 +404,6 @@ class MainWindow(QMainWindow):
 
     def _wire(self) -> None:
         chats = self.sidebar.chats
-        self.sidebar.servers.picked.connect(lambda name: self.show_servers().select(name))
         chats.picked.connect(self.open_chat)
         chats.project_picked.connect(self.new_chat)
         self.chat.changed.connect(self._show_current_page)

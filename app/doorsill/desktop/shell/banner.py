@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QFrame, QWidget
 from doorsill.core.errors import DoorsillError
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.base import Trouble
-from doorsill.core.messages.servers import ServersChanged
-from doorsill.core.messages.settings import SettingsChanged
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import icon
@@ -38,7 +36,13 @@ class Banner(QWidget):
         engine.recovered.connect(self._withdraw)
         engine.died.connect(self._engine_died)
         engine.on(Trouble, lambda event: self.tell(translated(event.message)), self)
-        home = context.home
+
+    def follow_files(self) -> None:
+        """Tell of faults in the files that the user may edit, as the engine finds them."""
+        from doorsill.core.messages.servers import ServersChanged
+        from doorsill.core.messages.settings import SettingsChanged
+
+        engine, home = self._context.engine, self._context.home
         engine.on(ServersChanged, lambda event: self._track_file(home.servers, event.problem), self)
         engine.on(
             SettingsChanged, lambda event: self._track_file(home.settings, event.problem), self

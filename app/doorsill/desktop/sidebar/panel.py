@@ -1,17 +1,19 @@
 """The sidebar as a whole."""
 
 from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractButton, QFrame, QPushButton, QToolButton
 
 from doorsill.core.language import tr
-from doorsill.core.messages.servers import ServersChanged
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import button, column, icon_button, label, row, tip
 from doorsill.desktop.sidebar.chats import ChatList
-from doorsill.desktop.sidebar.servers import ServerList
+
+if TYPE_CHECKING:
+    from doorsill.core.messages.servers import ServersChanged
 
 NO_SERVERS = tr("No servers yet. Add one with + to give Claude tools.")
 
@@ -21,7 +23,7 @@ class Sidebar(QFrame):
 
     def __init__(self, context: Context, hidden_chats: Collection[str]) -> None:
         super().__init__()
-        self._theme = context.theme
+        self._context, self._theme = context, context.theme
         self._entries: dict[str, QAbstractButton] = {}
         self.setObjectName("sidebar")
         self.setMaximumWidth(400)
@@ -33,7 +35,6 @@ class Sidebar(QFrame):
         self.chats = ChatList(context, hidden_chats)
         self._no_chats = label(tr("Your chats will appear here."), "muted")
         self._no_chats.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.servers = ServerList(context)
         self._server_hint = label(
             tr("Starting…") if context.home.servers.exists() else NO_SERVERS, "muted"
         )
@@ -51,7 +52,6 @@ class Sidebar(QFrame):
                 self._small_entry("add_server", "plus", tr("Add a server")),
                 spacing=0,
             ),
-            self.servers,
             self._server_hint,
             self._entry("permissions", "shield", tr("Permissions")),
             self._entry("spending", "chart", tr("Spending")),
@@ -64,24 +64,27 @@ class Sidebar(QFrame):
         layout.setStretchFactor(self._no_chats, 1)
         self.setLayout(layout)
         self.chats.refreshed.connect(self._show_chats)
-        context.engine.on(ServersChanged, self._show_servers, self)
-        context.engine.died.connect(self._engine_died)
         context.theme.zoomed.connect(self._fit)
         self._fit()
         self._show_chats()
 
-    def add_project_entry(self) -> None:
-        """The first paint does without it."""
+    def build_the_rest(self) -> None:
+        """Add what the first paint does without, before the engine's first message."""
+        from doorsill.core.messages.servers import ServersChanged
+        from doorsill.desktop.sidebar.servers import ServerList
+
+        self.servers = ServerList(self._context)
+        self._column.insertWidget(self._column.indexOf(self._server_hint), self.servers)
+        self.setTabOrder(self._entries["add_server"], self.servers)
+        self._context.engine.on(ServersChanged, self._show_servers, self)
+        self._context.engine.died.connect(self._engine_died)
         self._search_row.addWidget(
             entry := self._small_entry("new_project", "folder-plus", tr("New project"))
         )
         self.setTabOrder(self._entries["search"], entry)
-
-    def add_skills_entry(self) -> None:
-        """The first paint does without it."""
-        entry = self._entry("skills", "book", tr("Skills"))
-        self._column.insertWidget(self._column.indexOf(self._entries["permissions"]), entry)
-        self.setTabOrder(self.servers, entry)
+        skills = self._entry("skills", "book", tr("Skills"))
+        self._column.insertWidget(self._column.indexOf(self._entries["permissions"]), skills)
+        self.setTabOrder(self.servers, skills)
 
     def show_shortcuts(self, keys_of: Callable[[str], str]) -> None:
         for action, entry in self._entries.items():
@@ -122,7 +125,7 @@ class Sidebar(QFrame):
         self.chats.setVisible(bool(self.chats.rows))
         self._no_chats.setVisible(not self.chats.rows)
 
-    def _show_servers(self, event: ServersChanged) -> None:
+    def _show_servers(self, event: "ServersChanged") -> None:
         self._server_hint.setText(
             tr("servers.json cannot be read.") if event.problem else NO_SERVERS
         )

@@ -26,7 +26,6 @@ def main(bundle: str = "") -> int:
         # PySide6 reads the source of each module that is imported after it, so these come first.
         import json  # noqa: F401
 
-        import doorsill.core.messages.servers
         import doorsill.core.messages.settings
         import doorsill.storage.reader  # noqa: F401
         from doorsill.desktop.startup.application import Application
