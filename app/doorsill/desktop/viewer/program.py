@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 
 import qasync
 from PySide6.QtCore import Qt
@@ -91,7 +92,8 @@ def run() -> None:
     app = QApplication(["doorsill", "-style", "fusion"])
     app.setApplicationName("Doorsill")
     app.setDesktopFileName("doorsill")
-    app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "doorsill.svg")))
+    if sys.platform != "darwin":  # The Dock shows the bundle's icon, which has Apple's margin.
+        app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "doorsill.svg")))
     app.setQuitOnLastWindowClosed(False)
     link = Link(pipes.write)
     for kind, handler in handlers_of(PageWindows(link, Theme(app))).items():
