@@ -13,6 +13,7 @@ from doorsill.core import folder_walk
 from doorsill.undo import scanner
 
 WINDOWS = os.name == "nt"
+PATIENCE_SECONDS = 180 if WINDOWS else 30  # Under wine, a first import can take half a minute.
 _MOUNT_POINT = 0xA0000003
 
 

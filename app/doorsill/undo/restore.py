@@ -15,7 +15,8 @@ from doorsill.undo.copies import CopyStore
 from doorsill.undo.history import NetChange, shown_path
 from doorsill.undo.scanner import Scanner, leads_elsewhere, names_a_link
 
-_NEW_FOLDER = FileState("folder", 0o755)
+# Windows gives every folder one mode, and with another this one would count as changed.
+_NEW_FOLDER = FileState("folder", 0o777 if os.name == "nt" else 0o755)
 
 
 class _SkipError(Exception):

@@ -169,9 +169,9 @@ class Scanner:
     ) -> None:
         settled = time.time() - SETTLING_SECONDS
         for path, status in statuses.items():
-            signature = hash(
-                (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-            )
+            # On Windows, st_ctime is the time of creation, and does not follow the mode.
+            times = status.st_mtime_ns, status.st_ctime_ns
+            signature = hash((times, status.st_size, status.st_ino, status.st_mode))
             known = self._known.get(path)
             if known and known[0] == signature:
                 states[path] = known[1]

@@ -5,7 +5,6 @@ import os
 import random
 import shutil
 import stat
-import subprocess
 from contextlib import asynccontextmanager, closing, suppress
 from itertools import count
 from pathlib import Path
@@ -23,7 +22,8 @@ from doorsill.undo import copies, scanner
 from doorsill.undo.history import text_diff
 from doorsill.undo.pending import CallPlace
 from doorsill.undo.scanner import Target
-from helpers.systems import WINDOWS, junctions
+from helpers.file_commands import run_file_commands
+from helpers.systems import WINDOWS, junctions, posix_only
 
 
 class Silent:
@@ -47,9 +47,7 @@ class Workspace:
         )
 
     def shell(self, script):
-        if WINDOWS:
-            pytest.skip("POSIX only: the change is made by sh")
-        subprocess.run(["sh", "-ec", script], cwd=self.folder, check=True)
+        run_file_commands(script, self.folder)
 
     @asynccontextmanager
     async def recording(self, *named, turn=1):
@@ -66,13 +64,16 @@ class Workspace:
 
     async def listed(self, turn=None):
         found = await self.commands.list_changes(ListChanges("c", turn))
-        return {os.path.relpath(change.path, self.folder): change for change in found}
+        return {self.name_of(change.path): change for change in found}
 
     async def undo(self, **options):
         return await self.commands.undo(UndoChanges("c", **options))
 
+    def name_of(self, path):
+        return Path(path).relative_to(self.folder).as_posix()
+
     def reasons(self, result):
-        return {os.path.relpath(item.path, self.folder): item.reason for item in result.skipped}
+        return {self.name_of(item.path): item.reason for item in result.skipped}
 
     def tree(self):
         def content(path):
@@ -82,7 +83,7 @@ class Workspace:
 
         walked = os.walk(self.folder)
         paths = [Path(top, name) for top, folders, files in walked for name in folders + files]
-        return {str(path.relative_to(self.folder)): content(path) for path in paths}
+        return {self.name_of(path): content(path) for path in paths}
 
     def copies(self):
         return [path.read_bytes() for path in (self.home.data / "undo/copies").iterdir()]
@@ -101,7 +102,8 @@ def empty(home, tmp_path):
 @pytest.fixture
 def work(empty):
     empty.shell("mkdir -p src/deep empty; echo a >src/a; echo b >src/deep/b; echo r >run")
-    empty.shell("chmod 750 run src/deep; ln -s src/a link")
+    empty.shell("chmod 750 run src/deep")
+    empty.shell("touch link" if WINDOWS else "ln -s src/a link")
     return empty
 
 
@@ -154,12 +156,12 @@ async def test_nothing_behind_a_junction_is_copied_or_listed(empty, tmp_path):
     assert (empty.tree(), (outside / "pay.csv").read_text()) == ({}, "private")
 
 
+@posix_only("it changes a mode, and a name that is not Unicode")
 async def test_every_kind_of_change_is_listed_undone_and_redone(work):
-    (work.folder / os.fsdecode(b"src/caf\xe9")).write_text("not Unicode")
+    odd = os.fsdecode(b"src/caf\xe9")
+    (work.folder / odd).write_text("not Unicode")
     before = work.tree()
-    await work.call(
-        "echo more >>src/a; mv src/deep moved; rm -r src/caf* link empty; chmod 600 run"
-    )
+    await work.call(f"echo more >>src/a; mv src/deep moved; rm -r {odd} link empty; chmod 600 run")
     await work.call("mkdir -p new/sub; echo n >new/sub/n", "new/sub/n")
     after, listed = work.tree(), await work.listed()
     assert {name: change.kind for name, change in listed.items()} == {
@@ -212,6 +214,21 @@ async def test_secrets_and_git_get_no_copy_but_a_move_of_them_is_undone(work):
     assert {n: c.no_copy for n, c in (await work.listed(2)).items() if c.no_copy} == reasons
     assert work.reasons(await work.undo()) == reasons
     assert not {b"key\n", b"hush-4471-hush\n", b"git\n"} & set(work.copies())
+
+
+async def test_a_folder_that_an_undo_had_to_make_goes_with_that_undo(work):
+    await work.call("rm src/deep/b")
+    work.shell("rmdir src/deep")
+    before, result = work.tree(), await work.undo()
+    assert work.tree()["src/deep/b"][1] == b"b\n"
+    reverted = await work.commands.revert(RevertUndo("c", result.id))
+    assert (reverted.skipped, work.tree()) == ((), before)
+
+
+async def test_a_known_file_that_is_made_read_only_is_listed(work, monkeypatch):
+    monkeypatch.setattr(scanner, "SETTLING_SECONDS", -1)
+    await work.call("chmod 444 src/a")
+    assert list(await work.listed()) == ["src/a"]
 
 
 async def test_a_database_in_use_is_left_alone(work):
@@ -314,11 +331,11 @@ async def test_past_the_total_limit_the_oldest_copies_go(work, monkeypatch):
     monkeypatch.setattr(copies, "MAX_TOTAL_BYTES", 5000)
     for turn in range(12):
         work.restart()  # as each `doorsill ask` does
-        await work.call(f"printf %1000s {turn} >big", "big", turn=turn)
+        await work.call(f"echo {turn:0999} >big", "big", turn=turn)
         assert sum(map(len, work.copies())) <= 6000
     assert (await work.listed(1))["big"].no_copy == "expired"
     assert (await work.undo(turn=11)).skipped == ()
-    assert work.tree()["big"][1].strip() == b"10"
+    assert work.tree()["big"][1].lstrip(b"0") == b"10\n"
 
 
 async def test_the_next_engine_reads_only_the_files_that_changed(work, monkeypatch):
