@@ -35,6 +35,7 @@ def _run_in_new_prefix(arguments: list[str]) -> int:
         env |= wine.make_prefix(Path(prefix))
         # pytest-qt is not installed, so its options are unknown.
         options = ["-W", "ignore::pytest.PytestConfigWarning", "-p", "no:cacheprovider"]
+        options.append("--timeout=600")  # On Windows, one test past its limit ends the whole run.
         command = ["wine", str(_FOLDER / WINDOWS.python), "-m", "pytest", *options, *arguments]
         # Under wine, Python can start only with pipes or a terminal as its streams.
         with subprocess.Popen(

@@ -13,6 +13,7 @@ from doorsill.core.messages.chats import Notice, SendMessage, Text, TurnEnded, n
 from doorsill.core.messages.rules import ConsentAnswer, ConsentQuestion
 from doorsill.core.paths import Home
 from doorsill.engine.host import Host
+from helpers.systems import PATIENCE_SECONDS
 
 SCRIPTED_SERVER = Path(__file__).with_name("scripted_server.py")
 
@@ -50,7 +51,7 @@ class Person:
     def seen(self, kind):
         return [item for item in (*self.events, *self.questions) if isinstance(item, kind)]
 
-    async def until(self, condition, seconds=30):
+    async def until(self, condition, seconds=PATIENCE_SECONDS):
         async with asyncio.timeout(seconds):
             while not (result := condition()):
                 self._news.clear()

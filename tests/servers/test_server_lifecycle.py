@@ -69,14 +69,16 @@ async def test_patience_with_a_start_is_spent_once(host):
     server = host.hub.get("sample")
 
     async def waits():
-        settling = asyncio.create_task(server.settle(0.2))
-        for _ in range(10):
-            await asyncio.sleep(0)
-        waited = not settling.done()
-        await settling
-        return waited
+        shorter = asyncio.create_task(asyncio.sleep(0.05))
+        await asyncio.sleep(0)
+        await server.settle(0.2)
+        return shorter.done()
 
-    assert [await waits(), await waits()] == [True, False]
+    assert await waits()
+    settling = asyncio.create_task(server.settle(0.2))
+    for _ in range(10):
+        await asyncio.sleep(0)
+    assert settling.done()
     server.restart()
     assert await waits()
 
