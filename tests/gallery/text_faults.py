@@ -6,6 +6,7 @@ from doorsill.core.language import translated
 from doorsill.desktop.kit.widgets import ElidedLabel
 
 SLACK = 2
+PADDING = 20  # inside a field, on both sides together
 
 
 def text_faults(*windows):
@@ -38,5 +39,5 @@ def _is_clipped(widget, text):
     if isinstance(widget, QLabel) and widget.wordWrap():
         return widget.heightForWidth(widget.width()) > widget.height() + SLACK
     if isinstance(widget, QComboBox | QLineEdit):
-        return widget.fontMetrics().horizontalAdvance(text) > widget.width()
+        return widget.fontMetrics().horizontalAdvance(text) + PADDING > widget.width()
     return widget.sizeHint().width() > widget.width() + SLACK

@@ -16,7 +16,7 @@ AREAS = {
     "engine": "engine/ skills/ undo/ backup/ chat_import/",
     "services": "",
 }
-# The bundled server speaks only to Claude.
+# The bundled server speaks English. `sources.py` asks it for its titles and descriptions.
 ENGLISH_ONLY = ("notes/",)
 
 

@@ -1,8 +1,10 @@
 """Finding the marked texts in the source, and the texts that should have been marked."""
 
 import ast
+import asyncio
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +54,29 @@ def survey(area):
                     texts.setdefault(Marked(item[key]), "resources/directory.json")
             for step in item.get("steps", ()):
                 texts.setdefault(Marked(step), "resources/directory.json")
+    if area == "services":
+        texts |= {Marked(text, context="own tool"): "notes/" for text in _words_of_own_tools()}
     return texts, faults
+
+
+def _words_of_own_tools():
+    from doorsill.engine.calls.providers import RESOURCE_TOOLS
+    from doorsill.notes.folders import Folders
+    from doorsill.notes.server import NotesServer
+
+    async def ask(server):
+        tools, prompts = await server.list_tools(), await server.list_prompts()
+        items = [*tools, *prompts, *await server.list_resource_templates()]
+        return [
+            *(tool[key] for tool in RESOURCE_TOOLS.values() for key in ("title", "description")),
+            *(text for item in items for text in (item.title, item.description)),
+            *(each.description for prompt in prompts for each in prompt.arguments),
+            *(each["description"] for t in tools for each in t.input_schema["properties"].values()),
+        ]
+
+    # A test's thread may have a running event loop.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, ask(NotesServer(Folders()))).result()
 
 
 def _is_text(node):

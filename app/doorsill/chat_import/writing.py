@@ -123,7 +123,7 @@ def _title(conversation: Conversation) -> str:
             texts = (item.text for item in message.items if isinstance(item, Text))
             yield one_line(next(texts, ""), LONGEST_MADE_TITLE)
 
-    return next(filter(None, candidates()), tr("Imported chat"))
+    return next(filter(None, candidates()), "")  # The front end calls it “Untitled”.
 
 
 def _about_missing(name: str) -> list[JsonObject]:

@@ -115,7 +115,7 @@ def undo(
     result = with_engine(work, servers=())
     note(undo_words.result_title(result))
     if result.id and not revert:
-        note(tr("`doorsill chats undo {chat} --revert` takes this undo back.", chat=chat), dim=True)
+        note(tr("“doorsill chats undo {chat} --revert” takes this undo back.", chat=chat), dim=True)
     if result.skipped:
         edited = any(file.reason == "changed" for file in result.skipped)
         advice = (
@@ -147,7 +147,7 @@ def _named(changes: list[FileChange], file: str) -> list[FileChange]:
     if found := [change for change in changes if path in (change.path, change.moved_from)]:
         return found
     raise ConfigError(
-        tr("This chat did not change {path}. `doorsill chats changes` lists its files.", path=path)
+        tr("This chat did not change {path}. “doorsill chats changes” lists its files.", path=path)
     )
 
 

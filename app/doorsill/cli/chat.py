@@ -18,7 +18,7 @@ def chat(**given: object) -> None:
     """
     request = RunOptions(**given)  # type: ignore[arg-type]
     if not has_terminal():
-        raise ConfigError(tr("A chat needs a terminal. In a script or a pipe, use `doorsill ask`."))
+        raise ConfigError(tr("A chat needs a terminal. In a script or a pipe, use “doorsill ask”."))
     from doorsill.cli.chat_loop import HINTS, ChatLoop
     from doorsill.cli.terminal.turn_printers import TextPrinter
 

@@ -55,8 +55,11 @@ def list_chats(as_json: bool) -> None:
     """List the chats: pinned ones, then the most recent."""
     with open_database() as database:
         found = database.reader.chats()
-    rows = ((c.id, _when(c.updated), f"{'* ' if c.pinned else ''}{c.title}") for c in found)
-    advice = tr('There are no chats yet. `doorsill ask "Hello"` starts one.')
+    untitled = tr("Untitled")
+    rows = (
+        (c.id, _when(c.updated), f"{'* ' if c.pinned else ''}{c.title or untitled}") for c in found
+    )
+    advice = tr("There are no chats yet. “doorsill ask Hello” starts one.")
     print_list(list(map(chat_data, found)), rows, advice, as_json)
 
 

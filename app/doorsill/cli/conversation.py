@@ -207,7 +207,7 @@ class TerminalChat:
             note(await last_turn_summary(send, self.id))
         if denied:
             self.shortfalls.append(
-                tr("Calls that were denied: {number}. `doorsill audit` says why.", number=denied)
+                tr("Calls that were denied: {number}. “doorsill audit” says why.", number=denied)
             )
         if end.stop_reason not in COMPLETE:
             self.shortfalls.append(

@@ -40,7 +40,7 @@ def project_of_run(name: str | None, chat: str | None) -> str:
         stored = database.reader.chat(scrub(chat)) if chat else None
     if stored and named not in ("", stored.project):
         raise ConfigError(
-            tr("That chat is not in {name}. `doorsill projects move` moves it there.", name=name)
+            tr("That chat is not in {name}. “doorsill projects move” moves it there.", name=name)
         )
     return stored.project if stored else named
 
@@ -61,7 +61,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.group()
 def projects() -> None:
-    """Keep chats together with their instructions, files, servers and grants."""
+    """Keep chats together with their instructions, files, servers and permissions."""
 
 
 @projects.command()
@@ -126,7 +126,7 @@ def list_projects(as_json: bool) -> None:
             for p, files in found
         )
     else:
-        note(tr("There are no projects yet. `doorsill projects add NAME` makes one."))
+        note(tr("There are no projects yet. “doorsill projects add NAME” makes one."))
 
 
 @projects.command()
@@ -153,7 +153,9 @@ def move(chat: str, name: str | None) -> None:
 def remove(name: str) -> None:
     """Remove a project. Its chats and its folder stay. On a terminal it asks first."""
     project = project_named(name)
-    question = tr("Remove “{name}” with its instructions and grants?", name=visible(project.name))
+    question = tr(
+        "Remove “{name}” with its instructions and permissions?", name=visible(project.name)
+    )
     if has_terminal() and not agrees(question):
         raise DoorsillError(tr("Nothing was removed."))
     run_command(RemoveProject(project.id))

@@ -147,10 +147,10 @@ def list_rules(as_json: bool) -> None:
             )
         )
     if policy_files():
-        note(tr("An administrator's policy is also in force. `doorsill policy` shows its rules."))
+        note(tr("An administrator's policy is also in force. “doorsill policy” shows its rules."))
     items = [msgspec.structs.asdict(rule) | {"words": rule_words(rule)} for rule in stored]
     advice = tr(
-        "There are no rules, so every call to a server asks. `doorsill rules add --help` says more."
+        "There are no rules, so every call to a server asks. “doorsill rules add --help” says more."
     )
     print_list(items, map(_row, stored), advice, as_json)
 

@@ -28,5 +28,5 @@ def tools(as_json: bool, trace: bool) -> None:
     listed = [tool for catalog in found.values() for tool in catalog.tools]
     items = [t.definition | {"server": t.server, "description": t.description} for t in listed]
     rows = ((f"{t.server}/{t.name}", one_line(t.description, 70)) for t in listed)
-    advice = tr("There are no tools. `doorsill servers add notes` adds a first server.")
+    advice = tr("There are no tools. “doorsill servers add notes” adds a first server.")
     print_list(items, rows, advice, as_json)

@@ -8,19 +8,23 @@ from msgspec.structs import replace
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.files import replacing
-from doorsill.core.messages.audit import AuditRecord, ExportAudit, SearchAudit
+from doorsill.core.language import tr
+from doorsill.core.messages.audit import (
+    CUT_SHORT,
+    MOST_SHOWN,
+    AuditRecord,
+    ExportAudit,
+    SearchAudit,
+)
 from doorsill.core.messages.base import handles
 from doorsill.core.text import as_text
 from doorsill.storage.audit import AuditLog, as_line
 
-MOST_SHOWN = 20_000
-
 
 def _bounded(record: AuditRecord) -> AuditRecord:
     """A page of large writes would otherwise be hundreds of megabytes."""
-    # English: the audit log stores this.
     cut = {
-        name: f"{text[:MOST_SHOWN]}… ({len(text):,} characters; an export has them all)"
+        name: f"{text[:MOST_SHOWN]}…\n{tr(CUT_SHORT, count=f'{len(text):,}')}"
         for name, value in record.arguments.items()
         if len(text := as_text(value, indent=0)) > MOST_SHOWN
     }
@@ -51,8 +55,11 @@ class AuditCommands:
                     file.write(encoder.encode_lines(list(map(as_line, page))))
                     await asyncio.sleep(0)
         except OSError as error:
-            # English: the audit log stores this.
             raise ConfigError(
-                f"{command.path} cannot be written: {error.strerror}. Choose another place."
+                tr(
+                    "{path} cannot be written: {cause}. Choose another place.",
+                    path=command.path,
+                    cause=error.strerror,
+                )
             ) from error
         return count

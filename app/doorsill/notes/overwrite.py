@@ -9,7 +9,7 @@ from mcp import MCPError
 from mcp.server.mcpserver import Context
 from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
 
-from doorsill.core.formats.diffs import short_diff
+from doorsill.core.formats.overwrite_words import overwrite_question
 from doorsill.notes import files
 from doorsill.notes.errors import NoteError
 from doorsill.notes.roots import fetch_folders, round_trip, uses_round_trips
@@ -54,11 +54,10 @@ async def confirm_overwrite(
 
 
 def _question(path: Path, old: bytes, new: bytes) -> str:
-    question = f"{path} already exists. Accept to replace its text, or decline to keep it."
     try:
-        return f"{question}\n\n{short_diff(files.text_of(path, old), files.text_of(path, new))}"
+        return overwrite_question(path, (files.text_of(path, old), files.text_of(path, new)))
     except NoteError:
-        return f"{question} Its {len(old):,} bytes cannot be shown, because they are not text."
+        return overwrite_question(path, None)
 
 
 def _resume(ctx: Context, path: Path, old: bytes | None) -> InputRequiredResult | None:

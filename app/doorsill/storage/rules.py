@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
 from msgspec.json import Decoder
 from msgspec.structs import replace
 
@@ -165,7 +166,9 @@ class RuleStore:
         return replace(rule, tools=tuple(tool for (tool,) in self._db.rows(query, rule.id)))
 
     def _record(self, rule: Rule, outcome: str) -> None:
-        about = {"id": rule.id, "rule": rule_words(rule)}
+        # With the definition, a front end can put the rule into words in its own language.
+        bare = replace(rule, chat_title="", project_name="", created=0, last_used=None)
+        about = {"id": rule.id, "rule": rule_words(rule), "definition": to_builtins(bare)}
         self._audit.record(
             "rule",
             rule.server,

@@ -48,7 +48,8 @@ def test_switches_reach_the_request_and_stay_with_their_chat(window, api, home, 
     assert [name in names for name in ("web_search", "keep", "drop", "tool_1")] == [1, 1, 0, 0]
     chat, options = page.id, window.context.reader.options(page.id)
     assert options == ChatOptions({"web_search": True}, ("crowd",), (("few", "drop"),))
-    assert "context 4% full · about $" in page.controls.meter.text()
+    assert page.controls.meter.text().startswith("This chat: about $")
+    assert "context 4% full" in page.controls.meter.text()
     assert "% cached" in page.controls.meter.text()
 
     panel = open_tools(window)

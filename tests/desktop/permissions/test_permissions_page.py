@@ -6,8 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit
 
 from doorsill.core.formats import forms
+from doorsill.core.language import speaking
+from doorsill.core.language.catalog import load_translations
+from doorsill.core.messages.audit import SearchAudit
 from doorsill.core.messages.rules import Condition, ListRules, Rule
 from doorsill.desktop.permissions.audit_tab import PAGE
+from doorsill.desktop.permissions.audit_words import details_of
 from doorsill.desktop.permissions.editor import RuleEditor
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
@@ -115,6 +119,9 @@ def test_rules_are_written_and_edited_and_the_audit_log_tells_of_it(home, tmp_pa
     audit = page.show_audit()
     wait_until(lambda: len(audit.list.rows) == PAGE)
     assert audit.list.rows[0].detail == "Let data from search go to box"
+    [flow] = window.request(SearchAudit(limit=1))
+    with speaking(load_translations("fr")):
+        assert details_of(flow)["Rule"] == "Laisser passer les données de search vers box"
     audit.list.scrollToBottom()
     wait_until(lambda: len(audit.list.rows) == 2 * PAGE)
     assert len({row.key for row in audit.list.rows}) == 2 * PAGE

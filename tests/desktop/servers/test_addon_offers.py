@@ -45,6 +45,10 @@ def test_a_missing_runtime_is_offered_cancelled_and_removed(home, tmp_path, wind
     settings = window.main.open_settings()
     settings.tabs.setCurrentWidget(settings.addons)
     card = wait_until(lambda: settings.addons.cards.get("git"))
+    with AddonStore(home).changing("git"):
+        window.click("Remove", card)
+        assert "installed or removed already" in wait_until(card.control.problem.text)
     window.click("Remove", card)
+    assert not card.control.problem.isVisible()
     wait_until(card.control.install.isVisible)
     assert not git.exists()

@@ -1,4 +1,4 @@
-"""Name this chat, and the setting that names every chat."""
+"""Have Claude name it, and the setting that names every chat."""
 
 import json
 

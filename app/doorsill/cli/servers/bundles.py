@@ -61,14 +61,14 @@ def add_bundle(file: str, settings: tuple[str, ...], yes: bool) -> None:
     if offer.replaces:
         say(
             tr(
-                "Updated {name}. `doorsill servers doctor {name}` shows whether it connects.",
+                "Updated {name}. “doorsill servers doctor {name}” shows whether it connects.",
                 name=offer.name,
             )
         )
     else:
         say(
             tr(
-                "Added {name}. `doorsill servers doctor {name}` shows whether it connects.",
+                "Added {name}. “doorsill servers doctor {name}” shows whether it connects.",
                 name=offer.name,
             )
         )

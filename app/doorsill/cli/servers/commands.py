@@ -137,19 +137,19 @@ def add(
     if listing and listing.sign_in:
         say(
             tr(
-                "Added {name}. Now run `doorsill servers sign-in {quoted}`.",
+                "Added {name}. Now run “doorsill servers sign-in {quoted}”.",
                 name=name,
                 quoted=join_command([name]),
             )
         )
     else:
-        say(tr("Added {name}. `doorsill servers list` shows whether it connects.", name=name))
+        say(tr("Added {name}. “doorsill servers list” shows whether it connects.", name=name))
 
 
 @servers.command()
 @click.argument("name")
 def remove(name: str) -> None:
-    """Remove a server, with its secrets and grants."""
+    """Remove a server, with its secrets and permissions."""
     run_command(RemoveServer(name))
     say(tr("Removed {name}.", name=name))
 
@@ -187,7 +187,7 @@ def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
     if target[0].startswith("-"):
         raise ConfigError(
             tr(
-                "There is no option {name}. `doorsill servers add --help` lists them.",
+                "There is no option {name}. “doorsill servers add --help” lists them.",
                 name=target[0],
             )
         )
@@ -198,7 +198,7 @@ def _draft(name: str, target: tuple[str, ...]) -> ServerDraft:
     raise ConfigError(
         tr(
             "This holds several servers: {names}. Give one of those names, or add them all with "
-            "`doorsill servers import FILE`.",
+            "“doorsill servers import FILE”.",
             names=", ".join(draft.name for draft in drafts),
         )
     )

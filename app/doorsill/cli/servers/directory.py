@@ -93,7 +93,7 @@ def find_listing(name: str) -> Listing:
             tr("Did you mean {names}?", names=", ".join(each.name for each in close[:3]))
         )
     advice = tr(
-        "`doorsill servers search` lists it. For any other server, give a URL after the name, or "
+        "“doorsill servers search” lists it. For any other server, give a URL after the name, or "
         "-- and a command."
     )
     raise ConfigError(" ".join((*sentences, advice)))

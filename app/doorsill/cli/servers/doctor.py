@@ -19,7 +19,7 @@ from doorsill.core.messages.command_line import (
 from doorsill.core.messages.servers import ServerStatus
 from doorsill.core.text import visible
 
-NO_SERVERS = tr("There are no servers. `doorsill servers add notes` adds a first one.")
+NO_SERVERS = tr("There are no servers. “doorsill servers add notes” adds a first one.")
 
 
 @click.command()
@@ -61,9 +61,9 @@ def _next_step(status: ServerStatus) -> str | None:
         return None  # Its error says how to approve it.
     return {
         "failed": tr(
-            "Fix that, then run `doorsill servers doctor {name}`. --trace shows its log.", name=name
+            "Fix that, then run “doorsill servers doctor {name}”. --trace shows its log.", name=name
         ),
-        "needs-auth": tr("Run `doorsill servers sign-in {name}`.", name=name),
+        "needs-auth": tr("Run “doorsill servers sign-in {name}”.", name=name),
         "disabled": tr('To use it, enable it in the window or remove "disabled" from its entry.'),
     }.get(status.state)
 

@@ -78,12 +78,12 @@ def import_servers(file: str | None, dry_run: bool, as_json: bool, yes: bool) ->
         say(tr("Nothing was changed."))
     elif drafts:
         names = ", ".join(draft.name for draft in drafts)
-        say(tr("Added {names}. `doorsill servers doctor` shows whether they connect.", names=names))
+        say(tr("Added {names}. “doorsill servers doctor” shows whether they connect.", names=names))
         if any(draft.folders for draft in drafts):
             say(
                 tr(
-                    "A project's servers are used with `ask --project`. See `doorsill projects "
-                    "list`."
+                    "A project's servers are used with “ask --project”. See “doorsill projects "
+                    "list”."
                 )
             )
 
@@ -115,16 +115,16 @@ def _list(sources: list[ImportSource], as_json: bool) -> None:
             )
             for s in sources
         )
-        note(tr("`doorsill servers import FILE` shows the servers of one, and asks before adding."))
+        note(tr("“doorsill servers import FILE” shows the servers of one, and asks before adding."))
     else:
-        note(tr("No other app's servers were found. Name a file: `doorsill servers import FILE`."))
+        note(tr("No other app's servers were found. Name a file: “doorsill servers import FILE”."))
 
 
 def _show(plan: ImportPlan, file: str) -> None:
     if not (plan.offers or plan.skills):
         note(
             tr(
-                "Doorsill found no servers in {file}. `doorsill servers add` takes a single one.",
+                "Doorsill found no servers in {file}. “doorsill servers add” takes a single one.",
                 file=file,
             )
         )

@@ -11,6 +11,7 @@ from doorsill.cli.terminal.keyboard import Keyboard
 from doorsill.cli.terminal.output import is_yes, note
 from doorsill.core.formats.forms import Field, fields_of
 from doorsill.core.formats.link_warnings import link_warnings
+from doorsill.core.formats.overwrite_words import shown_question
 from doorsill.core.language import figure, tr, translated
 from doorsill.core.language.labels import with_translated_labels
 from doorsill.core.messages.base import Confirmation, handles
@@ -54,7 +55,7 @@ class QuestionPrompts:
     @handles(FormQuestion)
     async def form(self, question: FormQuestion) -> FormAnswer:
         note(tr("The server {server} asks:", server=name(question.server)), bold=True)
-        quote(question.message)
+        quote(shown_question(question.message))
         fields = fields_of(question.schema)
         choice = await self._choose(
             tr("[a]nswer, [d]ecline or [c]ancel?")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from doorsill.cli.terminal.output import note, print_json, say
+from doorsill.core.formats.quoted_rules import translated_detail
 from doorsill.core.formats.script_words import count_lines
 from doorsill.core.formats.start_words import waiting_for
 from doorsill.core.language import tr, translated
@@ -168,7 +169,7 @@ class TextPrinter:
             self._settle()
             what = one_line(f"{call.server}/{call.tool} {call.main_argument}", 100)
             line = tr("{label}: {text}", label=what, text=state)
-            note(f"• {line}. {one_line(translated(call.detail), 200)}".rstrip(), dim=True)
+            note(f"• {line}. {one_line(translated_detail(call.detail), 200)}".rstrip(), dim=True)
 
     @handles(MessageAdded)
     def message(self, event: MessageAdded) -> None:

@@ -84,7 +84,7 @@ def explanation(finding: Finding) -> str:
 
 def outcome_label(outcome: CheckOutcome) -> str:
     return {
-        "holds": tr_in("check", "Holds"),
+        "holds": tr_in("check", "Works"),
         "fails": tr_in("check", "Fails"),
         "unclear": tr_in("check", "Unclear"),
         "skipped": tr_in("check", "Skipped"),
@@ -111,7 +111,7 @@ def summary(report: CheckReport) -> str:
         lines.append(
             tr(
                 "Chats with this model go without what was set aside, for 30 days or until "
-                "a later check finds that it holds."
+                "a later check finds that it works."
             )
         )
     return "\n".join(lines)

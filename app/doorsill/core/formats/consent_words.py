@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from doorsill.core.formats.call_headline import Headline, headline_of
-from doorsill.core.formats.rule_words import grant_words, once_words, rule_words
-from doorsill.core.language import figure, marked, speaking, tr, tr_in, tr_plural, translated
+from doorsill.core.formats.quoted_rules import with_rules
+from doorsill.core.formats.rule_words import grant_words, once_words
+from doorsill.core.language import figure, marked, speaking, tr, tr_in, tr_plural
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import ANTHROPIC
 from doorsill.core.messages.rules import ConsentQuestion, Crossing, Grant, Rule
@@ -24,7 +25,6 @@ class OriginWords(NamedTuple):
     scope_choice: str = ""  # at the terminal, and beside the shortcut
 
 
-_GAP = "\ufffc"
 _CLAUDE = OriginWords(
     marked("Claude asks"),
     marked("Claude asks in a chat"),
@@ -73,18 +73,7 @@ def question_headline(question: ConsentQuestion, edited: JsonObject | None = Non
 def reasons_for_asking(question: ConsentQuestion) -> list[str]:
     """Why this call needs a closer look."""
     crossings = (_crossing(crossing, question.tool.server) for crossing in question.crossings)
-    return [*(_caution(text, question.cited_rules) for text in question.cautions), *crossings]
-
-
-def _caution(english: str, rules: tuple[Rule, ...]) -> str:
-    """A rule has too many forms to be recognised, so its words are made again from the rule."""
-    with speaking(None):
-        quoted = {rule_words(rule): rule for rule in rules}
-    for words in sorted(quoted, key=len, reverse=True):
-        if words in english and _GAP not in english:
-            frame = translated(english.replace(words, _GAP))
-            return frame.replace(_GAP, rule_words(quoted[words]))
-    return translated(english)
+    return [*(with_rules(text, question.cited_rules) for text in question.cautions), *crossings]
 
 
 def offer_caption(question: ConsentQuestion, grant: Grant | None) -> str:
@@ -142,9 +131,9 @@ def descriptions_offer(question: ConsentQuestion) -> str:
 
 def route_sentence(question: ConsentQuestion) -> str:
     if question.host:
-        route = tr("The arguments leave this computer for {host}.", host=question.host)
+        route = tr("These details leave this computer for {host}.", host=question.host)
     else:
-        route = tr("The arguments go to {server}, on this computer.", server=question.tool.server)
+        route = tr("These details go to {server}, on this computer.", server=question.tool.server)
     return f"{route} {origin_words(question).result}"
 
 

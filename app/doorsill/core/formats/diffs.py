@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
 
+from doorsill.core.language import marked, tr
+
 LineKind = Literal["plain", "added", "removed"]
 
 CONTEXT_LINES = 2
@@ -13,6 +15,11 @@ MAX_RUN_LINES = 60
 MAX_LINE_CHARS = 4000
 MAX_DIFF_CHARS = 40_000
 _SIGNS = {"plain": " ", "added": "+", "removed": "-"}
+_SKIPPED = {
+    "plain": marked("@@ {count} unchanged lines"),
+    "added": marked("@@ {count} more added lines"),
+    "removed": marked("@@ {count} more removed lines"),
+}
 _DIFF_START = re.compile(
     r"^(?:diff --git |--- .*\n\+\+\+ |@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@)", re.MULTILINE
 )
@@ -47,21 +54,19 @@ def diff_lines(old: str, new: str, most_pairs: int) -> Iterator[tuple[LineKind, 
     yield from (("plain", line) for line in before[len(before) - tail :])
 
 
-# English: the bundled server, which speaks only English, is its one user.
 def short_diff(old: str, new: str) -> str:
     """The changed lines with a little context, for a person. It says what it leaves out."""
     if old.endswith("\n") and new.endswith("\n"):
         old, new = old[:-1], new[:-1]
-    shown, size = ["--- Before", "+++ After"], 0
+    shown, size = [tr("--- Before"), tr("+++ After")], 0
     for kind, run in groupby(diff_lines(old, new, 1_000_000), lambda pair: pair[0]):
         if size > MAX_DIFF_CHARS:
-            shown.append("@@ The rest is too long to show.")
+            shown.append(tr("@@ The rest is too long to show."))
             break
         lines = [_SIGNS[kind] + line for _, line in run]
         keep = CONTEXT_LINES if kind == "plain" else MAX_RUN_LINES // 2
         if (skipped := len(lines) - 2 * keep) > 1:
-            what = "unchanged" if kind == "plain" else f"more {kind}"
-            lines[keep:-keep] = [f"@@ {skipped:,} {what} lines"]
+            lines[keep:-keep] = [tr(_SKIPPED[kind], count=f"{skipped:,}")]
         shown += [line[:MAX_LINE_CHARS] + "…" * (len(line) > MAX_LINE_CHARS) for line in lines]
         size += sum(map(len, lines))
     return "\n".join(shown)

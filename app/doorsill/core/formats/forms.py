@@ -14,6 +14,7 @@ import msgspec
 
 from doorsill.core.formats.numbers import with_decimal_point
 from doorsill.core.language import figure, marked, tr, tr_in, tr_plural
+from doorsill.core.language.labels import described
 from doorsill.core.messages.base import JsonObject, Value
 from doorsill.core.text import and_list, as_text, one_line, scrub, visible
 
@@ -293,7 +294,7 @@ def _field(name: str, given: Any, root: Any, required: bool) -> Field:
         name=name,
         kind=kind,
         label=visible(one_line(_typed(node, "title", str) or name, 200)),
-        description=visible(_typed(node, "description", str) or "").strip(),
+        description=visible(described(_typed(node, "description", str) or "")).strip(),
         required=required,
         default=node.get("default"),
         secret=kind == "text" and node.get("writeOnly") is True,

@@ -9,9 +9,9 @@ from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
 from doorsill.core.messages.rules import EVERY_PATH, Condition, OnceReason, Rule
 from doorsill.core.text import and_list, comma_list, or_list, visible
 
-_OUR_TOOLS = {
-    READ_RESOURCE: marked("reading resources"),
-    LIST_RESOURCES: marked("listing resources"),
+OUR_TOOLS = {
+    READ_RESOURCE: marked("reading items"),
+    LIST_RESOURCES: marked("listing items"),
 }
 _ONCE: dict[OnceReason, str] = {
     "always_asks": marked("A call like this one asks every time."),
@@ -162,8 +162,8 @@ def tool_words(tools: Sequence[str]) -> str:
     names = [
         tr_in("rule", "every tool")
         if tool == "*"
-        else tr(_OUR_TOOLS[tool])
-        if tool in _OUR_TOOLS
+        else tr(OUR_TOOLS[tool])
+        if tool in OUR_TOOLS
         else tool
         for tool in tools
     ]
@@ -191,11 +191,11 @@ def condition_words(conditions: Sequence[Condition]) -> str:
         obvious = argument == EVERY_PATH or (
             alone and argument in ("path", "repo_path", "url", "uri")
         )
-        phrases.append(_condition_phrase(kind, argument, values, obvious=obvious))
+        phrases.append(condition_phrase(kind, argument, values, obvious=obvious))
     return ", ".join(phrases)
 
 
-def _condition_phrase(kind: str, argument: str, values: str, *, obvious: bool) -> str:
+def condition_phrase(kind: str, argument: str, values: str, *, obvious: bool) -> str:
     if kind == "target" and argument == EVERY_PATH:
         return tr_in("rule", "when a target is {values}", values=values)
     if obvious and kind in ("under", "host", "prefix"):

@@ -1,6 +1,11 @@
-"""Showing what a server runs or contacts, with its labels in the user's language."""
+"""Our own words among a server's, in the user's language. The server's stay exact."""
 
-from doorsill.core.language import tr, translated
+from doorsill.core.language import tr, tr_in, translated
+
+
+def described(text: str) -> str:
+    """A title or description. Only one that is word for word Doorsill's own is translated."""
+    return tr_in("own tool", text)
 
 
 def with_translated_labels(launch: str) -> str:

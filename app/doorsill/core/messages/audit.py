@@ -1,6 +1,11 @@
 """The audit log's records, and the messages that read them."""
 
+from doorsill.core.language import marked
 from doorsill.core.messages.base import Command, JsonObject, Value
+
+# A search returns this many characters of an argument, and then a line that says so.
+MOST_SHOWN = 20_000
+CUT_SHORT = marked("({count} characters; an export has them all)")
 
 
 class AuditRecord(Value, frozen=True):

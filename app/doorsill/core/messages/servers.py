@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import field
 
 from doorsill.core.language import marked, tr
+from doorsill.core.language.labels import described
 from doorsill.core.messages.base import Command, Event, JsonObject, Value
 
 # An "idle" server belongs to a project, and starts when one of its chats needs it.
@@ -69,7 +70,7 @@ class Tool(Value, frozen=True):
 
     @property
     def description(self) -> str:
-        return self.definition.get("description") or ""
+        return described(self.definition.get("description") or "")
 
     @property
     def schema(self) -> JsonObject:
@@ -78,7 +79,7 @@ class Tool(Value, frozen=True):
 
     @property
     def title(self) -> str:
-        return self.definition.get("title") or self._annotations.get("title") or ""
+        return described(self.definition.get("title") or self._annotations.get("title") or "")
 
     @property
     def hints(self) -> list[tuple[str, bool]]:

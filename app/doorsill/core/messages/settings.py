@@ -71,7 +71,7 @@ class ScriptSettings(Value, frozen=True):
         int,
         _about(
             "Calls",
-            "One script can make this many tool calls. The limit on calls a minute does not apply.",
+            "One script can make this many tool calls. The limit per minute does not apply.",
             ge=1,
             le=100_000,
         ),
@@ -88,7 +88,8 @@ class Settings(Value, frozen=True):
         ),
     ] = "default"
     system_prompt: Annotated[
-        str, _about("System prompt", "Claude follows these instructions in every new chat.")
+        str,
+        _about("Instructions for Claude", "Claude follows these instructions in every new chat."),
     ] = ""
     name_chats: Annotated[
         bool,
@@ -160,7 +161,7 @@ class Settings(Value, frozen=True):
     max_tool_rounds: Annotated[
         int,
         _about(
-            "Tool rounds per turn",
+            "Tool uses in a row",
             "Doorsill asks whether to go on when Claude has used tools this many times in a row.",
             ge=1,
         ),
@@ -168,7 +169,7 @@ class Settings(Value, frozen=True):
     calls_per_minute: Annotated[
         int,
         _about(
-            "Calls a minute",
+            "Calls per minute",
             "Doorsill checks with you when one server gets more calls than this in a minute.",
             ge=1,
         ),
@@ -176,7 +177,7 @@ class Settings(Value, frozen=True):
     samplings_per_minute: Annotated[
         int,
         _about(
-            "Servers’ requests to Claude a minute",
+            "Requests from a server to Claude, per minute",
             "Doorsill checks with you when one server asks to use Claude more often than this.",
             ge=1,
         ),
@@ -184,7 +185,7 @@ class Settings(Value, frozen=True):
     questions_per_minute: Annotated[
         int,
         _about(
-            "Forms and links a minute",
+            "Forms and links per minute",
             "Doorsill checks with you when one server shows you more forms and links than this.",
             ge=1,
         ),
@@ -192,7 +193,7 @@ class Settings(Value, frozen=True):
     max_continuations: Annotated[
         int,
         _about(
-            "Continuations",
+            "Resuming a paused answer",
             "Anthropic pauses a long answer. Doorsill resumes it this many times without asking.",
             ge=0,
         ),

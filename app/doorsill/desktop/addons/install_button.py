@@ -42,12 +42,12 @@ class InstallButton(QWidget):
         self._engine.on(AddonProgress, self._advance, self)
         self._engine.on(AddonsChanged, self._note_end, self)
         self._engine.started.connect(self._rest)
-        self._say("")
+        self.say_problem("")
 
     def offer(self, addons: Sequence[AddonStatus]) -> None:
         titles = {addon.name: translated(addon.title) for addon in addons if not addon.obstacle}
         if titles != self._titles and self._busy_with not in titles:
-            self._say("")
+            self.say_problem("")
         self._titles = titles
         is_update = all(addon.state == "outdated" for addon in addons)
         self.install.setText(tr("Update") if is_update else tr("Install"))
@@ -59,10 +59,10 @@ class InstallButton(QWidget):
 
     def _install(self) -> None:
         name, title = next(iter(self._titles.items()))
-        self._say("")
+        self.say_problem("")
         self._show_work(name, tr("Preparing to download {title}…", title=title))
         self.cancel.setFocus()
-        self._engine.send(InstallAddons(tuple(self._titles)), None, self._say, owner=self)
+        self._engine.send(InstallAddons(tuple(self._titles)), None, self.say_problem, owner=self)
 
     def _cancel(self) -> None:
         self._engine.send(CancelInstall(self._busy_with))
@@ -90,7 +90,7 @@ class InstallButton(QWidget):
         self._idle.show()
         self._progress.hide()
 
-    def _say(self, problem: str) -> None:
+    def say_problem(self, problem: str) -> None:
         self._rest()
         self.problem.setText(visible(problem))
         self.problem.setVisible(bool(problem))

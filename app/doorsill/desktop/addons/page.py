@@ -23,9 +23,10 @@ class AddonCard(QFrame):
     def __init__(self, context: Context, addon: AddonStatus) -> None:
         super().__init__()
         self.setProperty("role", "card")
+        self._engine, self._name = context.engine, addon.name
         self.state = label(selectable=True)
         self.control = InstallButton(context)
-        self.remove = button(tr("Remove"), lambda: context.engine.send(RemoveAddon(addon.name)))
+        self.remove = button(tr("Remove"), self._remove)
         self.remove.setAccessibleDescription(translated(addon.title))
         self.control.buttons.insertWidget(1, self.remove)
         words = column(
@@ -43,6 +44,10 @@ class AddonCard(QFrame):
         self.control.offer([addon] if wanted else [])
         self.remove.setVisible(addon.state != "absent")
         self.control.setVisible(addon.state != "absent" or (wanted and not addon.obstacle))
+
+    def _remove(self) -> None:
+        self.control.say_problem("")
+        self._engine.send(RemoveAddon(self._name), None, self.control.say_problem, owner=self)
 
 
 class AddonsPage(ScrollArea):

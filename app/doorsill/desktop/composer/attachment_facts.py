@@ -18,6 +18,7 @@ from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.results.chip import name_of
 from doorsill.desktop.results.pages import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
+from doorsill.desktop.results.titles import shown_title
 from doorsill.desktop.results.view import ResultView
 
 
@@ -49,7 +50,7 @@ def facts_of(piece: Piece, code_tools: CodeTools) -> str:
 def show_preview(context: Context, parent: QWidget, piece: Piece, code_tools: CodeTools) -> None:
     dialog = QDialog(parent.window())
     dialog.setWindowTitle(tr("What Claude gets"))
-    heading = label(visible(one_line(name_of(piece), 200)), "heading")
+    heading = label(visible(one_line(shown_title(name_of(piece)), 200)), "heading")
     lines = [heading, label(facts_of(piece, code_tools), "muted")]
     if is_uploaded(piece, code_tools):
         lines.append(

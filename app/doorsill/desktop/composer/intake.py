@@ -20,7 +20,8 @@ from doorsill.core.formats.attachments import (
     is_packed,
     refusal_of,
 )
-from doorsill.core.language import marked, tr, tr_plural, translated
+from doorsill.core.formats.quoted_rules import translated_detail
+from doorsill.core.language import marked, tr, tr_plural
 from doorsill.core.messages.base import Command, R
 from doorsill.core.messages.calls import Call, CallTool, Piece
 from doorsill.core.messages.resources import (
@@ -125,7 +126,7 @@ class AttachmentReader(QObject):
             if call.state == "done" and call.pieces:
                 self.add(chat, (_named(piece, name) for piece in call.pieces), reading.rank)
             else:
-                why = translated(call.detail) or tr("The server sent nothing.")
+                why = translated_detail(call.detail) or tr("The server sent nothing.")
                 self._refuse(
                     chat,
                     tr(

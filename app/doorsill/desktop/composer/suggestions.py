@@ -2,7 +2,6 @@
 
 import re
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
@@ -19,9 +18,9 @@ from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.choices import ChoiceList, ChoiceStyle
 from doorsill.desktop.kit.widgets import ElidedLabel, column
 from doorsill.desktop.servers.argument_dialog import ArgumentDialog
+from doorsill.desktop.servers.argument_form import description_of, place_of
 
 MOST_ROWS = 8
-_NOUNS = {"@": "resource", "/": "prompt"}
 # Neither matches inside an e-mail address, and a second slash makes it a path.
 _MENTION = re.compile(r"(?:^|(?<=\s))@[^\s@]{0,200}$")
 _COMMAND = re.compile(r"/[^\s/]{0,200}")
@@ -54,11 +53,14 @@ class Suggestion(NamedTuple):
 def _look(offer: Suggestion) -> ChoiceStyle:
     if offer.address:
         icon = "file" if "uri" in offer.item else "edit"
-        detail = unquote(offer.address) if offer.address != offer.title else ""
-        if "uri" not in offer.item:  # An address with {blanks} means nothing to most people.
-            detail = str(offer.item.get("description") or tr("You fill in the details next"))
+        # An address means little to most people, and one with {blanks} nothing.
+        if "uri" not in offer.item:
+            unless_described = tr("You fill in the details next")
+        else:
+            unless_described = place_of(offer.address) if offer.address != offer.title else ""
+        detail = description_of(offer.item) or unless_described
         return ChoiceStyle(offer.title, detail, offer.server, icon)
-    about = offer.item.get("description") or offer.item.get("title") or ""
+    about = description_of(offer.item) or offer.item.get("title") or ""
     icon = "book" if offer.is_skill else "chat"
     return ChoiceStyle(f"/{offer.item.get('name')}", str(about), offer.server, icon)
 
@@ -220,41 +222,31 @@ class Suggestions(QFrame):
         kept = self.list.current if typed == self._shown else None
         self.list.show_items(offers, offers.index(kept) if kept and kept in offers else 0)
         self._shown = typed
-        self.hint.setText(self._hint(_NOUNS[sign], offers))
+        self.hint.setText(self._hint(sign, offers))
         self.list.setVisible(bool(offers))
         self._place()
         self.setVisible(bool(offers) or not query)
         self.raise_()
 
-    def _hint(self, noun: str, offers: list[Suggestion]) -> str:
-        found, skills = len(offers), sum(offer.is_skill for offer in offers)
-        if skills:
-            counts = [tr_plural("{count} skill", "{count} skills", skills)]
-            counts += (
-                [tr_plural("{count} prompt", "{count} prompts", found - skills)]
-                if found > skills
-                else []
-            )
-            return " · ".join([*counts, tr("type to filter · Enter picks · Esc closes")])
-        if found and noun == "resource":
-            return " · ".join(
-                [
-                    tr_plural("{count} resource", "{count} resources", found),
-                    tr("type to filter · Enter attaches · Esc closes"),
-                ]
-            )
-        if found:
-            return " · ".join(
-                [
-                    tr_plural("{count} prompt", "{count} prompts", found),
-                    tr("type to filter · Enter fills the message · Esc closes"),
-                ]
-            )
-        if self._catalogs.loading or (noun == "prompt" and self._listing.waiting):
-            return tr("Looking for prompts…") if noun == "prompt" else tr("Looking for resources…")
-        if noun == "prompt":
-            return tr("No ready server offers prompts. Add one under Servers.")
-        return tr("No ready server offers resources. Add one under Servers.")
+    def _hint(self, sign: str, offers: list[Suggestion]) -> str:
+        """The window calls MCP's resources items, and its prompts templates."""
+        if not offers:
+            if self._catalogs.loading or (sign == "/" and self._listing.waiting):
+                return tr("Loading…")
+            if sign == "/":
+                return tr("There are no skills or templates yet. Add some under Skills or Servers.")
+            return tr("No server has anything to attach. The paper clip attaches a file.")
+        if sign == "@":
+            items = tr_plural("{count} item", "{count} items", len(offers))
+            return f"{items} · {tr('type to filter · Enter attaches · Esc closes')}"
+        skills = sum(offer.is_skill for offer in offers)
+        templates = len(offers) - skills
+        facts = (
+            tr_plural("{count} skill", "{count} skills", skills) if skills else "",
+            tr_plural("{count} template", "{count} templates", templates) if templates else "",
+            tr("type to filter · Enter picks · Esc closes"),
+        )
+        return " · ".join(filter(None, facts))
 
     def _place(self) -> None:
         page = self.parentWidget()

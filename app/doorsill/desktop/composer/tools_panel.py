@@ -37,8 +37,8 @@ def _entries(server: str, catalog: Catalog) -> list[ToolsPanelRow]:
     tools = [tool for tool in catalog.tools if tool.name not in catalog.set_aside]
     entries = [ToolsPanelRow(server, tool.name, tool.name, tool.description) for tool in tools]
     if catalog.resources or catalog.templates:
-        entries.append(ToolsPanelRow(server, LIST_RESOURCES, tr("List resources")))
-        entries.append(ToolsPanelRow(server, READ_RESOURCE, tr("Read a resource")))
+        entries.append(ToolsPanelRow(server, LIST_RESOURCES, tr("List the items")))
+        entries.append(ToolsPanelRow(server, READ_RESOURCE, tr("Read an item")))
     return entries
 
 

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from doorsill.core.formats.diffs import diff_start
+from doorsill.core.formats.overwrite_words import shown_question
 from doorsill.core.language import tr
 from doorsill.core.messages.server_requests import FormAnswer, FormQuestion
 from doorsill.core.text import one_line
@@ -49,7 +50,7 @@ class FormDialog(QuestionDialog[FormQuestion]):
             if self.form.rows
             else tr("Accept tells {server} to go ahead.", server=one_line(server, 40))
         )
-        message = question.message.strip()
+        message = shown_question(question.message).strip()
         start = diff_start(message)
         parts: list[QWidget] = [TextBlock(tr("The server’s message"), message[:start].rstrip())]
         if start is not None:

@@ -62,6 +62,7 @@ class LogPanel(QWidget):
         self.level.currentIndexChanged.connect(self._filter)
         self.search = QLineEdit(placeholderText=tr("Search"))
         self.search.setAccessibleName(tr("Search the log"))
+        self.search.setMinimumWidth(self.fontMetrics().horizontalAdvance(tr("Search")) + 28)
         self.search.textChanged.connect(self._filter)
         self.wire = QCheckBox(tr("Wire"))
         self.wire.setAccessibleName(tr("Show the JSON-RPC messages"))

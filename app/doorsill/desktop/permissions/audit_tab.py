@@ -6,70 +6,29 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
 
-from doorsill.core.language import figure, marked, tr, tr_in, tr_plural, translated
-from doorsill.core.language.dates import date_and_time
+from doorsill.core.language import figure, tr, tr_plural
 from doorsill.core.messages.audit import AuditRecord, ExportAudit, SearchAudit
-from doorsill.core.messages.calls import Call, CallChanged
+from doorsill.core.messages.calls import CallChanged
 from doorsill.core.messages.rules import RulesChanged
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.file_pickers import pick_destination
 from doorsill.desktop.kit.parts import Callout, EmptyState, ScrollArea, framed
-from doorsill.desktop.kit.rows import ListRow, RowList
-from doorsill.desktop.kit.text import TextBlock, spelled_name
+from doorsill.desktop.kit.rows import RowList
+from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.widgets import TAB_MARGIN, ElidedLabel, button, column, row, single_shot
+from doorsill.desktop.permissions.audit_words import (
+    details_of,
+    fate_of,
+    moment_of,
+    row_of,
+    title_of,
+)
 from doorsill.desktop.results.arguments import ArgumentsView
 
 PAGE = 100
 TYPING_MS = 200
-# kind: (its title, its icon)
-_KINDS = {
-    "call": (marked("{tool} from {server}"), "tool"),
-    "resource": (marked("Resources of {server}"), "file"),
-    "prompt": (marked("The prompt {tool} from {server}"), "chat"),
-    "sampling": (marked("{server} asked to use the model"), "chat"),
-    "elicitation": (marked("{server} asked you a question"), "edit"),
-    "anthropic": (marked("{tool} at Anthropic"), "globe"),
-    "upload": (marked("A file at Anthropic"), "file"),
-    "review": (marked("The result of {tool} from {server}"), "search"),
-    "rule": (marked("Rule {outcome}"), "shield"),
-    "roots": (marked("The folders of {server} changed"), "folder"),
-    "start": (marked("Start of {server}"), "server"),
-}
-
-
-# English: the keys are what the audit log stores.
-_DECIDERS = {
-    "built in": tr_in("who decided", "built in"),
-    "policy": tr_in("who decided", "policy"),
-    "rate limit": tr_in("who decided", "rate limit"),
-    "check": tr_in("who decided", "check"),
-    "error": tr_in("who decided", "error"),
-    "stop": tr_in("who decided", "stop"),
-    "page": tr_in("who decided", "page"),
-    "switch": tr_in("who decided", "switch"),
-    "user, for the script": tr_in("who decided", "user, for the script"),
-    "user, for the page": tr_in("who decided", "user, for the page"),
-    "nobody to ask": tr_in("who decided", "nobody to ask"),
-}
-_OUTCOMES = {
-    "unknown": tr("no outcome known"),
-    "done": tr_in("audit", "done"),
-    "failed": tr_in("audit", "failed"),
-    "denied": tr_in("audit", "denied"),
-    "cancelled": tr_in("audit", "cancelled"),
-    "not run": tr_in("audit", "not run"),  # English
-    "accept": tr_in("audit", "accept"),
-    "decline": tr_in("audit", "decline"),
-    "cancel": tr_in("audit", "cancel"),
-    "started": tr_in("audit", "started"),
-    "deleted": tr_in("audit", "deleted"),
-    "added": tr_in("audit of a rule", "added"),
-    "changed": tr_in("audit of a rule", "changed"),
-    "removed": tr_in("audit of a rule", "removed"),
-    "withdrawn": tr_in("audit of a rule", "withdrawn"),
-}
 
 
 class AuditTab(QWidget):
@@ -156,7 +115,7 @@ class AuditTab(QWidget):
 
     def _loaded(self, records: list[AuditRecord], *, older: bool) -> None:
         self._more = False  # Changing the rows moves the scroll bar, which must not fetch a page.
-        found, rows = {str(r.id): r for r in records}, list(map(_row, records))
+        found, rows = {str(r.id): r for r in records}, list(map(row_of, records))
         if older:
             self._records |= found
             self.list.add_rows(rows)
@@ -192,16 +151,16 @@ class AuditTab(QWidget):
         if keys:
             record = self._records[keys[0]]
             chat = self._context.reader.chat(record.chat) if record.chat else None
-            when = _moment(record)
+            when = moment_of(record)
             if chat:
                 when = tr("{time}, in “{chat}”", time=when, chat=one_line(chat.title, 60))
             font = self.font()
             font.setWeight(font.Weight.DemiBold)
             card = framed(
                 "card",
-                TextBlock(tr("What happened"), _title(record), font=font),
-                TextBlock(tr("When, and who decided"), f"{when} · {_fate(record)}"),
-                ArgumentsView(self._context.theme, record.arguments),
+                TextBlock(tr("What happened"), title_of(record), font=font),
+                TextBlock(tr("When, and who decided"), f"{when} · {fate_of(record)}"),
+                ArgumentsView(self._context.theme, details_of(record)),
                 None,
             )
             self.detail.fill(column(card))
@@ -213,44 +172,3 @@ class AuditTab(QWidget):
 
     def _choose_file(self) -> None:
         pick_destination(self, tr("Export the audit log"), "doorsill-audit.jsonl", self.export_to)
-
-
-def _row(record: AuditRecord) -> ListRow:
-    if record.kind == "rule":
-        detail = translated(str(record.arguments.get("rule", "")))
-    else:
-        argument = Call(0, record.server, record.tool, record.arguments, "done").main_argument
-        detail = " · ".join(filter(None, (_fate(record), argument)))
-    icon = "denied" if record.decision == "denied" else _KINDS.get(record.kind, ("", "info"))[1]
-    return ListRow(str(record.id), _title(record), detail, icon, _moment(record))
-
-
-def _title(record: AuditRecord) -> str:
-    title = _KINDS.get(record.kind, ("{server}", ""))[0]
-    return spelled_name(tr(title, server=record.server, tool=record.tool, outcome=_outcome(record)))
-
-
-def _moment(record: AuditRecord) -> str:
-    return date_and_time(record.time, seconds=True)
-
-
-def _fate(record: AuditRecord) -> str:
-    who = record.decided_by
-    allowed = record.decision == "allowed"
-    if who == "user":
-        verdict = tr("Allowed by you") if allowed else tr("Denied by you")
-    elif who.startswith("rule "):
-        number = who.removeprefix("rule ")
-        verdict = (
-            tr("Allowed by rule {number}", number=number)
-            if allowed
-            else tr("Denied by rule {number}", number=number)
-        )
-    else:
-        who = _DECIDERS.get(who, who)
-        verdict = tr("Allowed ({who})", who=who) if allowed else tr("Denied ({who})", who=who)
-    return f"{verdict}, {_outcome(record)}"
-
-
-def _outcome(record: AuditRecord) -> str:
-    return _OUTCOMES.get(record.outcome, record.outcome)

@@ -124,8 +124,8 @@ class ProjectActions(QObject):
         heading = label(tr("Remove “{name}”?", name=visible(found.name)), "title")
         about = label(
             tr(
-                "Its instructions, its copies of reference files and its grants are deleted, and "
-                "its own servers are disabled. Its chats stay, and its folder is not touched."
+                "Its instructions, its copies of reference files and its permissions are deleted, "
+                "and its own servers are disabled. Its chats stay, and its folder is not touched."
             )
         )
         cancel = button(tr("Cancel"), dialog.reject)

@@ -109,7 +109,7 @@ class ProjectDialog(QDialog):
         about_folder = label(
             tr(
                 "Servers on this computer are told to work in this folder. Changing it withdraws "
-                "the project's grants."
+                "the project's permissions."
             ),
             "muted",
         )

@@ -4,20 +4,19 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
-from doorsill.core.language import marked, tr
+from doorsill.core.language import tr
 from doorsill.core.messages.calls import Piece
 from doorsill.core.text import byte_size, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import paint_icon
 from doorsill.desktop.kit.widgets import tip
 from doorsill.desktop.results import picture
+from doorsill.desktop.results.titles import shown_title
 
 WIDTH_IN_LINES = 12
 THUMBNAIL = QSize(240, 240)
 PADDING = 6
 ICON = 18
-# These are stored and sent to Claude in English.
-_PASTED = (marked("Pasted picture"), marked("Pasted text"))
 _KINDS = {
     "text": tr("Text"),
     "json": "JSON",
@@ -37,7 +36,7 @@ class Chip(QAbstractButton):
     def __init__(self, context: Context, name: str, piece: Piece | None = None) -> None:
         super().__init__()
         self._theme = context.theme
-        self._name = visible(one_line(tr(name) if name in _PASTED else name, 200))
+        self._name = visible(one_line(shown_title(name), 200))
         self._facts, self._icon = tr("Reading…"), "clock"
         self.thumbnail = QImage()
         self.kept_free = 0  # at the right, for a button

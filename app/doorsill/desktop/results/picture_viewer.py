@@ -16,6 +16,7 @@ from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.results.actions import save_piece
 from doorsill.desktop.results.picture import MAX_BYTES, SHOWN, Decoder, Picture, probe
+from doorsill.desktop.results.titles import shown_title
 
 # The viewer's margins and buttons take this much room around the picture.
 _AROUND = QSize(48, 88)
@@ -32,7 +33,7 @@ class StoredPicture(Picture):
         self._piece = piece
         self._source = (data, kind, size)
         self.facts = _facts(kind, size)
-        self.setAccessibleName(visible(one_line(piece.title, 200)) or tr("Picture"))
+        self.setAccessibleName(visible(one_line(shown_title(piece.title), 200)) or tr("Picture"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(self.enlarge)
@@ -47,7 +48,8 @@ class StoredPicture(Picture):
 
     def enlarge(self) -> None:
         save = partial(save_piece, self._context, self._piece)
-        PictureViewer(self._theme, self._piece.title, self._source, save, self.window()).show()
+        title = shown_title(self._piece.title)
+        PictureViewer(self._theme, title, self._source, save, self.window()).show()
 
     def copy(self) -> None:
         _copy(self._source)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from doorsill.core.formats.diffs import diff_start
 from doorsill.core.formats.json_tree import JsonNode
-from doorsill.core.language import figure, marked, tr, tr_plural
+from doorsill.core.language import figure, tr, tr_plural
 from doorsill.core.messages.calls import Piece
 from doorsill.core.text import byte_size, one_line, visible
 from doorsill.desktop.context import Context
@@ -35,9 +35,9 @@ from doorsill.desktop.results.opening import open_piece
 from doorsill.desktop.results.pages import BytePages, DiffPages
 from doorsill.desktop.results.picture_viewer import StoredPicture
 from doorsill.desktop.results.text_box import TextBox
+from doorsill.desktop.results.titles import shown_title
 
 PIECES_AT_ONCE = 10
-_OUR_TITLES = (marked("Output"), marked("Error"), marked("Errors"))
 
 
 class ResultView(QWidget):
@@ -218,4 +218,4 @@ def _caption(context: Context, piece: Piece, kind: str, *buttons: QWidget) -> QB
 
 
 def _title(piece: Piece) -> str:
-    return visible(one_line(tr(piece.title) if piece.title in _OUR_TITLES else piece.title, 200))
+    return visible(one_line(shown_title(piece.title), 200))

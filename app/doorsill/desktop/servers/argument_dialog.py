@@ -10,7 +10,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import ScrollArea, screen_room
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, row
-from doorsill.desktop.servers.argument_form import ArgumentForm, title_of
+from doorsill.desktop.servers.argument_form import ArgumentForm, description_of, title_of
 
 WIDTH = 520
 
@@ -34,7 +34,7 @@ class ArgumentDialog(QDialog):
         )
 
         content = column(spacing=16)
-        if about := str(item.get("description") or "").strip():
+        if about := description_of(item):
             content.addWidget(TextBlock(tr("Description"), about, most_lines=6))
         content.addWidget(
             self.form if self.form.rows else label(tr("There is nothing to fill in."), "muted")

@@ -15,7 +15,13 @@ from doorsill.desktop.kit.parts import Callout, ScrollArea, discard
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.theme import code_font
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, icon_button, row
-from doorsill.desktop.servers.argument_form import ArgumentForm, address_of, title_of
+from doorsill.desktop.servers.argument_form import (
+    ArgumentForm,
+    address_of,
+    description_of,
+    place_of,
+    title_of,
+)
 from doorsill.desktop.servers.catalog import CatalogTab
 
 
@@ -38,13 +44,13 @@ class ItemPage(QWidget):
         self.status_row = row(self.status, None)
 
         self._content = column(spacing=12, margin=(0, 4, 4, 0))
-        if about := str(item.get("description") or "").strip():
+        if about := description_of(item):
             self._content.addWidget(TextBlock(tr("Description"), about, most_lines=8))
-        self.address = TextBlock(tr("Address"), address_of(item), font=code_font(), most_lines=4)
-        for part, needed in ((self.address, address_of(item)), (self.form, self.form.rows)):
-            self._content.addWidget(part)
-            if not needed:
-                part.hide()
+        self.address = TextBlock(tr("Address"), "", font=code_font(), most_lines=4)
+        self._content.addWidget(self.address)
+        self._content.addWidget(self.form)
+        if not self.form.rows:
+            self.form.hide()
         self._content.addLayout(self.status_row)
         self._content.addWidget(self.problem)
         self._content.addStretch(1)
@@ -57,6 +63,7 @@ class ItemPage(QWidget):
         )
         header = row(back, ElidedLabel(title, "heading"), None, self.load_button, self.use_button)
         self.setLayout(column(header, body, margin=(0, 8, 0, 0)))
+        self._show_address(address_of(item))
 
     def load(self) -> None:
         raise NotImplementedError
@@ -66,6 +73,13 @@ class ItemPage(QWidget):
 
     def close_page(self) -> None:
         self.loading.cancel()
+
+    def _show_address(self, address: str) -> None:
+        """A server's author needs the exact address. The reader of a note needs only its path."""
+        if address.startswith("note:///"):
+            address = "" if "{" in address else place_of(address)
+        self.address.set_text(address)
+        self.address.setVisible(bool(address))
 
     def _request(self, command: Command[R], show: Callable[[R], None]) -> None:
         self.status.setText(tr("Loading…"))

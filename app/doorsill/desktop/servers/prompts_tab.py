@@ -14,7 +14,7 @@ from doorsill.desktop.kit.rows import ListRow
 from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.widgets import column
 from doorsill.desktop.results.view import ResultView
-from doorsill.desktop.servers.argument_form import title_of
+from doorsill.desktop.servers.argument_form import description_of, title_of
 from doorsill.desktop.servers.catalog import CatalogWords
 from doorsill.desktop.servers.comparison import shown_json
 from doorsill.desktop.servers.item_page import ItemPage, ItemTab
@@ -35,7 +35,7 @@ class PromptsTab(ItemTab):
             ListRow(
                 item["name"],
                 title_of(item),
-                str(item.get("description") or tr("No description"))[:1000],
+                description_of(item)[:1000] or tr("No description"),
                 "chat",
                 note=item["name"] if item.get("title") else "",
             )

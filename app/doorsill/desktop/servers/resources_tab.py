@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox
 
-from doorsill.core.language import tr, tr_plural, translated
+from doorsill.core.formats.quoted_rules import translated_detail
+from doorsill.core.language import tr, tr_plural
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import Call, CallTool
 from doorsill.core.messages.resources import READ_RESOURCE, FollowResource, ResourceUpdated
@@ -15,9 +15,9 @@ from doorsill.core.messages.servers import Catalog
 from doorsill.core.text import one_line
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.rows import ListRow
-from doorsill.desktop.kit.widgets import single_shot
+from doorsill.desktop.kit.widgets import single_shot, tip
 from doorsill.desktop.results.view import ResultView
-from doorsill.desktop.servers.argument_form import address_of, title_of
+from doorsill.desktop.servers.argument_form import address_of, description_of, place_of, title_of
 from doorsill.desktop.servers.catalog import CatalogWords
 from doorsill.desktop.servers.item_page import ItemPage, ItemTab
 
@@ -50,18 +50,27 @@ class ResourcesTab(ItemTab):
 
 
 def _row(item: JsonObject) -> ListRow:
-    address, about = address_of(item), str(item.get("description") or "")[:300]
+    address, about = address_of(item), description_of(item)[:300]
     if "uriTemplate" in item:
-        return ListRow(address, title_of(item), about, "edit", tr("Template"))
-    detail = "  ·  ".join(filter(None, (unquote(address), about)))
+        return ListRow(address, title_of(item), about, "edit", tr("To fill in"))
+    detail = "  ·  ".join(filter(None, (place_of(address), about)))
     mime = str(item.get("mimeType") or "")
-    return ListRow(address, title_of(item), detail, "image" if "image/" in mime else "file", mime)
+    icon = "image" if mime.startswith("image/") else "file"
+    return ListRow(address, title_of(item), detail, icon, _kind(mime))
+
+
+def _kind(mime: str) -> str:
+    family, _, subtype = mime.partition(";")[0].strip().lower().partition("/")
+    if subtype in ("pdf", "json", "csv", "html", "xml"):
+        return subtype.upper()
+    return {"": "", "text": tr("Text"), "image": tr("Picture")}.get(family, tr("File"))
 
 
 class ResourcePage(ItemPage):
     def __init__(self, context: Context, server: str, item: JsonObject) -> None:
         super().__init__(context, server, item, tr("Attach to chat"))
         self._item = item
+        self.address.setToolTip(tip(one_line(str(item.get("mimeType") or ""))))
         self._shown: Call | None = None
         self._followed = ""
         self.follow = QCheckBox(tr("Follow updates"))
@@ -99,10 +108,10 @@ class ResourcePage(ItemPage):
 
         def show(call: Call) -> None:
             if call.state != "done":
-                self._fail(translated(call.detail) or tr("The server could not read it."))
+                self._fail(translated_detail(call.detail) or tr("The server could not read it."))
                 return
             self._shown = call
-            self.address.set_text(uri)
+            self._show_address(uri)
             self.follow.setEnabled(True)
             self._show_preview(
                 ResultView(self._context, call.pieces),

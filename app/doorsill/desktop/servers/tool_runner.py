@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from doorsill.core.formats.forms import fields_of
+from doorsill.core.formats.quoted_rules import translated_detail
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import STATE_LABELS, Call, CallChanged, CallTool
@@ -171,7 +172,7 @@ class ToolRunner(QWidget):
             state = tr("{state} in {duration}", state=state, duration=duration(call.seconds))
         self.status.setText(state)
         if call.state != "done":
-            self.problem.say(translated(call.detail))
+            self.problem.say(translated_detail(call.detail))
         if call.pieces or call.state == "done":
             self.result = ResultView(self._context, call.pieces)
             self.outcome = Comparison(

@@ -22,7 +22,7 @@ from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 
 ABOUT_CHECK = tr("Find out which features work with your account. This costs a few cents.")
 _OUTCOMES = {
-    "holds": tr("Holds"),
+    "holds": tr("Works"),
     "fails": tr("Fails"),
     "unclear": tr("Unclear"),
     "skipped": tr("Skipped"),

@@ -40,7 +40,7 @@ ACTIONS = {
     "stop": Action(tr("Stop"), "Esc"),  # English: a key.
     "question": Action(tr("Go to the waiting question"), "Ctrl+Shift+A"),
     "rename": Action(tr("Rename chat…"), "F2", needs_chat=True),
-    "name": Action(tr("Name this chat"), needs_chat=True),
+    "name": Action(tr("Have Claude name it"), needs_chat=True),
     "pin": Action(tr("Pin chat"), "Ctrl+Shift+D", needs_chat=True),
     "move": Action(tr("Move to project…"), needs_chat=True),
     "changes": Action(tr("Changed files…"), needs_chat=True),

@@ -41,7 +41,7 @@ class ChatLibraryActions(QObject):
         if found := self._context.reader.chat(chat):
             menu = popup_menu(self._window, tr("Chat"))
             menu.addAction(tr("Rename…"), lambda: self.rename(chat))
-            menu.addAction(tr("Name this chat"), lambda: self.name(chat))
+            menu.addAction(tr("Have Claude name it"), lambda: self.name(chat))
             menu.addAction(
                 tr("Unpin") if found.pinned else tr("Pin"), lambda: self.toggle_pin(chat)
             )

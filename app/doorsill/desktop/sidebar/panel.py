@@ -133,5 +133,5 @@ class Sidebar(QFrame):
 
     def _engine_died(self, _: str, restarting: bool) -> None:
         self.servers.hide()
-        self._server_hint.setText(tr("Starting…") if restarting else tr("Stopped with the engine."))
+        self._server_hint.setText(tr("Starting…") if restarting else tr("No server is running."))
         self._server_hint.show()

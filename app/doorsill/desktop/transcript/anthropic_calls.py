@@ -6,6 +6,7 @@ from typing import NamedTuple
 from doorsill.core.language import tr, tr_plural
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import ANTHROPIC, SCRIPT_TOOL, Call
+from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
 
 WHOLE_ON_THE_LINE = 32  # characters; an argument this short is not shown a second time
 _TITLES = {
@@ -15,6 +16,13 @@ _TITLES = {
     "bash_code_execution": tr("Shell"),
     "tool_search_tool_bm25": tr("Tool search"),
     "tool_search_tool_regex": tr("Tool search"),
+}
+_OUR_TITLES = {
+    LIST_RESOURCES: tr("List the items"),
+    READ_RESOURCE: tr("Read an item"),
+    "doorsill_read_more": tr("Read more of a result"),
+    "doorsill_reference": tr("Reference files"),
+    "doorsill_skill": tr("Skill"),
 }
 _EDITOR = "text_editor_code_execution"
 _EDITS = {"view": tr("View file"), "create": tr("Create file"), "str_replace": tr("Edit file")}
@@ -35,7 +43,7 @@ def title_of(call: Call) -> str:
     if call.is_script:
         return tr("Script")
     if not _is_anthropic_tool(call):
-        return call.tool
+        return _OUR_TITLES.get(call.tool, call.tool)
     if call.tool == _EDITOR:
         return _EDITS.get(str(call.arguments.get("command")), tr("File"))
     return _TITLES.get(call.tool, call.tool)

@@ -10,6 +10,7 @@ from msgspec.json import encode, format
 from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
+from doorsill.core.formats.quoted_rules import translated_detail
 from doorsill.core.language import tr, tr_plural, translated
 from doorsill.core.messages.calls import DOORSILL, STATE_LABELS, Call, CallState, StopCall
 from doorsill.core.text import duration, one_line, visible
@@ -202,7 +203,7 @@ class _Details(QWidget):
         box.addLayout(row(*buttons, STRETCH, spacing=4))
 
     def _detail(self) -> QWidget:
-        detail = translated(self._call.detail)
+        detail = translated_detail(self._call.detail)
         if len(detail) > SHORT_DETAIL:
             return self._text_box(detail, tr("What went wrong"))
         note = label(visible(detail), "error" if self._call.state == "failed" else "muted")

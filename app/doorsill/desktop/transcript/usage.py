@@ -25,11 +25,10 @@ def usage_line(usage: Usage) -> str:
         facts.append(
             tr("context {number}% full", number=usage.context * 100 // usage.context_limit or "<1")
         )
-    if usage.cost is not None:
-        facts.append(cost_words(usage))
-    if usage.price_assumed:
-        facts.append(tr("price assumed"))
-    return " · ".join(facts)
+    # The cost comes first, because a narrow window cuts off the end.
+    cost = [cost_words(usage)] if usage.cost is not None else []
+    cost += [tr("price assumed")] if usage.price_assumed else []
+    return " · ".join(cost + facts)
 
 
 def usage_details(usage: Usage) -> str:

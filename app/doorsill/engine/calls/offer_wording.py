@@ -82,7 +82,7 @@ def _covered(condition: Condition, offer: GrantOffer) -> Iterator[str]:
     yield {
         "under": tr("{value}, and everything in it at any depth", value=short_path(value)),
         "host": tr(pages, host=value),
-        "prefix": tr("{value}, and the resources below it", value=value),
+        "prefix": tr("{value}, and the items below it", value=value),
         "inside": tr("Any path that stays inside {value}", value=value)
         if argument == EVERY_PATH
         else tr("Any {argument} that stays inside {value}", argument=argument, value=value),
@@ -115,7 +115,7 @@ def _excluded(condition: Condition, call: CallSubject, offer: GrantOffer) -> Ite
     elif kind == "host":
         yield tr("other.{value}, {value}.example.net or {value}@example.net", value=value)
     elif kind == "prefix":
-        yield tr("Any other resource, or one with “..” in its address")
+        yield tr("Any other item, or one with “..” in its address")
     elif kind == "command":
         yield tr("Substitutions, redirections, and flags that delete or run another program")
     elif kind == "sql":

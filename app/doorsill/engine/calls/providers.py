@@ -16,7 +16,7 @@ from doorsill.claude.results import (
 from doorsill.consent.masking import Masker, mask_keys
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.core.formats.content import Content, contents_of, text_content
-from doorsill.core.language import marked, tr
+from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import DOORSILL, Call
 from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
@@ -34,10 +34,10 @@ _LISTED_KEYS = ("uri", "uriTemplate", "name", "description", "mimeType")
 _PICTURE = re.compile(rb"(?s)(\x89PNG)|(\xff\xd8\xff)|(GIF8[79]a.[\0-\7])|(RIFF...\0WEBP)")
 _PICTURE_TYPES = {1: "image/png", 2: "image/jpeg", 3: "image/gif", 4: "image/webp"}
 # English: Claude reads this.
-_RESOURCE_TOOLS: dict[str, JsonObject] = {
+RESOURCE_TOOLS: dict[str, JsonObject] = {
     LIST_RESOURCES: {
         "name": LIST_RESOURCES,
-        "title": marked("List resources"),
+        "title": "List resources",
         "description": "List this server's resources and resource templates.",
         "inputSchema": {
             "type": "object",
@@ -49,7 +49,7 @@ _RESOURCE_TOOLS: dict[str, JsonObject] = {
     },
     READ_RESOURCE: {
         "name": READ_RESOURCE,
-        "title": marked("Read a resource"),
+        "title": "Read a resource",
         "description": "Read one of this server's resources by its URI.",
         "inputSchema": {
             "type": "object",
@@ -146,7 +146,7 @@ class ResourceProvider(ToolProvider):
 
     def __init__(self, server: Server, name: str, masker: Masker) -> None:
         self.server = self._server = server
-        self.tool = Tool(server.name, name, _RESOURCE_TOOLS[name])
+        self.tool = Tool(server.name, name, RESOURCE_TOOLS[name])
         self._masker = masker
 
     async def call(self, call: Call, _: ReportProgress) -> ToolResult:
@@ -226,7 +226,7 @@ class ToolProviders:
             )
         raise ConfigError(
             tr(
-                "{server} has no tool {tool}. `doorsill tools` lists them.",
+                "{server} has no tool {tool}. “doorsill tools” lists them.",
                 server=call.server,
                 tool=call.tool,
             )
@@ -238,7 +238,7 @@ class ToolProviders:
         if not (server := self._servers(call).servers.get(call.server)):
             return None
         # A result may link to a resource, even if its server lists none.
-        if call.tool in _RESOURCE_TOOLS:
+        if call.tool in RESOURCE_TOOLS:
             return ResourceProvider(server, call.tool, self._masker)
         tool = next((tool for tool in server.catalog.tools if tool.name == call.tool), None)
         caller = call.origin.kind
@@ -255,10 +255,10 @@ class ToolProviders:
 
 def callable_tools(server: str, catalog: Catalog) -> dict[str, Tool]:
     """A server's own tools, and the resource tools if it has resources, by name."""
-    reserved = (*_RESOURCE_TOOLS, *OWN_TOOLS)
+    reserved = (*RESOURCE_TOOLS, *OWN_TOOLS)
     tools = {tool.name: tool for tool in catalog.tools if tool.name not in reserved}
     if catalog.resources or catalog.templates:
-        tools |= {name: Tool(server, name, about) for name, about in _RESOURCE_TOOLS.items()}
+        tools |= {name: Tool(server, name, about) for name, about in RESOURCE_TOOLS.items()}
     return tools
 
 

@@ -15,7 +15,7 @@ _FOR_USER: dict[AskCode, str] = {
     "perhaps_denied": marked("It may reach what you have denied: {cause}."),
     "secret": marked("It carries a secret that Doorsill holds."),
     "mask": marked("It carries {mask}, which could overwrite the real value."),
-    "own_folders": marked("It may reach Doorsill's own folders, which no grant covers."),
+    "own_folders": marked("It may reach Doorsill's own folders, which no permission covers."),
     "skill_runs_code": marked(
         "It runs code, and Claude may be following a server's skill: {name}."
     ),

@@ -58,6 +58,7 @@ class ChatExports:
         if command.format == "json":
             return (as_text(text_export.as_data(reader, chat, messages, masker)) + "\n").encode()
         with speaking(words):
+            chat = replace(chat, title=chat.title or tr("Untitled"))
             if command.answer is not None:
                 sections = answer_sections(reader, messages)
             elif command.format == "md":
