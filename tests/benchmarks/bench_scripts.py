@@ -19,7 +19,6 @@ from helpers.engine import results_in, running_engine, words_of
 from helpers.programs import need
 from helpers.servers import filesystem, write_servers
 
-ONLY_BY_NAME = True
 TIMES_FEWER_IN, TIMES_FEWER_OUT = 10, 5
 COLUMNS = ("input", "output", "uncached", "round trips", "dialogs", "seconds")
 
@@ -83,7 +82,7 @@ def run():
     print(f"  Times fewer input tokens, with the cache free on both sides: {uncached:.1f}")
     held = [
         report("Jobs with equal answers", f"{equal} of 4", equal == len(script_jobs.JOBS)),
-        report("Times fewer input tokens", f"{fewer_in:.1f}", fewer_in >= TIMES_FEWER_IN),
+        report("Times fewer input tokens", f"{fewer_in:.2f}", fewer_in >= TIMES_FEWER_IN),
         report("Times fewer output tokens", f"{fewer_out:.1f}", fewer_out >= TIMES_FEWER_OUT),
     ]
     return all(held)

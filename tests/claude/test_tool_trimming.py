@@ -19,12 +19,13 @@ def test_only_keywords_that_say_nothing_are_left_out():
     idle = {
         "max_count": {"title": "Max Count", "minimum": 1 - 2**53, "maximum": 2**53 - 1},
         "branch": {"title": "Branch", "default": None},
+        "exclude": {"default": []},
     }
     rest = {"type": "object", "required": ["owner"]}
     schema = {"title": "git_logArguments", "$defs": {"Row": {"title": "Row"}}, **rest}
     item = offered("git_log", properties=telling | idle, **schema)
     assert trimmed(item.definition)["input_schema"] == {
-        "properties": telling | {"max_count": {}, "branch": {}},
+        "properties": telling | {"max_count": {}, "branch": {}, "exclude": {}},
         "$defs": {"Row": {}},
         **rest,
     }

@@ -36,9 +36,13 @@ RUN_SCRIPT: JsonObject = {
     ),
     "input_schema": {
         "type": "object",
-        "properties": {"code": {"type": "string", "maxLength": MAX_CODE_CHARS}},
+        "properties": {"code": {"type": "string"}},
         "required": ["code"],
     },
+}
+# The gate checks this schema. No real script comes near its limit, so only the refusal states it.
+CHECKED_SCHEMA: JsonObject = RUN_SCRIPT["input_schema"] | {
+    "properties": {"code": {"type": "string", "maxLength": MAX_CODE_CHARS}}
 }
 
 _UNKNOWN = "outcome unknown"
@@ -50,7 +54,7 @@ def calls_report(calls: Sequence[Call], *, in_full: bool) -> str:
         return "[The script made no calls.]" if in_full else ""
     counts = Counter((f"{call.server}/{call.tool}", _outcome(call)) for call in calls)
     totals = "; ".join(f"{tool}: {n:,} {outcome}" for (tool, outcome), n in counts.items())
-    lines = [f"[Calls by the script: {totals}."]
+    lines = [f"[Script calls: {totals}."]
     listed = 0
     for number, call in enumerate(calls if in_full else (), 1):
         is_at_an_end = not CALLS_LISTED < number <= len(calls) - CALLS_LISTED

@@ -26,7 +26,7 @@ _MARK_WITHIN = 2000  # characters of a description
 
 
 def trimmed(definition: JsonObject) -> JsonObject:
-    """The definition without titles that repeat a name, null defaults and the bounds of a type."""
+    """The definition without titles that repeat a name, empty defaults and the bounds of a type."""
     schema = rewrite(definition["input_schema"], _trim)
     if isinstance(title := schema.get("title"), str):
         # FastMCP titles a tool's input as "NAMEArguments".
@@ -76,7 +76,7 @@ def _trim(node: JsonObject) -> JsonObject:
             if "title" in item and _letters(item["title"]) == _letters(name):
                 del item["title"]
             is_optional = keyword == "properties" and name not in node.get("required", ())
-            if is_optional and "default" in item and item["default"] is None:
+            if is_optional and "default" in item and item["default"] in (None, []):
                 del item["default"]
     return node
 

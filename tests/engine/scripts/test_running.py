@@ -5,7 +5,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from doorsill.claude.script_tool import MODULES, RUN_SCRIPT
+from doorsill.claude.script_tool import MAX_CODE_CHARS, MODULES, RUN_SCRIPT
 from doorsill.core.messages.calls import CallChanged, StopCall
 from doorsill.core.messages.chats import ChatOptions, StopTurn
 from doorsill.core.messages.rules import ConsentAnswer, ConsentQuestion, Rule, SaveRule
@@ -40,7 +40,7 @@ async def test_a_script_calls_tools_and_claude_reads_only_what_it_prints(engine,
         """,
         "print(sum(b))\nc",
     )
-    assert first == "[Calls by the script: files/read_file: 3 done.]\n42 22\n"
+    assert first == "[Script calls: files/read_file: 3 done.]\n42 22\n"
     assert second == "61\n"
     assert [row[0] for row in engine.audit()].count("read_file") == 3
     assert [question.origin.kind for question in asked(engine)] == ["script"] * 3
@@ -137,7 +137,7 @@ async def test_a_script_goes_on_after_a_failed_gather_or_a_missing_await(engine,
     forgetful = 'save_file("a.txt", "Kept")\nleft = [call("files/write_file") for _ in range(9)]'
     answers = await run_scripts(engine, api, failing, again, forgetful, "await left[-1]", "", "1/0")
     assert "calls did not start before the script ended" in answers[0]
-    assert answers[1] == "[Calls by the script: files/write_file: 2 done.]\n[100, 101]\n"
+    assert answers[1] == "[Script calls: files/write_file: 2 done.]\n[100, 101]\n"
     assert "Await every call." in answers[2]
     assert "a.txt" in answers[2]
     assert "Await each call in the script that makes it" in answers[3]
@@ -241,3 +241,10 @@ async def test_a_chat_cannot_lift_a_policys_lock(home, api):
         (answer,) = await run_scripts(engine, api, "1", options=ChatOptions({"scripts": True}))
     assert "switched off" in answer
     assert "tools" not in api.requests[0]
+
+
+async def test_a_script_past_the_size_limit_is_refused_with_the_limit(engine, api, servers):
+    [refusal] = await run_scripts(engine, api, "print('ran' * 2)  " + "#" * MAX_CODE_CHARS)
+    assert "ranran" not in refusal
+    assert str(MAX_CODE_CHARS) in refusal.replace(",", "")
+    assert len(refusal) < 1000

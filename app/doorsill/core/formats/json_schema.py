@@ -93,6 +93,8 @@ def validation_error(schema: JsonObject, value: Any) -> str | None:
         return None
     place = ".".join(map(str, error.absolute_path))
     message = error.message
+    if error.validator in ("maxLength", "minLength", "maxItems", "minItems"):
+        message += f" ({error.validator} {error.validator_value})"  # The library omits the limit.
     if len(message) > 300:  # It opens with the value and ends with the reason.
         message = f"{message[:120]} … {message[-170:]}"
     return one_line(f"{place}: {message}" if place else message, 400)

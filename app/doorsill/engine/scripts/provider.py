@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from doorsill.claude.script_tool import RUN_SCRIPT
+from doorsill.claude.script_tool import CHECKED_SCHEMA
 from doorsill.consent.masking import Masker
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.content import Content
@@ -55,7 +55,7 @@ class ScriptProvider(ToolProvider):
     _turns: dict[str, _TurnState] = field(default_factory=dict)
     _closing: set[asyncio.Task[None]] = field(default_factory=set)
 
-    tool = Tool(DOORSILL, SCRIPT_TOOL, {"inputSchema": RUN_SCRIPT["input_schema"]})
+    tool = Tool(DOORSILL, SCRIPT_TOOL, {"inputSchema": CHECKED_SCHEMA})
     only_reads = False
 
     async def call(self, call: Call, report: ReportProgress) -> ToolResult:
