@@ -276,7 +276,8 @@ def attaching(window, timed, size):
     controls = window.main.chat.controls
     attach = partial(controls.intake.read_files, window.main.chat.id, paths)
     timed("attach", attach, lambda: attached(window, size) and len(controls.tray.chips) == size)
-    timed("remove one", controls.tray.buttons[0].click, partial(attached, window, size - 1))
+    remove = controls.tray.buttons[1].click  # The first button is the chip itself.
+    timed("remove one", remove, partial(attached, window, size - 1))
 
 
 def is_whole(card):
