@@ -32,5 +32,8 @@ def _line(record: AuditRecord) -> str:
     what = "/".join(filter(None, (record.server, record.tool)))
     # English: a log stays English, and these are the words that a search of it finds.
     verdict = f"{record.decision} by {record.decided_by}, {record.outcome}"
-    details = one_line(f"{what}  ({verdict})  {as_text(record.arguments, indent=0)}", 200)
+    about = record.arguments
+    if record.kind == "rule":  # Its words say all that its definition does.
+        about = {name: value for name, value in about.items() if name != "definition"}
+    details = one_line(f"{what}  ({verdict})  {as_text(about, indent=0)}", 200)
     return f"{moment}  {record.kind:<11} {details}"

@@ -8,6 +8,7 @@ from doorsill.cli.running import catalogs, run_command, with_engine
 from doorsill.cli.terminal.output import print_json, print_list
 from doorsill.core.formats.content import content_of
 from doorsill.core.language import tr
+from doorsill.core.language.labels import described
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.command_line import GetRawPrompt
 from doorsill.core.messages.resources import GetPrompt
@@ -50,5 +51,5 @@ def _print_all(as_json: bool, trace: bool) -> None:
 
 def _row(prompt: JsonObject) -> tuple[str, ...]:
     arguments = ", ".join(argument["name"] for argument in prompt.get("arguments") or ())
-    about = one_line(prompt.get("description") or "", 60)
+    about = one_line(described(prompt.get("description") or ""), 60)
     return f"{prompt['server']}/{prompt['name']}", arguments, about

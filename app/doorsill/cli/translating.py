@@ -25,6 +25,8 @@ def translate_click(words: Translations) -> None:
             for name in command.list_commands(context):
                 if inner := command.get_command(context, name):
                     _translate_help(inner)
+                    # Click would cut the longer French sentence short. This one it wraps.
+                    inner.short_help = inner.get_short_help_str(limit=200)
         format_help(command, context, formatter)
 
     click.Command.format_help = translate_first  # type: ignore[method-assign,assignment]

@@ -53,6 +53,8 @@ def test_the_contents_list_each_page_once():
 
 def test_the_sheet_has_each_action_with_a_shortcut(qapp):
     sheet = shortcut_sheet()
+    assert "| Add a line | `" in sheet
+    assert "| Allow once | `" in sheet
     for action in ACTIONS.values():
         assert (f"| {action.text.removesuffix('…')} |" in sheet) == bool(action.keys)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import click
 import msgspec
 
-from doorsill.core.language import tr, tr_in, translated
+from doorsill.core.language import tr, tr_in
 from doorsill.core.text import visible
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -38,7 +38,9 @@ def note(text: str, *, bold: bool = False, dim: bool = False, end: str = "\n") -
 
 
 def complain(message: str) -> None:
-    note(f"doorsill: {translated(message)}")
+    from doorsill.core.formats.quoted_rules import translated_detail  # Only a failure needs this.
+
+    note(f"doorsill: {translated_detail(message)}")
 
 
 def print_json(value: object, *, indent: int = -1) -> None:

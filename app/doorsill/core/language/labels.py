@@ -2,6 +2,8 @@
 
 from doorsill.core.language import tr, tr_in, translated
 
+_BUNDLED = " (part of Doorsill)"  # English
+
 
 def described(text: str) -> str:
     """A title or description. Only one that is word for word Doorsill's own is translated."""
@@ -14,9 +16,13 @@ def with_translated_labels(launch: str) -> str:
     return "\n".join([shown_target(target), *map(_with_exact_value, lines)])
 
 
+def is_bundled(target: str) -> bool:
+    return target == f"notes{_BUNDLED}"
+
+
 def shown_target(target: str) -> str:
     """A command or an address is shown exactly. Only a bundled server has words in its place."""
-    name = target.removesuffix(" (part of Doorsill)")  # English
+    name = target.removesuffix(_BUNDLED)
     return target if name == target else tr("{builtin} (part of Doorsill)", builtin=name)
 
 

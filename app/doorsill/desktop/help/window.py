@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from doorsill.core.language import tr
+from doorsill.core.language import language_code, tr
 from doorsill.desktop.help import manual
 from doorsill.desktop.help.shortcuts import shortcut_sheet
 from doorsill.desktop.help.topics import SHORTCUTS
@@ -20,7 +20,7 @@ from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.links import open_link
 from doorsill.desktop.kit.parts import boxed, fit_screen
 from doorsill.desktop.kit.theme import TOKENS, Theme
-from doorsill.desktop.kit.widgets import column, icon_button, label, row
+from doorsill.desktop.kit.widgets import column, icon_button, label, row, single_shot
 
 ADDRESS = Qt.ItemDataRole.UserRole
 PICTURE_WIDTH = 640
@@ -55,6 +55,11 @@ class HelpWindow(QDialog):
         self._sheet = manual.parse_page(SHORTCUTS, shortcut_sheet())
         self._earlier: list[tuple[str, int]] = []  # each address, and how far it was scrolled
         self.address = ""
+        self._drawn = ""  # the name of the page in the view
+        self._names = list({name: None for pages in manual.contents().values() for name in pages})
+        self._unread = self._names[:]
+        self._reading = single_shot(self, 0, self._read_ahead)
+        self._reading.start()
         self.setWindowTitle(tr("Doorsill manual"))
         self.back = icon_button(icon(theme, "chevron-left"), tr("Back"), self._go_back)
         self.field = QLineEdit(placeholderText=tr("Search the manual"))
@@ -68,7 +73,9 @@ class HelpWindow(QDialog):
         self.view.setAccessibleName(tr("Page of the manual"))
         self.view.setObjectName("manual")
         self.view.document().setDocumentMargin(16)
-        side = boxed(column(row(self.back, self.field, spacing=4), self.nothing, self.entries))
+        only_english = [label(tr("The manual is in English."), "muted")] * (language_code() != "en")
+        searching = row(self.back, self.field, spacing=4)
+        side = boxed(column(searching, *only_english, self.nothing, self.entries))
         side.setFixedWidth(round(250 * theme.zoom))
         self.setLayout(row(side, self.view, spacing=12, margin=16))
         fit_screen(self, 1000, 700, theme.zoom)
@@ -114,20 +121,28 @@ class HelpWindow(QDialog):
         if self._earlier:
             self._draw(*self._earlier.pop())
 
+    def _read_ahead(self) -> None:
+        """Parse one page at a time, so that the first search does not pause for all of them."""
+        if self._unread:
+            manual.read_page(self._unread.pop())
+            self._reading.start()
+
     def _redraw(self) -> None:
+        self._drawn = ""
         self._draw(self.address, self.view.verticalScrollBar().value())
 
     def _draw(self, address: str, scrolled: int | None = None) -> None:
         self.address = address
         name, _, anchor = address.partition("#")
-        colours = {token: self._theme.hex(token) for token in TOKENS}
-        self.view.document().setDefaultStyleSheet(_SHEET.format_map(colours))
-        self.view.setHtml(self._page(name).html)
-        self.view.document().size()  # This lays the whole page out, so that it can be scrolled.
+        if name != self._drawn:
+            self._drawn = name
+            colours = {token: self._theme.hex(token) for token in TOKENS}
+            self.view.document().setDefaultStyleSheet(_SHEET.format_map(colours))
+            self.view.setHtml(self._page(name).html)
+            self.view.document().size()  # This lays the whole page out, so that it can be scrolled.
+        self.view.verticalScrollBar().setValue(scrolled or 0)
         if scrolled is None:
             self.view.scrollToAnchor(anchor)
-        else:
-            self.view.verticalScrollBar().setValue(scrolled)
         self.back.setEnabled(bool(self._earlier))
         self._highlight()
         self._mark_entry()
@@ -158,8 +173,7 @@ class HelpWindow(QDialog):
         self.entries.clear()
         self.entries.blockSignals(False)
         if query := self.field.text().strip():
-            names = {name: None for pages in manual.contents().values() for name in pages}
-            for section in manual.search([*map(self._page, (SHORTCUTS, *names))], query):
+            for section in manual.search([*map(self._page, (SHORTCUTS, *self._names))], query):
                 title = self._page(section.page).sections[0].title
                 words = title if title == section.title else f"{title} › {section.title}"
                 self._add(words, section.address)
