@@ -31,6 +31,7 @@ def test_resources_and_prompts_fill_the_composer_and_keep_out_of_the_way(qapp, a
 
         window.type("@")
         wait_until(lambda: len(suggestions.list.items) > 10_000)
+        assert " items · " in suggestions.hint.text()
         window.press(Qt.Key.Key_Escape)
         assert (suggestions.isVisible(), window.editor.text()) == (False, "@")
         for harmless in ("ann@note", "/args/x", "/rgs", "see /args", "@nobody", "😀@note"):

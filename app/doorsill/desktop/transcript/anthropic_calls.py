@@ -3,10 +3,12 @@
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from doorsill.core.formats.rule_words import short_path
 from doorsill.core.language import tr, tr_plural
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import ANTHROPIC, SCRIPT_TOOL, Call
 from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
+from doorsill.core.text import one_line, visible
 
 WHOLE_ON_THE_LINE = 32  # characters; an argument this short is not shown a second time
 _TITLES = {
@@ -24,6 +26,7 @@ _OUR_TITLES = {
     "doorsill_reference": tr("Reference files"),
     "doorsill_skill": tr("Skill"),
 }
+_ENDS_OF_A_MOVE = ("source", "destination")
 _EDITOR = "text_editor_code_execution"
 _EDITS = {"view": tr("View file"), "create": tr("Create file"), "str_replace": tr("Edit file")}
 
@@ -47,6 +50,14 @@ def title_of(call: Call) -> str:
     if call.tool == _EDITOR:
         return _EDITS.get(str(call.arguments.get("command")), tr("File"))
     return _TITLES.get(call.tool, call.tool)
+
+
+def subject_of(call: Call) -> str:
+    """What the call works on. A move shows both of its ends."""
+    subject, ends = call.main_argument, [call.arguments.get(key) for key in _ENDS_OF_A_MOVE]
+    if all(isinstance(end, str) for end in ends) and subject == ends[0]:
+        return f"{short_path(subject)} → {visible(one_line(short_path(str(ends[1])), 120))}"
+    return short_path(subject)
 
 
 def live_title(tool: str, is_last: bool) -> tuple[str, str]:

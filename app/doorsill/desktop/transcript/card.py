@@ -77,7 +77,7 @@ def _line_style(card: Card) -> LineStyle:
     words = (
         Words(one_line(call.server)),
         Words(one_line(anthropic_calls.title_of(call)), "text", strong=True),
-        Words(call.main_argument),
+        Words(anthropic_calls.subject_of(call)),
     )
     status = Words(" · ".join(facts), "muted" if call.state == "done" else token)
     return LineStyle(icon, token, words, status, card.open, call.progress if running else None)

@@ -12,6 +12,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.choices import ChoiceList, ChoiceStyle
 from doorsill.desktop.kit.parts import discard, frame_around
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.transcript.anthropic_calls import subject_of
 from doorsill.storage.inner_calls import inner_counts, inner_ids
 
 MOST_TOOLS = 8
@@ -76,7 +77,7 @@ class InnerCallList(QWidget):
             return ChoiceStyle("")
         icon = {"done": "check", "denied": "denied", "waiting": "clock", "running": "play"}
         state = tr(STATE_LABELS[call.state])
-        return ChoiceStyle(call.tool, call.main_argument, state, icon.get(call.state, "warning"))
+        return ChoiceStyle(call.tool, subject_of(call), state, icon.get(call.state, "warning"))
 
     def _show_current(self) -> None:
         discard(self._details)
