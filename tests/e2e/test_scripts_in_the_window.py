@@ -50,7 +50,7 @@ def test_a_loop_asks_once_and_makes_one_card(qapp, home, api, tmp_path):
         window.click("Undo")
         wait_until(lambda: len(list(folder.glob("*.txt"))) == 12)
 
-        wait_until(lambda: area.findChild(OutputRow))
+        wait_until(lambda: area.findChild(OutputRow) in area.shown.values())
         (card,) = (row for row in area.findChildren(CardRow) if row.isVisible())
         assert card.content.call.inner_calls == 10
         card.line.click()

@@ -396,7 +396,8 @@ class ChatPage(QWidget):
         self.outbox.send(chat, draft, model, options=options, hold=hold, project=self.project)
         if self.id == NEW_CHAT:
             self._show(chat)
-        self.controls.show_chat(chat)
+        else:
+            self.controls.show_chat(chat)
 
     def _pick_model(self, model: str) -> None:
         if self.id == NEW_CHAT and not self.project:

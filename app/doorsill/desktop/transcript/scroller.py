@@ -125,12 +125,12 @@ class Scroller(QAbstractScrollArea):
             self._job.run_whole(self._arrangement())
 
     def showEvent(self, _: QShowEvent) -> None:
-        self.arrange()
+        self._follow_size()
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         if self.size() != self._size:  # The scroll bar resizes only the viewport, and moves no row.
             self._size = self.size()
-            self.arrange()
+            self._follow_size()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
@@ -165,6 +165,12 @@ class Scroller(QAbstractScrollArea):
             self.schedule()  # A stream would otherwise keep each frame from ending.
         else:
             self._job.begin(self._arrangement())
+
+    def _follow_size(self) -> None:
+        if self.shown:
+            self.arrange()
+        else:  # Turning to this page takes half a frame, so its first rows get the next pause.
+            self._frame.start(0)
 
     def _follow_row(self) -> None:
         if self._job.isActive() or self._frame.isActive():
