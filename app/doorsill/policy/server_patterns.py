@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-import shlex
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from doorsill.core.errors import ConfigError
 from doorsill.core.formats.config_text import quoted
+from doorsill.core.formats.server_entry import join_command
 from doorsill.core.language import tr
 from doorsill.core.messages.servers import ServerEntry
 from doorsill.servers.config.variables import at_home
@@ -34,7 +34,7 @@ class ServerPattern(NamedTuple):
     cwd: str = ""  # the working folder that a permitted entry may have
 
     def describe(self) -> str:
-        words = (word if " " not in word else shlex.quote(word) for word in self.command)
+        words = (word if " " not in word else join_command([word]) for word in self.command)
         return (
             self.url or " ".join(words) or tr("{builtin} (part of Doorsill)", builtin=self.builtin)
         )
