@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QProcess
+from PySide6.QtWidgets import QApplication
 
 from doorsill.core.messages.chats import RenameChat
 from helpers.claude_export import conversation, write_export
@@ -20,7 +21,8 @@ def run_with_file(window, action, picker_title, path, title):
 
 
 def test_chats_are_imported_named_saved_and_restored(window, api, home, tmp_path, monkeypatch):
-    reopened = []
+    reopened, quits = [], []
+    monkeypatch.setattr(QApplication, "quit", lambda: quits.append(True))
     monkeypatch.setattr(QProcess, "startDetached", lambda *command: reopened.append(command))
     export = write_export(tmp_path / "data.zip", [conversation("c", "Old", "Tea?", "Green.")])
     window.open()
@@ -44,7 +46,7 @@ def test_chats_are_imported_named_saved_and_restored(window, api, home, tmp_path
         window, "restore", "Choose the backup to restore", file, "Restore a backup"
     )
     window.click("Restore and reopen", dialog)
-    assert not window.main.isVisible()
+    assert (window.main.isVisible(), quits) == (False, [True])
     window.reopen()
     assert [chat.title for chat in window.context.reader.chats()] == ["Green tea"]
     assert len(reopened) == 1

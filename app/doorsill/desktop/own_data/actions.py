@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QProcess
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats import own_data_words as words
@@ -142,6 +142,7 @@ class OwnDataActions(QObject):
         self._accepted = True
         dialog.accept()
         self._window.close()
+        QApplication.quit()  # On macOS the program outlives its window, and the restore would wait.
 
     def _discard(self) -> None:
         if plan := self._prepared:
