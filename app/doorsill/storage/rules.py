@@ -7,8 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from msgspec import to_builtins
-from msgspec.json import Decoder
+from msgspec.json import Decoder, decode, encode
 from msgspec.structs import replace
 
 from doorsill.core.errors import ConfigError
@@ -168,7 +167,8 @@ class RuleStore:
     def _record(self, rule: Rule, outcome: str) -> None:
         # With the definition, a front end can put the rule into words in its own language.
         bare = replace(rule, chat_title="", project_name="", created=0, last_used=None)
-        about = {"id": rule.id, "rule": rule_words(rule), "definition": to_builtins(bare)}
+        # It must be plain JSON, since masking does not look inside a tuple.
+        about = {"id": rule.id, "rule": rule_words(rule), "definition": decode(encode(bare))}
         self._audit.record(
             "rule",
             rule.server,

@@ -97,11 +97,12 @@ _SANDBOXES = {
 
 def details_of(record: AuditRecord) -> JsonObject:
     details = {name: _with_translated_end(value) for name, value in record.arguments.items()}
-    if record.kind in _CALL_KINDS and (record.kind, record.tool) != ("anthropic", "web"):
+    is_call = record.kind in _CALL_KINDS and (record.kind, record.tool) != ("anthropic", "web")
+    if is_call or not details:  # Deleting a chat empties its records.
         return details
     if record.kind == "rule":
         details = {"rule": _rule_words(details), "id": details.get("id")}
-    elif record.kind == "start" and details:
+    elif record.kind == "start":
         details["target"] = shown_target(str(details.get("target", "")))
         details["sandbox"] = _SANDBOXES.get(str(details.get("sandbox")), _SANDBOXES["off"])
     return {_DETAILS.get(name, name): value for name, value in details.items()}
