@@ -1,7 +1,4 @@
-"""Memory after 1,000 turns and 100 chats opened, and CPU when idle, in the real window.
-
-CHATS sets another count of chats, which have ten turns each.
-"""
+"""Memory after 1,000 turns and 100 chats opened, and CPU when idle, in the real window."""
 
 import json
 import os
@@ -19,7 +16,6 @@ from helpers.programs import private_display
 from helpers.servers import write_servers
 
 GROWTH, IDLE_SHARE, IDLE_SECONDS = 1.3, 0.001, 30
-CHATS = int(os.environ.get("CHATS", "100"))
 ANSWER = (
     "Here is **what** I found:\n\n- one\n- two\n\n```python\nprint('three')\n```\n\n"
     + "More. " * 80
@@ -49,7 +45,7 @@ def drive():
     with WindowDriver().open() as window:
         window.request(SaveRule(Rule(0, "allow", "box", "echo")))
         chats = []
-        for number in range(CHATS):
+        for number in range(100):
             window.main.new_chat()
             for turn in range(10):
                 window.send(f"Question {number}.{turn}")
@@ -102,8 +98,7 @@ def run():
                 print(file=window.stdin, flush=True)
     early, late = memory
     figures = (
-        f"{early:.0f} MiB after 10 turns, {late:.0f} MiB after {10 * CHATS:,}: "
-        f"{late / early:.2f} times"
+        f"{early:.0f} MiB after 10 turns, {late:.0f} MiB after 1,000: {late / early:.2f} times"
     )
     return all(
         [

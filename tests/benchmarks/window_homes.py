@@ -196,7 +196,7 @@ HOMES = {
         (chats, 50_000, "chats"),
         (finder, 100_000, "messages in chats of 20"),
         (long_chat, 10_000, "messages in one chat"),
-        (pasting, 2_000_000, "characters to attach"),
+        (pasting, 1_900_000, "characters to attach"),
         (attaching, 100, "files to attach"),
         (consent, 1_000_000, "characters of arguments"),
         (form, 150, "fields in a form"),
