@@ -5,14 +5,15 @@ from PySide6.QtGui import QKeySequence
 from doorsill.core.language import tr
 from doorsill.desktop.dialogs.base import CHAT_KEYS
 from doorsill.desktop.dialogs.consent import ALLOW_KEYS, PROJECT_KEYS, SCOPE_KEYS
-from doorsill.desktop.shell.actions import ACTIONS
+from doorsill.desktop.shell.actions import ACTIONS, MAC
 from doorsill.desktop.shell.menu_bar import TITLES
 from doorsill.desktop.shell.menus import LAYOUT
 
+_ENTER = "Return" if MAC else "Enter"  # English: keys.
 _IN_MESSAGE_BOX = {
-    tr("Send"): "Return",  # English: a key.
-    tr("Add a line"): "Shift+Return",
-    tr("Send when the turn has ended"): "Alt+Return",
+    tr("Send"): _ENTER,
+    tr("Add a line"): f"Shift+{_ENTER}",
+    tr("Send when the turn has ended"): f"Alt+{_ENTER}",
     tr("Attach an item from a server"): "@",
     tr("Pick a skill or a template"): "/",
 }
