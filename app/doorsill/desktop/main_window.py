@@ -296,7 +296,7 @@ class MainWindow(QMainWindow):
     def _servers(self) -> "ServersPage":
         from doorsill.desktop.servers.page import ServersPage
 
-        page = ServersPage(self.context)
+        page = ServersPage(self.context, self._layout.pages)
         page.setObjectName("servers")
         page.log_requested.connect(lambda server: self.show_log().show_server(server))
         page.attach_requested.connect(lambda pieces: self.show_chat().attach(pieces))

@@ -46,15 +46,15 @@ class WindowLayout(QWidget):
         self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self._main.setLayout(layout := column(banner, spacing=0))
         layout.addWidget(self._stack, 1)
-        self._pages = QStackedWidget()
-        self._stack.addWidget(self._pages)
-        self._pages.addWidget(first_page)
+        self.pages = QStackedWidget()
+        self._stack.addWidget(self.pages)
+        self.pages.addWidget(first_page)
         self._show_sidebar()
 
     @property
     def page(self) -> QWidget:
         """The page in front."""
-        return self._pages.currentWidget() or self._first_page
+        return self.pages.currentWidget() or self._first_page
 
     @cached_property
     def toasts(self) -> "Toasts":
@@ -63,9 +63,9 @@ class WindowLayout(QWidget):
         return Toasts(self._main)
 
     def show_page(self, page: QWidget) -> None:
-        if self._pages.indexOf(page) < 0:
-            self._pages.addWidget(page)
-        self._pages.setCurrentWidget(page)
+        if self.pages.indexOf(page) < 0:
+            self.pages.addWidget(page)
+        self.pages.setCurrentWidget(page)
         page.setFocus()
 
     def add_below_pages(self, panel: QWidget) -> None:
@@ -87,7 +87,7 @@ class WindowLayout(QWidget):
 
     def tab_order(self, composer: QWidget) -> list[QWidget | None]:
         above = [self._rail, self._sidebar, self._banner, self.toasts]
-        return [*above, self._pages, composer, self._stack]
+        return [*above, self.pages, composer, self._stack]
 
     def _show_sidebar(self) -> None:
         self._sidebar.setHidden(hidden := self._state.saved.sidebar_hidden)

@@ -20,7 +20,6 @@ from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.theme import code_font
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, icon_button, label, row
 from doorsill.desktop.servers.catalog import CatalogFeed
-from doorsill.desktop.servers.edit import EditDialog
 from doorsill.desktop.servers.folders_tab import FoldersTab
 from doorsill.desktop.servers.health import HealthCheck
 from doorsill.desktop.servers.prompts_tab import PromptsTab
@@ -148,6 +147,8 @@ class ServerDetail(QWidget):
             self.tools.open_tool(name, arguments)
 
     def open_edit(self, for_sign_in: bool = False) -> None:
+        from doorsill.desktop.servers.edit import EditDialog
+
         def show(saved: SavedServer) -> None:
             dialog = EditDialog(self._context, self, saved)
             dialog.saved.connect(self.renamed)

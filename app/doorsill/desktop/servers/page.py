@@ -1,6 +1,7 @@
 """The Servers page: the list of servers beside the chosen one."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -18,11 +19,13 @@ from doorsill.desktop.kit.parts import Callout, EmptyState, boxed, open_dialog
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import spelled_name
 from doorsill.desktop.kit.widgets import button, column, row
-from doorsill.desktop.servers.add import AddDialog
-from doorsill.desktop.servers.bundle_dialog import BundleDialog
 from doorsill.desktop.servers.detail import ServerDetail
-from doorsill.desktop.servers.import_dialog import ImportDialog
 from doorsill.desktop.sidebar.servers import state_of
+
+if TYPE_CHECKING:
+    from doorsill.desktop.servers.add import AddDialog
+    from doorsill.desktop.servers.bundle_dialog import BundleDialog
+    from doorsill.desktop.servers.import_dialog import ImportDialog
 
 LIST_WIDTH = 216
 # On a narrower page the list becomes a drop-down.
@@ -34,8 +37,8 @@ class ServersPage(QWidget):
     attach_requested = Signal(object)  # a tuple of `Piece`s
     prompt_chosen = Signal(object)  # a `FilledPrompt`
 
-    def __init__(self, context: Context) -> None:
-        super().__init__()
+    def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        super().__init__(parent)  # A later change of parent would style each control again.
         self._context = context
         self._servers: dict[str, ServerStatus] = {}
         self._wanted = ""  # may name a server that the engine has yet to report
@@ -78,7 +81,9 @@ class ServersPage(QWidget):
         self.notice.say("")
         self._show_chosen()
 
-    def open_add(self) -> AddDialog:
+    def open_add(self) -> "AddDialog":
+        from doorsill.desktop.servers.add import AddDialog
+
         dialog = AddDialog(self._context, self, self._servers.keys())
         dialog.listing_added.connect(self.detail.health.expect)
         dialog.sign_in_wanted.connect(self.detail.status.sign_in_when_asked)
@@ -88,13 +93,17 @@ class ServersPage(QWidget):
         open_dialog(dialog)
         return dialog
 
-    def open_import(self) -> ImportDialog:
+    def open_import(self) -> "ImportDialog":
+        from doorsill.desktop.servers.import_dialog import ImportDialog
+
         dialog = ImportDialog(self._context, self)
         dialog.added.connect(self.select)
         open_dialog(dialog)
         return dialog
 
-    def open_bundle(self, path: str | Path) -> BundleDialog:
+    def open_bundle(self, path: str | Path) -> "BundleDialog":
+        from doorsill.desktop.servers.bundle_dialog import BundleDialog
+
         dialog = BundleDialog(self._context, self, str(Path(path).absolute()))
         dialog.added.connect(self.select)
         open_dialog(dialog)
