@@ -24,7 +24,8 @@ def test_cards_are_made_as_they_are_scrolled_to_and_none_is_imported_unseen(wind
     dialog, added = window.open().main.show_servers().open_import(), []
     dialog.added.connect(added.append)
     dialog.read(str(path))
-    wait_until(lambda: len(dialog.cards) == CARDS_AHEAD and dialog.go.isEnabled())
+    wait_until(lambda: dialog.cards and dialog.go.isEnabled())
+    assert len(dialog.cards) < len(theirs)
     seen = set()
 
     def at_the_end():
@@ -57,6 +58,17 @@ def test_the_last_card_can_be_reached(window, tmp_path):
 
     wait_until(at_the_last)
     assert [card.draft.name for card in dialog.cards] == list(theirs)
+
+
+def test_a_tall_dialog_fills_with_cards_although_nothing_scrolls(window, tmp_path):
+    theirs = entries(tmp_path, CARDS_AHEAD + 5)
+    (path := tmp_path / "theirs.json").write_text(json.dumps({"mcpServers": theirs}))
+    dialog = window.open().main.show_servers().open_import()
+    dialog.resize(900, 4000)
+    dialog.read(str(path))
+    wait_until(lambda: dialog.go.text() == f"Import {len(theirs)} servers")
+    assert not dialog.body.verticalScrollBar().maximum()
+    assert all(card.visibleRegion().boundingRect() == card.rect() for card in dialog.cards)
 
 
 def test_a_server_that_changes_is_shown_anew_in_both_lists(window, home, tmp_path):

@@ -1,5 +1,7 @@
 """The scrolling part of a question's dialog."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -52,10 +54,7 @@ class DialogBody(ScrollArea):
     def _gap_above(self, edge: int) -> int:
         """The top of the line that this height would cut through, or the height itself."""
         tops = [edge]
-        for widget in self.viewport().findChildren(QWidget):
-            start = widget.mapTo(self.viewport(), QPoint()).y()
-            if not (widget.isVisible() and start < edge < start + widget.height()):
-                continue
+        for widget, start in _crossing(self.viewport(), 0, edge):
             if isinstance(widget, QTextEdit | QPlainTextEdit | QAbstractItemView):
                 start += widget.viewport().y()
                 point = QPoint(1, edge - start)
@@ -66,3 +65,13 @@ class DialogBody(ScrollArea):
             elif isinstance(widget, QLabel | QAbstractButton | QLineEdit):
                 tops.append(start)
         return max(min(tops), edge // 2)
+
+
+def _crossing(parent: QWidget, top: int, edge: int) -> Iterator[tuple[QWidget, int]]:
+    """The widgets in `parent` that a height cuts through, each with its top."""
+    for child in parent.children():
+        if isinstance(child, QWidget) and child.isVisible() and not child.isWindow():
+            start = top + child.y()
+            if start < edge < start + child.height():
+                yield child, start
+                yield from _crossing(child, start, edge)

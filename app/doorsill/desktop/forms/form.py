@@ -13,6 +13,7 @@ from doorsill.core.language import tr, translated
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import one_line, scrub, visible
 from doorsill.desktop.forms.inputs import input_for
+from doorsill.desktop.kit.parts import CachedColumn
 from doorsill.desktop.kit.widgets import ElidedLabel, column, label, row, tip
 
 # A schema with more properties than this is filled in as one JSON object.
@@ -50,8 +51,8 @@ class FieldRow(QWidget):
 
         layout = column(spacing=4)
         if not isinstance(control, QCheckBox):
-            need = label(tr("required") if field.required else "", "muted")
-            layout.addLayout(row(ElidedLabel(field.label, "heading"), need, None))
+            need = [label(tr("required"), "muted", wrap=False)] if field.required else []
+            layout.addLayout(row(ElidedLabel(field.label, "heading"), *need, None))
         layout.addWidget(control)
         if field.description:
             about = label(one_line(field.description, 600), "muted", selectable=True)
@@ -120,7 +121,7 @@ class SchemaForm(QWidget):
         for field_row in self.rows.values():
             if field_row.input.submitted is not None:
                 field_row.input.submitted.connect(self.submitted)
-        self.setLayout(column(*self.rows.values(), spacing=16))
+        self.setLayout(CachedColumn(*self.rows.values(), spacing=16))
         if self.rows:
             self.setFocusProxy(next(iter(self.rows.values())).input.widget)
 

@@ -143,7 +143,8 @@ def _typed(field: Field, text: str) -> Input:
     else:
         edit = GrowingEdit(code=field.kind == "json")
         submitted = edit.submitted
-    edit.setText(text)
+    if text:  # Measuring would style the box now, and again under each new parent.
+        edit.setText(text)
     if field.default is None or field.secret:
         edit.setPlaceholderText(field.hint)
     elif not field.required:

@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMessageBox, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QLayout,
+    QMessageBox,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from doorsill.core.language import tr
 from doorsill.desktop.kit.icons import paint_icon
@@ -89,6 +97,39 @@ class Callout(QFrame):
     def say(self, text: str) -> None:
         self._text.set_text(text)
         self.setVisible(bool(text))
+
+
+class CachedColumn(QVBoxLayout):
+    """A column that remembers its height at each width, for the repeated parts of a long page.
+
+    A scroll area asks about several widths in turn, and Qt's layouts remember only the last, so
+    all text would be wrapped again for each question.
+    """
+
+    def __init__(self, *widgets: QWidget, spacing: int) -> None:
+        self._heights: dict[int, tuple[int, int]] = {}  # the preferred and the least
+        super().__init__()
+        self.setSpacing(spacing)
+        self.setContentsMargins(0, 0, 0, 0)
+        for widget in widgets:
+            self.addWidget(widget)
+
+    def invalidate(self) -> None:
+        self._heights.clear()
+        super().invalidate()
+
+    def heightForWidth(self, width: int) -> int:
+        return self._heights_at(width)[0]
+
+    def minimumHeightForWidth(self, width: int) -> int:
+        return self._heights_at(width)[1]
+
+    def _heights_at(self, width: int) -> tuple[int, int]:
+        if width not in self._heights:
+            preferred = super().heightForWidth(width)
+            self._heights[width] = preferred, preferred  # Qt asks again while it finds the least.
+            self._heights[width] = preferred, super().minimumHeightForWidth(width)
+        return self._heights[width]
 
 
 class ScrollArea(QScrollArea):

@@ -25,17 +25,25 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.kit.file_pickers import pick_path
-from doorsill.desktop.kit.parts import Callout, Glyph, beside, boxed, framed
+from doorsill.desktop.kit.parts import CachedColumn, Callout, Glyph, beside, boxed, framed
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.theme import code_font
-from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, literal, row
+from doorsill.desktop.kit.widgets import (
+    ElidedLabel,
+    button,
+    column,
+    label,
+    literal,
+    row,
+    single_shot,
+)
 from doorsill.desktop.servers.draft_form import needs_schema
 from doorsill.desktop.servers.review_dialog import LaunchReviewDialog
 
 # A file may list 1,000 servers, so only enough cards to fill the dialog are made at first.
-CARDS_AHEAD = 20
-CARDS_PER_SCROLL = 4
+CARDS_AHEAD = 8
+CARDS_PER_STEP = 4
 _HOSTS = tr(
     "Doorsill looked for those of Claude Desktop, Claude Code, VS Code, Cursor, Windsurf, Cline, "
     "Roo, Gemini CLI, Zed, Codex, Goose, opencode, Copilot CLI and Devin. If yours is elsewhere, "
@@ -80,6 +88,8 @@ class ImportDialog(LaunchReviewDialog):
         self._card_column = column()
         self.body.verticalScrollBar().valueChanged.connect(self._follow_scroll)
         self.body.verticalScrollBar().rangeChanged.connect(self._count)
+        self._filling = single_shot(self, 0, self._fill_view)
+        self.body.verticalScrollBar().rangeChanged.connect(lambda: self._filling.start())
         self.sources: RowList | None = None
         self._loading = LatestCommand(context.engine, self)
         self.choose = button(
@@ -219,6 +229,7 @@ class ImportDialog(LaunchReviewDialog):
         content.addStretch(1)
         self.show_content(content)
         self._count()
+        self._filling.start()
 
     def _skills_card(self, folders: tuple[str, ...]) -> QWidget:
         for folder in folders:
@@ -234,20 +245,36 @@ class ImportDialog(LaunchReviewDialog):
         for card in cards:
             card.wanted.toggled.connect(self._count)
         self.cards += cards
-        self._card_column.addWidget(batch := boxed(column(*cards, spacing=12)))
+        self._card_column.addWidget(batch := boxed(CachedColumn(*cards, spacing=12)))
         return batch
 
-    def _follow_scroll(self, position: int) -> None:
+    def _fill_view(self) -> None:
+        """Add cards, a few in each pause, until they reach a page beyond what is in sight."""
         bar = self.body.verticalScrollBar()
-        near_the_end = position >= bar.maximum() - bar.pageStep()
+        near_the_end = bar.value() >= bar.maximum() - bar.pageStep()
         if near_the_end and len(self.cards) < len(self._offers):
             last = self.cards[-1]
-            (batch := self._add_cards(CARDS_PER_SCROLL)).show()
+            self._show_below(batch := self._add_cards(CARDS_PER_STEP))
             self.body.order_tabs(last, batch)
+            self._follow_scroll()
+
+    def _follow_scroll(self) -> None:
+        self._filling.start()
         if not self._scrolled_through and self._all_seen():
             self._scrolled_through = True
             self.pause_button()  # One click too many on "Show the rest" must not import.
             self._count()
+
+    def _show_below(self, batch: QWidget) -> None:
+        """Qt would first squeeze every card into the old height, and then lay all out again."""
+        content = self.body.widget()
+        assert content
+        layout = content.layout()
+        assert layout
+        layout.setEnabled(False)
+        batch.show()
+        layout.setEnabled(True)
+        content.resize(content.width(), content.heightForWidth(content.width()))
 
     def _all_seen(self) -> bool:
         """Nothing starts before its command has been in view."""
