@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.bench_frames import linger
-from benchmarks.window_scenes import PAGES, Key, opened, pressing, save_as, typing
+from benchmarks.window_scenes import PAGES, Key, all_read, opened, pressing, save_as, typing
 from doorsill.core.messages.rules import ConsentAnswer, ConsentQuestion
 from doorsill.desktop.transcript.changes_row import ChangesRow
 from doorsill.desktop.transcript.code_rows import DiagramRow
@@ -30,17 +30,9 @@ def in_sight(window, kind):
 
 def documents(window, timed, _):
     intake, chat = window.main.chat.controls.intake, window.main.chat.id
-
-    def is_read():
-        for reading in intake.readings(chat):
-            if reading.question:
-                intake.agree(reading)
-        assert not intake.refusals, intake.refusals
-        return not intake.readings(chat)
-
     for name in ("long.docx", "long.pdf", "sales.xlsx", "files"):
         attach = partial(intake.read_files, chat, [str(Path.home() / name)])
-        timed(f"attach {name}", attach, is_read)
+        timed(f"attach {name}", attach, partial(all_read, window))
 
 
 def replies(window, timed, _):

@@ -252,11 +252,19 @@ def long_chat(window, timed, _):
         timed(f"export as {form}", save_as(window, path), path.exists)
 
 
+def all_read(window):
+    """It agrees to each question about a folder or a costly file."""
+    intake, chat = window.main.chat.controls.intake, window.main.chat.id
+    for reading in intake.readings(chat):
+        if reading.question:
+            intake.agree(reading)
+    assert not intake.refusals, intake.refusals
+    return not intake.readings(chat)
+
+
 def attached(window, count):
-    controls = window.main.chat.controls
-    assert not controls.intake.refusals, controls.intake.refusals
-    draft = window.main.chat.outbox.draft(window.main.chat.id)
-    return len(draft.attachments) == count
+    page = window.main.chat
+    return all_read(window) and len(page.outbox.draft(page.id).attachments) == count
 
 
 def pasting(window, timed, size):
