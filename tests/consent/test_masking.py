@@ -1,6 +1,6 @@
 import pytest
 
-from doorsill.consent.masking import MASK, Masker
+from doorsill.consent.masking import MASK, Masker, mask_keys
 from doorsill.consent.pins import changes_between, readable
 from doorsill.core.formats.content import binary_content
 from doorsill.core.formats.secret_names import is_secret_name
@@ -63,3 +63,10 @@ def test_the_names_that_hold_secrets():
 def test_a_pin_without_its_launch_shows_only_the_tools_difference():
     now = readable({"command": "a"}, {"name": "b"})
     assert [change.field for change in changes_between("b", 'tool.name: "a"', now)] == ["name"]
+
+
+def test_a_tuple_is_masked_like_a_list():
+    masker, key = holding("c0rrect-h0rse-battery"), "ghp_" + "a1B2" * 9
+    assert masker.mask({"values": ("c0rrect-h0rse-battery", 1)}) == {"values": (MASK, 1)}
+    assert not masker.finds_secret(("plain", 1))
+    assert mask_keys({"values": (key, 1)}) == {"values": (MASK, 1)}

@@ -88,10 +88,10 @@ class Masker:
                 else self._mask(item, str(key))
                 for key, item in value.items()
             }
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             # In a command line, an option is the name of the word that follows it.
             options = (item if isinstance(item, str) and item[:1] == "-" else "" for item in value)
-            return list(map(self._mask, value, ("", *options)))
+            return _array_like(value, map(self._mask, value, ("", *options)))
         return value
 
     def _mask_text(self, text: str) -> str:
@@ -130,7 +130,7 @@ def _strings(value: Any) -> Iterator[str]:
     while stack:
         if isinstance(item := stack.pop(), str):
             yield item
-        elif isinstance(item, list):
+        elif isinstance(item, list | tuple):
             stack += item
         elif isinstance(item, dict):
             stack += (
@@ -146,7 +146,12 @@ def _mask_keys(value: Any) -> Any:
             _mask_keys(name): item if _is_binary(value, name) else _mask_keys(item)
             for name, item in value.items()
         }
-    return list(map(_mask_keys, value)) if isinstance(value, list) else value
+    return _array_like(value, map(_mask_keys, value)) if isinstance(value, list | tuple) else value
+
+
+def _array_like(original: object, items: Iterator[Any]) -> list[Any] | tuple[Any, ...]:
+    """An array without secrets must still equal its original."""
+    return list(items) if isinstance(original, list) else tuple(items)
 
 
 def _is_binary(block: dict[str, Any], name: str) -> bool:
