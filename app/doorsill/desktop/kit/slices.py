@@ -36,5 +36,7 @@ class SlicedJob(QTimer):
         try:
             if all(time.perf_counter() < end for _ in self._steps):
                 self.stop()
+            else:
+                self.start(0)  # Restarting lets the timers that came due meanwhile go first.
         finally:
             self.in_step = False

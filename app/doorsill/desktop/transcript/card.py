@@ -3,18 +3,18 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from msgspec.json import encode, format
-from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from doorsill.core.formats.quoted_rules import translated_detail
 from doorsill.core.language import tr, tr_plural, translated
 from doorsill.core.messages.calls import DOORSILL, STATE_LABELS, Call, CallState, StopCall
 from doorsill.core.text import duration, one_line, visible
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, single_shot
+from doorsill.desktop.kit.slices import SlicedJob
+from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.results.arguments import ArgumentsView
 from doorsill.desktop.results.pages import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
@@ -94,6 +94,7 @@ class CardRow(RowWidget):
         self.line.clicked.connect(self._toggle)
         self._details: _Details | None = None
         self._counts: ScriptCounts | None = None
+        self._opening = SlicedJob(self)
         self._box = column(self.line, spacing=0)
         frame = QFrame()
         frame.setProperty("role", "card")
@@ -121,7 +122,7 @@ class CardRow(RowWidget):
             self._details.deleteLater()
             self._details = None
         if card.open:
-            self._build_details().show()
+            self._ensure_details().finished().show()
         if card.call.is_script:
             self._show_script(card)
 
@@ -141,14 +142,17 @@ class CardRow(RowWidget):
     def _toggle(self) -> None:
         if self.content.open:
             self.act("toggle", False)
-        else:  # Building the details and laying them out would together take a whole frame.
-            self._build_details()
-            # Unlike QTimer.singleShot(0), a real timer lets input and other timers go first.
-            opening = single_shot(self, 0, lambda: self.act("toggle", True))
-            opening.timeout.connect(opening.deleteLater)
-            opening.start()
+        else:  # Building the details and laying them out would together take more than a frame.
+            self._opening.begin(self._open())
 
-    def _build_details(self) -> QWidget:
+    def _open(self) -> Iterator[None]:
+        details = self._ensure_details()
+        # If the call changes meanwhile, these details are deleted.
+        while details is self._details and details.add_part():
+            yield
+        self.act("toggle", True)
+
+    def _ensure_details(self) -> "_Details":
         if not self._details:
             self._details = _Details(self.host, self.content.call, partial(self.act, "rerun"))
             self._details.hide()
@@ -157,27 +161,40 @@ class CardRow(RowWidget):
 
 
 class _Details(QWidget):
-    """The arguments, result and buttons of an open card."""
+    """The arguments, result and buttons of an open card. It is empty until its parts are added."""
 
     def __init__(self, host: RowHost, call: Call, rerun: Callable[[Call], None]) -> None:
         super().__init__()
-        self._context = context = host.context
+        self._context = host.context
         self._call = call
         self._answer: QWidget | None = None
-        self._box = box = column()
-        self.setLayout(box)
+        self.inner_calls: InnerCallList | None = None
+        self._box = column(margin=(12, 4, 12, 8))
+        self.setLayout(self._box)
+        self._parts = self._add_parts(host, rerun)
+
+    def add_part(self) -> bool:
+        """Return False if there was none left."""
+        return next(self._parts, False)
+
+    def finished(self) -> "_Details":
+        while self.add_part():
+            pass
+        return self
+
+    def _add_parts(self, host: RowHost, rerun: Callable[[Call], None]) -> Iterator[bool]:
+        context, call, box = self._context, self._call, self._box
         code, arguments = anthropic_calls.code_of(call)
         if arguments or not call.arguments:
             box.addWidget(ArgumentsView(context.theme, arguments))
         if code:
             text = self._text_box(code.text, code.heading, code.language)
             box.addLayout(column(label(code.heading, "heading"), text, spacing=4))
-        box.setContentsMargins(QMargins(12, 4, 12, 8))
+        yield True
         ended = call.state not in ("waiting", "running")
-        self.inner_calls: InnerCallList | None = None
         if call.is_script:
             self.inner_calls = InnerCallList(
-                context, call, lambda inner: _Details(host, inner, rerun)
+                context, call, lambda inner: _Details(host, inner, rerun).finished()
             )
             box.addWidget(self.inner_calls)
         if ended and call.detail:
@@ -201,6 +218,7 @@ class _Details(QWidget):
             self._reveal = button(tr("What Claude received"), self._toggle_answer, "quiet")
             buttons.append(self._reveal)
         box.addLayout(row(*buttons, STRETCH, spacing=4))
+        yield True
 
     def _detail(self) -> QWidget:
         detail = translated_detail(self._call.detail)
