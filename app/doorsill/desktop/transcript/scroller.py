@@ -167,9 +167,9 @@ class Scroller(QAbstractScrollArea):
             self._job.begin(self._arrangement())
 
     def _follow_size(self) -> None:
-        if self.shown:
+        if self.shown or (self.model and self.model.length):
             self.arrange()
-        else:  # Turning to this page takes half a frame, so its first rows get the next pause.
+        else:  # Sending a chat's first prompt takes half a frame, so its rows get the next pause.
             self._frame.start(0)
 
     def _follow_row(self) -> None:
