@@ -10,6 +10,7 @@ import psutil
 import pytest
 from installed import Installed, download, eventually, run
 from installers import macos
+from installers.targets import MACOS
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +36,11 @@ def doorsill(app, home):
 
 def test_the_download_holds_a_whole_bundle(app):
     assert macos.check(app) > 50
-    (platforms,) = app.glob("Contents/Resources/runtime/lib/*/site-packages/PySide6/Qt/*/platforms")
-    assert (platforms / "libqcocoa.dylib").exists()
+    site = app / "Contents/Resources/runtime" / MACOS.site_packages
+    parts = """PySide6/Qt/plugins/platforms/libqcocoa.dylib PySide6/Qt/translations/qtbase_fr.qm
+        doorsill/resources/locale/fr.mo doorsill/docs/README.md"""
+    assert [part for part in parts.split() if not (site / part).is_file()] == []
+    assert os.access(site / "pydantic_monty/monty", os.X_OK)
 
 
 def test_ask_calls_a_tool(doorsill, api):
