@@ -7,7 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from msgspec.json import Decoder, decode, encode
+from msgspec import to_builtins
+from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from doorsill.core.errors import ConfigError
@@ -167,8 +168,8 @@ class RuleStore:
     def _record(self, rule: Rule, outcome: str) -> None:
         # With the definition, a front end can put the rule into words in its own language.
         bare = replace(rule, chat_title="", project_name="", created=0, last_used=None)
-        # It must be plain JSON, since masking does not look inside a tuple.
-        about = {"id": rule.id, "rule": rule_words(rule), "definition": decode(encode(bare))}
+        # Masking does not look inside a struct.
+        about = {"id": rule.id, "rule": rule_words(rule), "definition": to_builtins(bare)}
         self._audit.record(
             "rule",
             rule.server,
