@@ -68,3 +68,9 @@ def test_only_our_own_descriptions_and_names_are_translated(french):
             "Open, image 2, sous le titre Save"
         )
         assert shown_title("Open") == "Open"
+
+
+def test_a_server_text_that_imitates_denials_is_shown_as_it_is(french):
+    imitation = "denies this: Deny a from b at " * 170
+    with speaking(french):
+        assert translated_detail(imitation) == imitation

@@ -14,8 +14,9 @@ from doorsill.core.messages.rules import EVERY_PATH, Condition, ConditionKind, R
 
 _GAP = "\ufffc"
 _CONDITION_START = r"(?=(?:under|at|starting|with|when) )"
+# A server may write the text. The atomic groups try only the first denial and its first "from".
 _DENIAL = re.compile(
-    r"denies this(?: call)?: Deny (.{1,200}?) from (.{1,500}?)"  # English
+    r"(?>(?s:.*?)denies this(?: call)?: Deny )(?>(.{1,200}?) from )(.{1,500}?)"  # English
     rf"(?: {_CONDITION_START}(.{{1,4000}}))?\.$"
 )
 _WILDCARDS = {"every tool": "*", "any server": "*"}  # English
@@ -33,7 +34,7 @@ def with_rules(english: str, rules: Iterable[Rule]) -> str:
 
 def translated_detail(english: str) -> str:
     """Why a call ended. A denial outlives its rule, so that rule is read back from its words."""
-    if not (found := _DENIAL.search(english[:5000])):
+    if not (found := _DENIAL.match(english[:5000])):
         return translated(english)
     names = _WILDCARDS | {words: tool for tool, words in OUR_TOOLS.items()}
     tool, server = (names.get(name, name) for name in found.group(1, 2))
