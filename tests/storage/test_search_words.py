@@ -44,3 +44,19 @@ def test_words_in_different_messages_find_their_chat_once(found):
 def test_a_common_word_is_found_in_an_old_chat_that_has_a_rare_one(found, monkeypatch):
     monkeypatch.setattr("doorsill.storage.search.MATCHES_READ", 2)
     assert found("lisbon came") == [("Budget", 0, "came")]
+
+
+def test_a_short_list_has_the_newest_hits_though_chats_are_read_a_few_at_a_time(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("doorsill.storage.search.CHATS_AT_ONCE", 1)
+    written = "a:fig a:plum titled:plum b:fig b:plum c:fig d:plum d:plum titled:pear"
+    with closing(Database(tmp_path / "a.db")) as database:
+        chats = ChatStore(database)
+        for chat in ("a", "b", "c", "d", "titled"):
+            chats.create(chat, "Fig" if chat == "titled" else "", "model")
+        for chat, text in (each.split(":") for each in written.split()):
+            chats.append(chat, "user", [Text(text)])
+        with closing(Reader(tmp_path / "a.db")) as reader:
+            hits = [{h.chat for h in search(reader, "fig plum", limit)} for limit in (1, 2, 9)]
+    assert hits == [{"b"}, {"b", "titled"}, {"a", "b", "titled"}]

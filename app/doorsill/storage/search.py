@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from collections import ChainMap
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from msgspec.json import decode, encode
@@ -15,6 +17,7 @@ from doorsill.storage.reader import Reader
 MOST_WORDS, LONGEST_QUERY = 12, 500
 # Words in different messages are looked for in the chats of this many matches of the rarest one.
 MATCHES_READ = 500
+CHATS_AT_ONCE = 100
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe0f]")
 _PLAIN_LETTERS = str.maketrans("øłđħı", "oldhi")
 # Scripts that put no spaces between words, and emoji. Each character is indexed by itself,
@@ -115,28 +118,24 @@ def _across_messages(
         )
         for term in terms
     }
-    chats: set[str] | None = None
-    newest: dict[str, int] = {}
     # Among common words, the rarest is the one whose matches reach furthest back.
-    for term, rows in sorted(matches.items(), key=lambda m: (len(m[1]), m[1] and m[1][-1][1])):
-        if chats and len(rows) == MATCHES_READ:
-            # The plus makes SQLite read the word's matches once, and not search for each message.
-            rows = reader.rows(
-                """SELECT chat, message FROM message_search
-                   CROSS JOIN branch ON message = message_search.rowid
-                   WHERE message_search MATCH ? AND +message_search.rowid IN (
-                       SELECT message FROM json_each(?) CROSS JOIN branch ON chat = value)""",
-                term,
-                encode(chats).decode(),
-            )
-        titled = reader.rows(
-            "SELECT chat FROM title_search WHERE title_search MATCH ? LIMIT ?", term, MATCHES_READ
+    by_rarity = sorted(matches.items(), key=lambda m: (len(m[1]), m[1] and m[1][-1][1]))
+    rarest, *others = (_Word(reader, term, rows) for term, rows in by_rarity)
+    # A chat with the word only in its title ranks no higher than its last message.
+    ranks = rarest.newest | dict(
+        reader.rows(
+            """SELECT value, (SELECT ifnull(max(message), 0) FROM branch WHERE chat = value)
+               FROM json_each(?)""",
+            encode(rarest.titled - rarest.newest.keys()).decode(),
         )
-        having = {row[0] for row in (*rows, *titled)}
-        if not (chats := having - found if chats is None else chats & having):
-            return []
-        newest = dict(sorted(rows)) | newest
-    numbers = [newest[chat] for chat in chats or () if chat in newest]
+    )
+    ranked = sorted(ranks.keys() - found, key=ranks.__getitem__, reverse=True)
+    numbers: list[int] = []
+    for start in range(0, len(ranked), CHATS_AT_ONCE):
+        # The newest chats usually fill the list, and a common word's older matches stay unread.
+        if sum(number > ranks[ranked[start]] for number in numbers) >= limit:
+            break
+        numbers += _with_all(set(ranked[start : start + CHATS_AT_ONCE]), rarest, others)
     return reader.rows(
         """SELECT chats.id, title, updated, position, parts FROM json_each(?) AS wanted
            CROSS JOIN branch ON branch.message = wanted.value
@@ -144,6 +143,46 @@ def _across_messages(
            CROSS JOIN chats ON chats.id = branch.chat""",
         str(sorted(numbers, reverse=True)[:limit]),
     )
+
+
+class _Word:
+    """Where one word of a query is. `rows` are its newest matches, as chats and messages."""
+
+    def __init__(self, reader: Reader, term: str, rows: list[Any]) -> None:
+        self._reader, self._term = reader, term
+        self._has_older = len(rows) == MATCHES_READ
+        self.newest: dict[str, int] = dict(reversed(rows))  # each chat's newest message with it
+
+    @cached_property
+    def titled(self) -> set[str]:
+        query = "SELECT chat FROM title_search WHERE title_search MATCH ? LIMIT ?"
+        return {chat for (chat,) in self._reader.rows(query, self._term, MATCHES_READ)}
+
+    def among(self, chats: set[str]) -> set[str]:
+        """Those of the chats that have the word. `newest` gains their older matches."""
+        if self._has_older and (unknown := chats - self.newest.keys()):
+            # The plus makes SQLite read the word's matches once, and not search for each message.
+            self.newest |= self._reader.rows(
+                """WITH wanted AS (
+                       SELECT message FROM json_each(?) CROSS JOIN branch ON chat = value)
+                   SELECT chat, max(message) FROM message_search
+                   CROSS JOIN branch ON message = message_search.rowid
+                   WHERE message_search MATCH ? AND +message_search.rowid IN wanted
+                     AND message_search.rowid >= (SELECT min(message) FROM wanted)
+                     AND message_search.rowid <= (SELECT max(message) FROM wanted)
+                   GROUP BY chat""",
+                encode(unknown).decode(),
+                self._term,
+            )
+        return {chat for chat in chats if chat in self.newest or chat in self.titled}
+
+
+def _with_all(chats: set[str], rarest: _Word, others: list[_Word]) -> list[int]:
+    """For each chat with the other words too, the newest message with its rarest word."""
+    for word in others:
+        chats = word.among(chats)
+    newest = ChainMap(*(word.newest for word in (rarest, *others)))
+    return [newest[chat] for chat in chats if chat in newest]
 
 
 def _pattern(word: str) -> str:
