@@ -82,6 +82,25 @@ def test_a_project_from_a_dropped_folder_to_its_removal(window, home, api, tmp_p
     assert [path.name for path in folder.iterdir()] == ["AGENTS.md"]
 
 
+def test_many_reference_files_are_all_listed_and_kept_by_an_early_save(window, home, tmp_path):
+    store_projects(home / "doorsill.db", 1)
+    paths = [tmp_path / f"{number:02}.txt" for number in range(25)]
+    for path in paths:
+        path.write_text("A fact.")
+    projects, stored = window.open().main.projects, ProjectReader(window.context.reader)
+    projects.edit("p0")
+    dialog = window.dialog("Project settings")
+    dialog.add_files(list(map(str, paths)))
+    window.click("Remove 24.txt", dialog)
+    window.click("Save", dialog)
+    wait_until(lambda: not window.dialogs())
+    projects.edit("p0")
+    [dialog] = window.dialogs()
+    dialog._save_button.click()  # Most rows are not built yet.
+    wait_until(lambda: not window.dialogs())
+    assert {file.name for file in stored.files("p0")} == {"facts.md", *(p.name for p in paths[:24])}
+
+
 def test_many_projects_stay_short_and_can_be_searched(window, home):
     store_chats(home / "doorsill.db", 200)
     store_projects(home / "doorsill.db", 10)

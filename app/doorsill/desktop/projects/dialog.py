@@ -41,9 +41,11 @@ from doorsill.desktop.kit.widgets import (
     label,
     literal,
     row,
+    single_shot,
 )
 from doorsill.storage.project_reader import ProjectReader
 
+_ROWS_AT_ONCE = 10
 _FILES_HINT = marked(
     "Doorsill keeps a copy of each file's text. Up to {size} in all goes into each chat. Past "
     "that, Claude searches the files."
@@ -61,6 +63,9 @@ class ProjectDialog(QDialog):
         self._added: dict[str, str] = {}  # each new file's path, by its name
         self._stored = {file.name: file.size for file in projects.files(before.id)}
         self._file_rows: dict[str, QWidget] = {}
+        # Each listed file's name, with its size or "New".
+        self._notes = {name: byte_size(size) for name, size in self._stored.items()}
+        self._listing = single_shot(self, 0, self._list_more)
         self.setWindowTitle(title := tr("Project settings") if project else tr("New project"))
         self.name = QLineEdit(before.name)
         self.folder = QLineEdit(before.folder, placeholderText=tr("Optional"))
@@ -79,9 +84,6 @@ class ProjectDialog(QDialog):
                 control.setAccessibleName(name)
         self.servers = self._server_boxes(projects.server_owners(), is_new=project is None)
         self._files = column(spacing=0)
-        self._file_list = boxed(self._files)
-        for name, size in self._stored.items():
-            self._add_row(name, byte_size(size))
         self.problem = Callout(context.theme, failure=True)
         self._save_button = button(
             tr("Save") if project else tr("Create project"), self._save, "primary"
@@ -91,18 +93,17 @@ class ProjectDialog(QDialog):
         buttons = row(STRETCH, button(tr("Cancel"), self.reject), self._save_button)
         heading = title_with_help(context.theme, title, "projects")
         self.setLayout(column(heading, self._body, self.problem, buttons, spacing=12, margin=24))
+        self._list_more()
         self._save_button.setDefault(True)
         self.name.setFocus()
         fit_screen(self, 620, 660, context.theme.zoom)
 
     def add_files(self, paths: list[str]) -> None:
-        self._file_list.hide()  # In sight, Qt would lay all rows out again for each new one.
         for path in paths:
             self._remove_file(name := scrub(Path(path).name))
             self._added[name] = path
-            self._add_row(name, tr_in("file", "New"))
-        self._file_list.show()
-        self._body.order_tabs()
+            self._notes[name] = tr_in("file", "New")
+        self._list_more()
 
     def _form(self) -> QFormLayout:
         choose = button(tr("Choose…"), self._pick_folder)
@@ -129,7 +130,7 @@ class ProjectDialog(QDialog):
         if event and (owner := event.owner_of_lock("model")):
             self.model.setEnabled(False)
             form.addRow("", label(locked_by(owner), "muted"))
-        form.addRow(tr("Reference files"), column(self._file_list, add, about_files, spacing=4))
+        form.addRow(tr("Reference files"), column(boxed(self._files), add, about_files, spacing=4))
         form.addRow(tr("Servers"), column(*servers, spacing=4))
         return form
 
@@ -144,18 +145,30 @@ class ProjectDialog(QDialog):
                 box.setChecked(states[name] != "disabled" if is_new else name in before.servers)
         return boxes
 
-    def _add_row(self, name: str, note: str) -> None:
+    def _list_more(self) -> None:
+        """Add a few rows at a time, so that many files do not pause the window."""
+        if waiting := [name for name in self._notes if name not in self._file_rows]:
+            rows = {name: self._file_row(name) for name in waiting[:_ROWS_AT_ONCE]}
+            self._file_rows |= rows
+            # In one box, the rows make Qt lay the list out once, and not for each of them.
+            self._files.addWidget(boxed(column(*rows.values(), spacing=0)))
+            if len(waiting) > len(rows):
+                self._listing.start()
+            else:
+                self._body.order_tabs()
+
+    def _file_row(self, name: str) -> QWidget:
         cross = icon(self._context.theme, "close")
         remove = icon_button(
             cross, tr("Remove {name}", name=visible(name)), lambda: self._remove_file(name)
         )
-        line = row(ElidedLabel(visible(name)), ElidedLabel(note, "muted"), remove)
+        line = row(ElidedLabel(visible(name)), ElidedLabel(self._notes[name], "muted"), remove)
         line.setStretch(0, 1)
-        self._file_rows[name] = boxed(line)
-        self._files.addWidget(self._file_rows[name])
+        return boxed(line)
 
     def _remove_file(self, name: str) -> None:
         self._added.pop(name, None)
+        self._notes.pop(name, None)
         discard(self._file_rows.pop(name, None))
 
     def _pick_folder(self) -> None:
@@ -183,7 +196,7 @@ class ProjectDialog(QDialog):
             tuple(name for name, box in self.servers.items() if box.isChecked()),
             self.model.itemData(shown) if shown >= 0 else scrub(typed),
         )
-        removed = tuple(self._stored.keys() - self._file_rows.keys())
+        removed = tuple(self._stored.keys() - self._notes.keys())
         self._save_button.setEnabled(False)
         command = SaveProject(project, tuple(self._added.values()), removed)
         self._context.engine.send(command, self._done, self._refused, owner=self)
