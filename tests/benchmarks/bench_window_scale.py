@@ -12,11 +12,12 @@ import json
 import os
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import pairwise
 
 import psutil
 
+from benchmarks.addon_channel import use_served_pins
 from benchmarks.bench_frames import desk, in_own_process, linger, real_window, ticking
 from benchmarks.window_homes import HOMES
 from helpers.programs import private_display
@@ -59,6 +60,7 @@ class Stopwatch:
 
 
 def measure(scene, size, timed):
+    use_served_pins()
     with real_window(ready=False) as window:
         from benchmarks import feature_scenes, window_scenes
 
@@ -68,8 +70,7 @@ def measure(scene, size, timed):
 
 
 def measured(display, scene, size):
-    with desk(display) as (home, api):
-        HOMES[scene][0](home, api, size)
+    with desk(display) as (home, api), HOMES[scene][0](home, api, size) or nullcontext():
         return in_own_process(__name__, scene, str(size))
 
 

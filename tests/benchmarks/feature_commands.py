@@ -4,10 +4,11 @@ import os
 import secrets
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from benchmarks import feature_inputs as inputs
+from benchmarks.addon_channel import serving_addon, use_served_pins
 from benchmarks.stored_chats import store_chats, store_messages, store_projects
 from benchmarks.varied import Varied
 from doorsill.storage.reader import Reader
@@ -191,6 +192,19 @@ def spending_chats(api, home, size):
     return ["spending"]
 
 
+def addon_megabytes(api, home, size):
+    serving = ExitStack()
+    serving.enter_context(serving_addon(size))
+    use_served_pins()
+
+    def install():
+        with serving:
+            doorsill("addons", "install", "node")
+        assert [*home.glob(f"addons/node-*/lib/{size - 1}")]
+
+    return install
+
+
 def french_chats(api, home, size):
     store_messages(home, size, 0)
     os.environ["DOORSILL_LANGUAGE"] = "fr"
@@ -220,5 +234,6 @@ FEATURES = {
     script_calls: 1000,
     undone_files: 500,
     spending_chats: 2000,
+    addon_megabytes: 500,
     french_chats: 50_000,
 }

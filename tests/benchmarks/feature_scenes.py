@@ -54,16 +54,20 @@ def exports(window, timed, _):
         timed(f"export as {form}", save_as(window, path), path.exists)
 
 
-def projects(window, timed, _):
+def projects(window, timed, size):
     timed("sidebar: 8 pages down", pressing(window, window.main.sidebar.chats, *PAGES))
     timed("a new chat in one", partial(window.main.new_chat, "p7"))
     edit = partial(window.main.projects.edit, "p7")
     timed("settings: open", edit, window.dialogs)
     dialog = window.dialogs()[0]
     files = [str(path) for path in Path.home().glob("files/*")][1:]  # The project has one.
-    timed("settings: add as many reference files", partial(dialog.add_files, files))
+
+    def are_listed():
+        return window.dialogs() and len(window.dialogs()[0]._file_rows) == size
+
+    timed("settings: add as many reference files", partial(dialog.add_files, files), are_listed)
     timed("settings: save", partial(window.click, "Save", dialog), lambda: not window.dialogs())
-    timed("settings: open again", edit, window.dialogs)
+    timed("settings: open again", edit, are_listed)
     window.dialogs()[0].reject()
     window.main.activateWindow()
     turn(window, timed, "a turn that searches the files")
@@ -105,10 +109,22 @@ def spending(window, timed, _):
     opened(timed, "open", window.main.show_spending, lambda page: page.chats.rows)
 
 
-def manual(window, timed, _):
-    """The manual has one size, so the two columns are two runs."""
+def addon(window, timed, _):
+    settings = window.main.open_settings()
+    settings.tabs.setCurrentWidget(settings.addons)
+    card = wait_until(lambda: settings.addons.cards.get("node"))
+    timed("install", partial(window.click, "Install", card), card.remove.isVisible)
+    timed("remove", partial(window.click, "Remove", card), card.control.install.isVisible)
+
+
+def manual(window, timed, size):
+    """The window shows one manual, so only the last step differs between the two columns."""
+    from doorsill.desktop.help.manual import FOLDER, read_page, search
+
     timed("open", partial(window.main.run, "shortcuts"), window.dialogs)
     dialog = window.dialogs()[0]
     dialog.activateWindow()
     wait_until(dialog.isActiveWindow)
     timed("search, 18 keys", typing(window, dialog.field, "protected"))
+    pages = [read_page(path.name) for path in FOLDER.glob("*.md")] * size
+    timed("the search alone, for one letter", partial(search, pages, "e"))

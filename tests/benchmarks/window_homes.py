@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks import feature_inputs as inputs
+from benchmarks.addon_channel import serving_addon
 from benchmarks.stored_chats import store_chats, store_messages, store_projects
 from benchmarks.varied import Varied
 from doorsill.core.messages.rules import Condition, Rule
@@ -178,11 +179,15 @@ def spending(home, _, size):
     inputs.store_spending(home, size)
 
 
+def addon(home, _, size):
+    return serving_addon(size)
+
+
 def manual(*_):
     """It needs nothing stored."""
 
 
-# scene: what prepares it, its full size, and of what
+# scene: what prepares it, its full size, and of what. The first may return a context to run in.
 HOMES = {
     prepare.__name__: (prepare, size, unit)
     for prepare, size, unit in (
@@ -208,6 +213,7 @@ HOMES = {
         (own_data, 1000, "chats from claude.ai"),
         (undo, 500, "files"),
         (spending, 2000, "chats a month, for a year"),
-        (manual, 10, "(the manual)"),
+        (addon, 500, "MB of an add-on"),
+        (manual, 10, "copies of the manual"),
     )
 }

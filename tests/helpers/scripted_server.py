@@ -1,9 +1,10 @@
 """A handshake-era MCP server that does what FOLDER/script.json says, and notes each call.
 
 The script has `tools`, and may have `instructions`, `resources` (URI: text) and `lists` (whole
-entries under "resources" or "prompts"). A call echoes its arguments, unless one of them is `result`
-(returned as it is), `seconds` (waited first), `exit` (the process dies), `tools` (the new tool
-list), or `ask` (a request to the client, whose answer is returned).
+entries under "resources" or "prompts"). A call returns the script's `result`, or else echoes its
+arguments, unless one of them is `result` (returned as it is), `seconds` (waited first), `exit` (the
+process dies), `tools` (the new tool list), or `ask` (a request to the client, whose answer is
+returned).
 """
 
 import json
@@ -39,7 +40,7 @@ def call(number, arguments):
     if "ask" in arguments:
         send(id="ask", **arguments["ask"])
         return send(id=number, result=text(answers.get()))
-    return send(id=number, result=arguments.get("result", text(arguments)))
+    return send(id=number, result=arguments.get("result", script.get("result") or text(arguments)))
 
 
 def answer(method, params):

@@ -1,17 +1,20 @@
 """The measurements of the benchmark `pages`, which runs this as an ordinary user."""
 
 import itertools
+import json
 import statistics
 import subprocess
 import sys
 import time
 
 import psutil
+import pytest
 from PySide6.QtCore import Qt, QTimer
 
+from benchmarks.bench_window_scale import Stopwatch
 from helpers.desk import is_alive
 from helpers.window import wait_until
-from viewer.driving import LivePage, example
+from viewer.driving import LivePage, example, serving
 from viewer.setting import FOLDER
 
 FIRST_SECONDS, LATER_SECONDS, PAUSE_MS, RUNS = 2, 0.5, 50, 3
@@ -28,6 +31,16 @@ view.setHtml("<p>Hello")
 view.show()
 app.exec()
 """
+TABLE = """<table></table><script>
+function fill() {
+  for (const order of got["tool-result"].structuredContent.orders) {
+    const row = document.querySelector("table").insertRow();
+    for (const value of Object.values(order)) row.insertCell().textContent = value;
+  }
+  requestAnimationFrame(() => requestAnimationFrame(() => window.filled = true));
+}
+got["tool-result"] ? fill() : addEventListener("tool-result", fill);
+</script>"""
 
 
 def bare_seconds():
@@ -78,3 +91,26 @@ def test_speed(desk):
     assert first < FIRST_SECONDS
     assert later < LATER_SECONDS
     assert max(gaps) * 1000 < PAUSE_MS
+
+
+@pytest.mark.parametrize("times", [1, 10])
+def test_two_sizes(desk, tmp_path, times):
+    """The usual page has 400 KB of script, as the official examples do. This sets no limit."""
+    lines = (f"sum += ((x) => x * {n:6} % 7)({n:6});\n" for n in range(10_500 * times))
+    orders = [
+        {"order": f"A-{n:05}", "customer": f"Customer {n % 97}", "city": "Lisbon", "total": n * 7}
+        for n in range(500 * times)
+    ]
+    data = {"orders": orders}
+    result = {"content": [{"type": "text", "text": json.dumps(data)}], "structuredContent": data}
+    body = f"<script>let sum = 0;{''.join(lines)}</script>{TABLE}"
+    desk.start(box=serving(tmp_path / "box", body, result))
+    desk.send("Hello")  # The SDK loads in the first turn.
+    desk.window.wait_until_idle()
+    timed, page = Stopwatch(), LivePage("box")
+    timed("the turn, until the picture", lambda: desk.call("box__show"))
+    timed("a click, until filled", desk.rows()[0].opener.click, lambda: page.value("window.filled"))
+    assert page.value("document.querySelector('table').rows.length") == len(orders)
+    print(f"\n  A page of {len(body) // 1000:,} KB, with a result of {len(orders):,} rows:")
+    for step, (taken, _, pause, work) in timed.figures.items():
+        print(f"    {step}: {taken:.0f} ms. In CPU time, work {work:.0f} and pause {pause:.0f} ms.")
