@@ -1,5 +1,6 @@
 """What a script can do, what Claude is told of it, and how it ends."""
 
+import asyncio
 from contextlib import suppress
 
 import psutil
@@ -194,6 +195,19 @@ async def test_stop_ends_a_script_and_claude_is_told_what_ran(engine, api, serve
     assert engine.calls()[0].state == "stopped"
     assert len(calls_received(servers / "files")) == 2
     await until(lambda: not workers())
+
+
+async def test_claude_is_told_what_ran_when_a_stop_lands_as_the_script_ends(engine, api, servers):
+    api.script([script('await call("files/write_file", {"seconds": 60})')], "Done.")
+    await engine.send("Go")
+    await until(lambda: calls_received(servers / "files"))
+    number = engine.calls()[0].id
+    while engine.calls()[0].state == "running":  # One Stop lands at each step of the ending.
+        await engine.run(StopCall(number))
+        await asyncio.sleep(0)
+    await engine.ended()
+    assert "1. outcome unknown: files/write_file" in words_of(results_in(api.requests[-1])[0])
+    assert [call.state for call in calls_inside(engine)] in (["stopped"], ["unknown"])
 
 
 async def test_stop_ends_a_script_that_computes_or_waits_for_a_dialog(engine, api, servers):

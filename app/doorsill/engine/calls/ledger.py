@@ -120,7 +120,8 @@ class CallLedger:
         """End a call that gave no result."""
         call = replace(call, state=state, detail=detail[: results.PAGE_BYTES])
         answer = results.refusal(for_claude or call.detail)
-        if call.is_script and state in ("unknown", "failed"):
+        has_run = call.seconds is not None  # A Stop can land while a script makes its result.
+        if call.is_script and (has_run or state in ("unknown", "failed")):
             answer["content"].append(results.text_block(self.settle_inner_calls(call)))
         return self._write_ending(call, lambda: self._save(call, answer))
 

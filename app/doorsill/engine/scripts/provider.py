@@ -147,6 +147,7 @@ async def _until_ended(
     except asyncio.CancelledError:
         return None
     finally:
-        running.cancel()
+        was_running = running.cancel()
         await calls.stop()
-        await asyncio.wait([running])
+        if was_running:  # A needless wait would let a Stop discard a finished script's output.
+            await asyncio.wait([running])
