@@ -31,7 +31,7 @@ from doorsill.consent.paths import (
     starts_with,
 )
 from doorsill.consent.windows_paths import share_of
-from doorsill.core.formats.forms import defaults_left_out
+from doorsill.core.formats.forms import defaults_left_out, field_names
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.rules import EVERY_PATH, Condition
 from doorsill.core.messages.servers import Tool
@@ -82,6 +82,10 @@ class CallSubject:
     def server_bases(self) -> list[str]:
         """The bundled notes server is known to use its folders alone."""
         return list(self.folders) if self.is_notes else [self.cwd, *self.folders]
+
+    @cached_property
+    def declared_names(self) -> list[str]:
+        return field_names(self.tool.schema)
 
     @cached_property
     def leaves(self) -> list[Leaf]:

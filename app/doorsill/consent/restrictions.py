@@ -16,7 +16,6 @@ from doorsill.consent.locations import locate
 from doorsill.consent.matching import CallSubject, file_path, holds, lies_under
 from doorsill.consent.paths import MAX_PATH, host_of, is_above, is_under
 from doorsill.consent.windows_paths import without_long_prefix
-from doorsill.core.formats.forms import field_names
 from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule
 
 # Tools with these words in their names return what lies below the folder that they are given.
@@ -112,7 +111,7 @@ def denied_folders(rules: Sequence[Rule]) -> list[str]:
 
 
 def _match(rule: Rule, condition: Condition, call: CallSubject) -> RuleMatch:
-    values, declared = call.items(condition.argument), field_names(call.tool.schema)
+    values, declared = call.items(condition.argument), call.declared_names
     if (condition.kind, condition.argument) == ("host", EVERY_PATH):
         return max(
             (_value_match(condition, a.text, call) for a in call.addresses), default=RuleMatch.NO
