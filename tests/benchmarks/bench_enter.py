@@ -22,11 +22,14 @@ from helpers.skills import write_many_skills
 from sample_servers.entries import unruly
 
 ONLY_BY_NAME = True
-SERVERS, TURNS, PATIENCE_MS = 20, 15, 1000
+SERVERS, TURNS, LIMIT_MS, PATIENCE_MS = 20, 15, 30, 1000
 SETTLING_SECONDS, TYPING_SECONDS = 6, 0.4
 LARGER = {
     "3,000 tools": {"tools": 3000},
     "2,000 messages": {"messages": 2000},
+}
+# These are held to the limit of the usual size.
+FILLED_HOMES = {
     "in one of 200 projects": {"projects": 200},
     "500 skills": {"skills": 500},
     "200 projects and 500 skills": {"projects": 200, "skills": 500},
@@ -83,11 +86,13 @@ def run():
     words = "first {:.1f} ms, then median {:.1f} ms and at most {:.1f} ms".format
     with private_display() as display:
         usual = measure(display)
-        print(f"  300 tools: {words(*usual)}", flush=True)
+        held = [report("300 tools", words(*usual), max(usual[:2]) < LIMIT_MS)]
         first, later, _ = times = measure(display, stuck=True)
-        # Only the first prompt may wait for the stuck server, and only once.
-        holds = first < 2 * PATIENCE_MS and later < PATIENCE_MS
-        held = [report("one server stuck in its start", words(*times), holds)]
+        holds = first < PATIENCE_MS + LIMIT_MS and later < LIMIT_MS
+        held.append(report("one server stuck in its start", words(*times), holds))
+        for what, size in FILLED_HOMES.items():
+            times = measure(display, **size)
+            held.append(report(what, words(*times), max(times[:2]) < LIMIT_MS))
         for what, size in LARGER.items():
             times = measure(display, **size)
             held.append(report(what, words(*times), times[1] < LINEAR * usual[1]))

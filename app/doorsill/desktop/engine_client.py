@@ -6,9 +6,10 @@ Nothing here imports asyncio before `start`, because that would delay the first 
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from doorsill.core.errors import DoorsillError
@@ -126,14 +127,13 @@ class EngineClient(QObject):
 
         self._refusal = ""
         self._process = process = QProcess(self)
-        self._link = link = Link(process.write)
+        self._link = link = Link(partial(_write_now, process))
         for kind, route in self._routes.items():
             link.handle(kind, route)
         process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
-        process.readyReadStandardOutput.connect(
-            lambda: link.feed(bytes(process.readAllStandardOutput().data()))
-        )
-        process.finished.connect(self._restart)
+        # A write may also read, or find the engine dead. Its sender expects neither just then.
+        process.readyReadStandardOutput.connect(self._read, Qt.ConnectionType.QueuedConnection)
+        process.finished.connect(self._note_end, Qt.ConnectionType.QueuedConnection)
         process.errorOccurred.connect(self._note_failed_start)
         # -P keeps a stray module in the working folder from being imported.
         process.start(sys.executable, ["-P", "-m", "doorsill.engine"])
@@ -156,10 +156,8 @@ class EngineClient(QObject):
             pending.cancel()
         if self._process and self._link:
             process, self._process = self._process, None
-            process.finished.disconnect(self._restart)
             self._link.close()
             self._link = None
-            process.readyReadStandardOutput.disconnect()
             process.closeWriteChannel()
             if not process.waitForFinished(QUIT_WAIT_MS):
                 process.kill()
@@ -207,6 +205,15 @@ class EngineClient(QObject):
         self._running.add(pending)
         pending.reply.add_done_callback(settle)
 
+    def _read(self) -> None:
+        if self._process and self._link:
+            self._link.feed(bytes(self._process.readAllStandardOutput().data()))
+
+    def _note_end(self) -> None:
+        """The end of an engine that `stop` has closed is expected."""
+        if self._process and self._process.state() == self._process.ProcessState.NotRunning:
+            self._restart()
+
     def _note_refusal(self, event: EngineFailed) -> None:
         self._refusal = translated(event.message)
 
@@ -239,6 +246,13 @@ class EngineClient(QObject):
                 tr("Doorsill's engine stopped and was restarted. Your chats are kept."), True
             )
             self.start()
+
+
+def _write_now(process: "QProcess", data: bytes) -> None:
+    """On Unix, QProcess would hold the bytes back until the window has finished drawing."""
+    process.write(data)
+    if sys.platform != "win32" and process.state() == process.ProcessState.Running:
+        process.waitForBytesWritten(0)
 
 
 class LatestCommand:

@@ -134,6 +134,14 @@ def test_chats_run_at_once_and_keep_their_own_drafts_and_models(qapp, home, api)
         assert window.composer.models.model == usual_model
 
 
+def test_a_prompt_reaches_claude_before_the_window_draws_it(qapp, home, api):
+    with WindowDriver() as window:
+        window.open().type("Hello")
+        window.editor.submitted.emit()
+        assert len(api.wait_for_requests(1)) == 1  # The window's loop stands still meanwhile.
+        window.wait_until_idle()
+
+
 def test_a_prompt_outlives_an_engine_that_dies_before_storing_it(qapp, home, api):
     def on_disk():
         path = home / "window.json"
