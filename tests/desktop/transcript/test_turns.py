@@ -187,6 +187,15 @@ def test_the_footer_copies_and_regenerates_the_whole_turn(turn, qtbot):
     assert asked.args == [turn.prompt.id]
 
 
+def test_a_footer_is_switched_on_in_place_when_the_turn_ends(turn):
+    turn.add("assistant", "Hello", usage=Usage(1, 1))
+    [edit] = turn.buttons("Edit the message")
+    assert not edit.isEnabled()
+    end(turn)
+    assert turn.buttons("Edit the message") == [edit]
+    assert edit.isEnabled()
+
+
 def test_editing_in_place_and_stepping_between_versions(turn, qtbot):
     end(turn)
     turn.buttons("Edit the message")[0].click()

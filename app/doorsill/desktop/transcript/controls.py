@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtCore import QDateTime, QEvent, QLocale, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QMenu, QWidget
@@ -63,7 +64,7 @@ class FooterRow(RowWidget):
 
     def __init__(self, host: RowHost, place: RowPosition, content: Footer) -> None:
         super().__init__(host, place, content)
-        self._busy = content.busy
+        self._off_in_turn: list[QWidget] = []
         items = self._stepper(content)
         self.time = label(role="muted")
         self.time.setWordWrap(False)
@@ -88,6 +89,17 @@ class FooterRow(RowWidget):
         box.setContentsMargins(0, 2, 0, 12 if content.tone == "reply" else 0)
         self.setLayout(box)
 
+    def become(self, content: Content) -> bool:
+        """A turn's start and end change every footer in sight. Building them anew takes a frame."""
+        assert isinstance(content, Footer)
+        # A button that is switched off would pass the focus on to some other row.
+        if self.holds_focus or replace(self.content, busy=content.busy) != content:
+            return False
+        self.content = content
+        for widget in self._off_in_turn:
+            widget.setEnabled(not content.busy)
+        return True
+
     def show_time(self, shown: bool) -> None:
         created = self.host.context.reader.created(self.content.message) if shown else None
         self.time.setText(_moment(created) if created else "")
@@ -102,20 +114,26 @@ class FooterRow(RowWidget):
     def _copy_reply(self) -> None:
         copy_markdown(self.host.text(self.place))
 
-    def _button(self, picture: str, name: str, verb: Verb, value: object = None) -> QWidget:
+    def _button(
+        self, picture: str, name: str, verb: Verb, value: object = None, *, usable: bool = True
+    ) -> QWidget:
         widget = icon_button(icon(self.theme, picture), name, lambda: self.act(verb, value))
-        widget.setEnabled(not self._busy)
+        widget.setEnabled(usable and not self.content.busy)
+        if usable:
+            self._off_in_turn.append(widget)
         return widget
 
     def _stepper(self, footer: Footer) -> list[QWidget]:
         if footer.message not in footer.siblings:
             return []
         versions, at = footer.siblings, footer.siblings.index(footer.message)
-        back = self._button("chevron-left", tr("Previous version"), "version", versions[at - 1])
-        following = versions[(at + 1) % len(versions)]
-        forward = self._button("chevron-right", tr("Next version"), "version", following)
-        back.setEnabled(at > 0 and not footer.busy)
-        forward.setEnabled(at < len(versions) - 1 and not footer.busy)
+        earlier, later = versions[at - 1], versions[(at + 1) % len(versions)]
+        back = self._button(
+            "chevron-left", tr("Previous version"), "version", earlier, usable=at > 0
+        )
+        forward = self._button(
+            "chevron-right", tr("Next version"), "version", later, usable=at < len(versions) - 1
+        )
         where = label(f"{at + 1}/{len(versions)}", "muted")
         where.setWordWrap(False)
         return [back, where, forward]
