@@ -1,6 +1,7 @@
 """Reading and saving servers.json. A save keeps the user's comments and layout."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from doorsill.core.errors import ConfigError
@@ -49,14 +50,8 @@ class ServersFile:
         self.backup = path.with_name(f"{path.name}.bak")
 
     def read(self) -> dict[str, ServerEntry | ConfigError]:
-        entries: dict[str, ServerEntry | ConfigError] = {}
-        for name, raw in self._load().servers.items():
-            try:
-                check_name(name)
-                entries[name] = parse_entry(raw)
-            except ConfigError as error:
-                entries[name] = error
-        return entries
+        with naming(self.path):
+            return dict(_entries(read_text(self.path)))
 
     def raw(self, name: str) -> JsonObject:
         """An entry as it is written, with its unknown keys."""
@@ -121,6 +116,19 @@ class ServersFile:
                     return
                 write_atomically(self.backup, data if scrub else previous)
             write_atomically(self.path, data)
+
+
+@lru_cache(maxsize=1)
+def _entries(text: str) -> dict[str, ServerEntry | ConfigError]:
+    """Each prompt reads the file, and checking it costs far more than reading it."""
+    entries: dict[str, ServerEntry | ConfigError] = {}
+    for name, raw in _Document(text).servers.items():
+        try:
+            check_name(name)
+            entries[name] = parse_entry(raw)
+        except ConfigError as error:
+            entries[name] = error
+    return entries
 
 
 class _Document:

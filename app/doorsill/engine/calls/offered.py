@@ -164,13 +164,18 @@ class ToolOffers:
         offered.set_aside[item.tool.name] = why
 
     def select(
-        self, options: ChatOptions, traits: Traits, standing: ToolState, *, has_pointers: bool
+        self,
+        offers: dict[str, OfferedTool],
+        options: ChatOptions,
+        traits: Traits,
+        standing: ToolState,
+        *,
+        has_pointers: bool,
     ) -> Selection:
         """`has_pointers` says that the chat tells Claude to read on in something."""
         settings, options = self.hosted.restrict(options)
-        offers = self.offers(options, standing.tools)
-        for name in superseded(offers) - standing.tools.keys():
-            del offers[name]
+        if left_out := superseded(offers) - standing.tools.keys():
+            offers = {name: item for name, item in offers.items() if name not in left_out}
         searching = traits.uses("tool_search") and (
             len(offers) > DEFER_ABOVE or hosted_tools.TOOL_SEARCH["name"] in standing.tools
         )
@@ -223,6 +228,6 @@ class ToolOffers:
 def _as_known(item: OfferedTool, known: Collection[str]) -> OfferedTool:
     if known:
         name = api_name(item.tool.server, item.tool.name)
-        if name in known:
+        if name in known and name != item.definition["name"]:
             return item._replace(definition=item.definition | {"name": name})
     return item

@@ -82,7 +82,7 @@ class ChatSkills:
         return [*self.on_disk, *self.library.of_servers(self.servers(), project)]
 
     def usable(self) -> list[Skill]:
-        return [skill for skill in self.all() if skill.on and not skill.problem]
+        return _usable(self.all())
 
     def select(self, standing: ToolState) -> Selection:
         """The tool never changes and is never taken away, since either would cost the cache."""
@@ -168,7 +168,15 @@ class SkillContexts:
         )
         return skills
 
+    async def warm_up(self) -> None:
+        """Read and list the skills while the user is still typing."""
+        listing.descriptions(_usable(await self.library.on_disk()))
+
     def of_turn(self, chat: str | None) -> ChatSkills:
         if skills := self._in_turn.get(chat or ""):
             return skills
         raise ConfigError(tr("Only Claude can load a skill, in a chat. Type / there to pick one."))
+
+
+def _usable(skills: Sequence[Skill]) -> list[Skill]:
+    return [skill for skill in skills if skill.on and not skill.problem]

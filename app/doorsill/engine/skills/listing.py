@@ -2,7 +2,8 @@
 
 # English file: Claude reads these texts.
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from doorsill.core.formats.history import SKILLS_KEY
 from doorsill.core.messages.skills import Skill
@@ -21,22 +22,33 @@ _FIRST = (
 _LATER = "[The list of skills has changed as follows.]"
 
 
-def descriptions(skills: Sequence[Skill]) -> dict[str, str]:
-    listed = [skill for skill in skills if not skill.manual][:MOST_LISTED]
+def descriptions(skills: Sequence[Skill]) -> str:
+    """A line for each skill, with a tab between its name and its description."""
+    listed = [(skill.name, skill.description) for skill in skills if not skill.manual]
+    return _fitted(tuple(listed[:MOST_LISTED]))
+
+
+def briefings(wanted: str, standing: Mapping[str, str]) -> dict[str, str]:
+    """What Claude must be told of these `descriptions`, given the briefings that it has had."""
+    earlier = [text for key, text in standing.items() if key.startswith(SKILLS_KEY)]
+    key = f"{SKILLS_KEY}{len(earlier)}"
+    if not earlier:
+        return {key: f"{_FIRST}\n{wanted}"} if wanted else {}
+    told = _by_name(text.partition("\n")[2] for text in earlier)
+    now = dict.fromkeys(told, _GONE) | _by_name([wanted])
+    changes = [f"{name}\t{text}" for name, text in now.items() if told.get(name) != text]
+    return {key: "\n".join((_LATER, *changes))} if changes else {}
+
+
+@lru_cache(maxsize=1)  # Every request needs the list, and it rarely changes.
+def _fitted(listed: tuple[tuple[str, str], ...]) -> str:
     for length in DESCRIPTION_LENGTHS:
-        size = sum(len(s.name) + min(len(s.description), length) for s in listed)
+        size = sum(len(name) + min(len(text), length) for name, text in listed)
         if size <= LISTING_CHARACTERS:
             break
-    return {skill.name: one_line(skill.description, length) for skill in listed}
+    return "\n".join(f"{name}\t{one_line(text, length)}" for name, text in listed)
 
 
-def briefings(wanted: Mapping[str, str], standing: Mapping[str, str]) -> dict[str, str]:
-    """What Claude must be told, given the briefings that it has had."""
-    earlier = [text for key, text in standing.items() if key.startswith(SKILLS_KEY)]
-    lines = (line.partition("\t") for text in earlier for line in text.split("\n")[1:])
-    told = {name: description for name, _, description in lines}
-    now = dict.fromkeys(told, _GONE) | dict(wanted)
-    changes = [f"{name}\t{text}" for name, text in now.items() if told.get(name) != text]
-    if not changes:
-        return {}
-    return {f"{SKILLS_KEY}{len(earlier)}": "\n".join((_LATER if earlier else _FIRST, *changes))}
+def _by_name(lists: Iterable[str]) -> dict[str, str]:
+    lines = (line.partition("\t") for text in lists for line in text.split("\n") if line)
+    return {name: description for name, _, description in lines}

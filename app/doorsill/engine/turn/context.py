@@ -71,4 +71,4 @@ class ContextResolver:
         with suppress(DoorsillError):  # The turn itself will say what is wrong.
             await self.accounts.client()
         self.tools.offers(ChatOptions())
-        await self.skills.library.on_disk()
+        await self.skills.warm_up()

@@ -103,7 +103,10 @@ class Exchange:
             self._skills = containers.DOCUMENT_SKILLS if wants_skills else ()
         traits = self._traits.without(["tool_changes"] if FOLD_TOOLS in self._quirks else [])
         has_pointers = bool(blocks) or any(map(request.has_pointers, live))
-        tools, briefings = context.tools.select(options, traits, state, has_pointers=has_pointers)
+        offers = context.tools.offers(options, state.tools)
+        tools, briefings = context.tools.select(
+            offers, options, traits, state, has_pointers=has_pointers
+        )
         if may_change:
             instructions = self._branch.database.mask({"text": context.instructions})["text"]
             setup = state.change_to(instructions, tools, briefings)
@@ -134,9 +137,7 @@ class Exchange:
             skills=names,
         )
         drafts += [Draft("system", notices)] if notices else []
-        return PreparedRequest(
-            built, metadata, drafts, context.tools.offers(options, state.tools), uploads
-        )
+        return PreparedRequest(built, metadata, drafts, offers, uploads)
 
     def accepted(self) -> None:
         """Remember what was left out. Only a reply shows that it really was the cause."""
