@@ -68,7 +68,27 @@ def test_every_name_of_the_sdks_is_the_object_that_a_plain_import_gives():
         print(json.dumps([len(lazy), unrun, differ]))"""
     count, unrun, differ = printed_by(code, names)
     assert count > 3000
-    assert (unrun, differ) == ([], [])
+    # That one name stands for a function that is loaded when it is called.
+    assert (unrun, differ) == ([], [["anthropic.lib._tracing", "finish_api_call_span"]])
+
+
+def test_a_refusal_raises_the_same_error_as_after_a_plain_import(api):
+    code = """if True:
+        import json, sys
+        from doorsill.core.sdk_loading import defer_reexports
+        if json.load(sys.stdin):
+            defer_reexports()
+        from anthropic import Anthropic, APIStatusError
+        errors = []
+        for _ in range(2):
+            try:
+                Anthropic(api_key="wrong").get("/v1/models", cast_to=object)
+            except APIStatusError as error:
+                errors.append([type(error).__name__, error.status_code, error.body["error"]])
+        print(json.dumps(errors))"""
+    errors = printed_by(code, True)
+    assert [status for _, status, _ in errors] == [401, 401]
+    assert errors == printed_by(code, False)
 
 
 def test_a_chat_with_local_servers_loads_no_web_server_cloud_client_or_sign_in():
@@ -83,5 +103,6 @@ def test_a_chat_with_local_servers_loads_no_web_server_cloud_client_or_sign_in()
         print(json.dumps(list(sys.modules)))"""
     loaded = set(printed_by(code))
     unused = "mcp.server uvicorn cryptography anthropic._cloud_clients anthropic.resources.beta"
-    assert not loaded & set(unused.split())
+    types = {"anthropic.types.message", "anthropic.types.file_expired_error"}
+    assert not loaded & {*unused.split(), *types}
     assert {"mcp.shared.jsonrpc_dispatcher", "anthropic._client"} <= loaded

@@ -2,10 +2,11 @@
 
 WORKAROUND: the `__init__.py` files of anthropic 2.25 and mcp 2.4 import everything that they
 re-export: 3,800 modules of types, cloud clients and a web server. Here, each such name is imported
-when it is first asked for. This can go once the SDKs do that themselves.
+when it is first asked for. Two more modules, with 1,000 modules of types behind them, are run when
+their function is first called. This can go once the SDKs do that themselves.
 """
 
-# English file: its one error is for programmers.
+# English file: its errors are for programmers.
 
 import asyncio
 import importlib
@@ -16,11 +17,17 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
+from typing import Any
 
 from doorsill.core.collector import loading_code
 
 # A test checks that these files do nothing else that Doorsill relies on.
-DEFERRED = re.compile(r"anthropic(\.(types|resources)(\.\w+)*)?|mcp(\.client)?")
+DEFERRED = re.compile(r"anthropic(\.(types|resources)(\.\w+)*|\.lib\._tracing)?|mcp(\.client)?")
+# The client imports these functions, but calls them only for a refusal or for telemetry.
+RUN_WHEN_CALLED = {
+    "anthropic._error_classes": "make_status_error",
+    "anthropic.lib._tracing._api_call": "finish_api_call_span",
+}
 _IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)", re.MULTILINE)
 _NAME = re.compile(r"(\w+)(?: as (\w+))?")
 
@@ -33,13 +40,35 @@ def defer_reexports() -> None:
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, _: object = None, /) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if DEFERRED.fullmatch(name) else None
-        if spec and spec.submodule_search_locations and type(spec.loader) is SourceFileLoader:
-            spec.loader = _Loader(name, spec.loader.path)
+        is_ours = name in RUN_WHEN_CALLED or DEFERRED.fullmatch(name)
+        spec = PathFinder.find_spec(name, path) if is_ours else None
+        if spec and type(spec.loader) is SourceFileLoader:
+            if name in RUN_WHEN_CALLED:
+                spec.loader = _FunctionLoader(name, spec.loader.path)
+            elif spec.submodule_search_locations:
+                spec.loader = _PackageLoader(name, spec.loader.path)
         return spec
 
 
-class _Loader(SourceFileLoader):
+class _FunctionLoader(SourceFileLoader):
+    """Runs a module when its listed function is called, or when another name is asked for."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        run_whole_file, function = super().exec_module, RUN_WHEN_CALLED[module.__name__]
+
+        def look_up(wanted: str) -> Any:
+            if wanted.startswith("__"):
+                raise AttributeError(f"module {module.__name__!r} has no attribute {wanted!r}")
+            if "__getattr__" in vars(module):
+                run_whole_file(module)
+                vars(module).pop("__getattr__", None)
+            return getattr(module, wanted)
+
+        vars(module)["__getattr__"] = look_up
+        vars(module)[function] = lambda *given, **named: look_up(function)(*given, **named)
+
+
+class _PackageLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         run_whole_file, package = super().exec_module, module.__name__
         origins = {
