@@ -28,7 +28,7 @@ LARGER = {
     "3,000 tools": {"tools": 3000},
     "2,000 messages": {"messages": 2000},
 }
-# These are held to the limit of the usual size.
+# These must also stay under `LIMIT_MS`.
 FILLED_HOMES = {
     "in one of 200 projects": {"projects": 200},
     "500 skills": {"skills": 500},

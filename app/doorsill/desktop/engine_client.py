@@ -131,9 +131,9 @@ class EngineClient(QObject):
         for kind, route in self._routes.items():
             link.handle(kind, route)
         process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
-        # A write may also read, or find the engine dead. Its sender expects neither just then.
+        # Flushing a write can emit these signals, and their handlers must not run inside `send`.
         process.readyReadStandardOutput.connect(self._read, Qt.ConnectionType.QueuedConnection)
-        process.finished.connect(self._note_end, Qt.ConnectionType.QueuedConnection)
+        process.finished.connect(self._restart_if_dead, Qt.ConnectionType.QueuedConnection)
         process.errorOccurred.connect(self._note_failed_start)
         # -P keeps a stray module in the working folder from being imported.
         process.start(sys.executable, ["-P", "-m", "doorsill.engine"])
@@ -209,8 +209,8 @@ class EngineClient(QObject):
         if self._process and self._link:
             self._link.feed(bytes(self._process.readAllStandardOutput().data()))
 
-    def _note_end(self) -> None:
-        """The end of an engine that `stop` has closed is expected."""
+    def _restart_if_dead(self) -> None:
+        """This ignores the late signal of an engine that `stop` has closed."""
         if self._process and self._process.state() == self._process.ProcessState.NotRunning:
             self._restart()
 
@@ -250,8 +250,10 @@ class EngineClient(QObject):
 
 def _write_now(process: "QProcess", data: bytes) -> None:
     """On Unix, QProcess would hold the bytes back until the window has finished drawing."""
+    # Bytes that still wait mean a full pipe, and flushing would then read for as long as it can.
+    can_flush = process.state() == process.ProcessState.Running and not process.bytesToWrite()
     process.write(data)
-    if sys.platform != "win32" and process.state() == process.ProcessState.Running:
+    if can_flush and sys.platform != "win32":
         process.waitForBytesWritten(0)
 
 

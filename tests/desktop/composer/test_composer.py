@@ -142,6 +142,16 @@ def test_a_prompt_reaches_claude_before_the_window_draws_it(qapp, home, api):
         window.wait_until_idle()
 
 
+def test_a_first_prompt_that_is_stored_before_its_chat_opens_shows_once(qapp, home, api):
+    with WindowDriver() as window:
+        window.open().type("Hello")
+        window.main.chat.outbox.sent.connect(lambda *_: api.wait_for_requests(1))
+        window.editor.submitted.emit()
+        model = window.main.chat.load_transcript().area.model
+        assert (model.message(0).parts[0].text, model.live.pending) == ("Hello", None)
+        window.wait_until_idle()
+
+
 def test_a_prompt_outlives_an_engine_that_dies_before_storing_it(qapp, home, api):
     def on_disk():
         path = home / "window.json"

@@ -67,7 +67,7 @@ class _Steer(Struct, eq=False):
 class Outbox(QObject):
     """Keeps each chat's draft and queued message, and knows which chats are working."""
 
-    sent = Signal(str, str, object)  # chat, text and attachments
+    sent = Signal(str, str, object, str)  # chat, text, attachments and the prompt's id
     answered = Signal(str)  # the engine stored that chat's prompt, or refused it
     # A prompt for the first chat is back in the second's draft. They differ for a new chat.
     returned = Signal(str, str)
@@ -171,7 +171,7 @@ class Outbox(QObject):
             )
             self._set_working(chat, True)
             if replacing is None:
-                self.sent.emit(chat, text, pieces)
+                self.sent.emit(chat, text, pieces, prompt.id)
         self._record_unsent()
 
     def stop(self, chat: str) -> None:

@@ -64,7 +64,7 @@ class FooterRow(RowWidget):
 
     def __init__(self, host: RowHost, place: RowPosition, content: Footer) -> None:
         super().__init__(host, place, content)
-        self._off_in_turn: list[QWidget] = []
+        self._disabled_while_busy: list[QWidget] = []
         items = self._stepper(content)
         self.time = label(role="muted")
         self.time.setWordWrap(False)
@@ -90,13 +90,13 @@ class FooterRow(RowWidget):
         self.setLayout(box)
 
     def become(self, content: Content) -> bool:
-        """A turn's start and end change every footer in sight. Building them anew takes a frame."""
+        """Switch the buttons if only `busy` changed. Rebuilding every footer takes a frame."""
         assert isinstance(content, Footer)
         # A button that is switched off would pass the focus on to some other row.
         if self.holds_focus or replace(self.content, busy=content.busy) != content:
             return False
         self.content = content
-        for widget in self._off_in_turn:
+        for widget in self._disabled_while_busy:
             widget.setEnabled(not content.busy)
         return True
 
@@ -120,7 +120,7 @@ class FooterRow(RowWidget):
         widget = icon_button(icon(self.theme, picture), name, lambda: self.act(verb, value))
         widget.setEnabled(usable and not self.content.busy)
         if usable:
-            self._off_in_turn.append(widget)
+            self._disabled_while_busy.append(widget)
         return widget
 
     def _stepper(self, footer: Footer) -> list[QWidget]:

@@ -27,6 +27,7 @@ class LiveChat:
     running: bool = False
     pending: str | None = None  # a prompt that is not stored yet
     pending_pieces: tuple[Piece, ...] = ()
+    pending_id: str = ""
     parts: dict[int, LivePart] = field(default_factory=dict)
     retry: Status | None = None
     awaited: tuple[str, ...] = ()

@@ -72,7 +72,7 @@ class ChatModel:
         self._reader = reader
         self.chat = chat
         self.live = live
-        self.length = reader.length(chat)
+        self.length = self._read_length()
         self._messages: dict[int, Message] = {}
         self._blocks: dict[tuple[bool, str], list[Block]] = {}  # The key is (is Markdown, text).
         self._rows: dict[int, Rows] = {}
@@ -106,7 +106,7 @@ class ChatModel:
         return self._messages.get(position) if position < self.length else None
 
     def reload(self) -> None:
-        self.length = self._reader.length(self.chat)
+        self.length = self._read_length()
         self._forget()
 
     def invalidate(self) -> None:
@@ -161,6 +161,14 @@ class ChatModel:
         in_code = bool(blocks) and blocks[-1].kind == "code"
         for key in (BEFORE, AFTER, *labels[-1:] * in_code):
             self.set_open(RowPosition(position, (part, key)), True)
+
+    def _read_length(self) -> int:
+        """The engine stores a prompt before it says so, and the prompt must not show twice."""
+        length, live = self._reader.length(self.chat), self.live
+        if live.pending is None or not self._reader.has_prompt(self.chat, live.pending_id):
+            return length
+        live.pending = None
+        return self._reader.length(self.chat)  # It may have been stored between the two reads.
 
     def _part_blocks(self, place: RowPosition) -> list[Block]:
         if message := self.message(place.position):

@@ -148,10 +148,12 @@ class Transcript(QWidget):
         model = ChatModel(reader, chat, self._live[chat], figures) if chat else None
         self.area.set_model(model, self._left_at.get(chat or ""))
 
-    def show_pending(self, chat: str, text: str, pieces: tuple[Piece, ...] = ()) -> None:
+    def show_pending(
+        self, chat: str, text: str, pieces: tuple[Piece, ...] = (), prompt_id: str = ""
+    ) -> None:
         """Show a prompt at once, until the engine has stored it."""
-        self._live[chat].pending = text
-        self._live[chat].pending_pieces = pieces
+        live = self._live[chat]
+        live.pending, live.pending_pieces, live.pending_id = text, pieces, prompt_id
         self._left_at.pop(chat, None)
         if model := self._model(chat):
             if not (self._find and self._find.pattern):
