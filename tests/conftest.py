@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+# PySide's import hook can break pydantic's import in a thread. Only tests load both in a process.
+from pydantic import Field  # noqa: F401
+
 from doorsill.core.collector import loading_code
 from helpers.claude_api import ClaudeApi
 from helpers.environment import clean_environment
