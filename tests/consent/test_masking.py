@@ -26,6 +26,7 @@ def holding(*secrets):
         "ALTER USER postgres PASSWORD '{}'",
         "CREATE USER postgres IDENTIFIED BY '{}'",
         "The password is {}.",
+        "db-password\t{}",
     ],
 )
 def test_an_ordinary_word_is_hidden_only_as_the_password(text):

@@ -14,11 +14,19 @@ from doorsill.core.messages.resources import READ_RESOURCE
 from doorsill.core.messages.rules import Condition, Rule
 from doorsill.core.messages.servers import Tool
 from doorsill.desktop.results.titles import shown_title
+from doorsill.storage.servers_file import ServersFile
 
 
 @pytest.fixture(scope="module")
 def french():
     return load_translations("fr")
+
+
+def test_an_entry_that_was_read_in_french_is_english_for_the_engine(french, tmp_path):
+    (path := tmp_path / "servers.json").write_text('{"mcpServers": {"a": 1}}')
+    with speaking(french):
+        assert str(ServersFile(path).read()["a"]).startswith("Une entrée")
+    assert str(ServersFile(path).read()["a"]).startswith("An entry")
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from doorsill.core.formats.server_entry import (
     parse_entry,
     parse_if_valid,
 )
-from doorsill.core.language import tr
+from doorsill.core.language import language_code, tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.servers import ServerEntry
 from doorsill.storage.jsonc_edit import (
@@ -51,7 +51,7 @@ class ServersFile:
 
     def read(self) -> dict[str, ServerEntry | ConfigError]:
         with naming(self.path):
-            return dict(_entries(read_text(self.path)))
+            return dict(_entries(read_text(self.path), language_code()))
 
     def raw(self, name: str) -> JsonObject:
         """An entry as it is written, with its unknown keys."""
@@ -119,8 +119,11 @@ class ServersFile:
 
 
 @lru_cache(maxsize=1)
-def _entries(text: str) -> dict[str, ServerEntry | ConfigError]:
-    """Each prompt reads the file, and checking it costs far more than reading it."""
+def _entries(text: str, _language: str) -> dict[str, ServerEntry | ConfigError]:
+    """Each prompt reads the file, and checking it costs far more than reading it.
+
+    Callers share the result, and must not change it. Its errors are in the language.
+    """
     entries: dict[str, ServerEntry | ConfigError] = {}
     for name, raw in _Document(text).servers.items():
         try:

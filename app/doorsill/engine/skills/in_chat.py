@@ -89,8 +89,8 @@ class ChatSkills:
         skills = self.usable()
         if not (skills or LOAD_SKILL["name"] in standing.tools or self.servers()):
             return Selection([], {})
-        wanted = self.masker.mask(listing.descriptions(skills))
-        return Selection([LOAD_SKILL], listing.briefings(wanted, standing.briefings))
+        listed = self.masker.mask(listing.descriptions(skills))
+        return Selection([LOAD_SKILL], listing.briefings(listed, standing.briefings))
 
     async def picked(self, sent: Sequence[Step]) -> tuple[list[JsonObject], list[Notice]]:
         """For each unanswered prompt that begins with `/name`: the skill, and a note of it."""

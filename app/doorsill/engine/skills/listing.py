@@ -28,14 +28,14 @@ def descriptions(skills: Sequence[Skill]) -> str:
     return _fitted(tuple(listed[:MOST_LISTED]))
 
 
-def briefings(wanted: str, standing: Mapping[str, str]) -> dict[str, str]:
-    """What Claude must be told of these `descriptions`, given the briefings that it has had."""
+def briefings(listed: str, standing: Mapping[str, str]) -> dict[str, str]:
+    """What Claude must be told of the `listed` skills, given the briefings that it has had."""
     earlier = [text for key, text in standing.items() if key.startswith(SKILLS_KEY)]
     key = f"{SKILLS_KEY}{len(earlier)}"
     if not earlier:
-        return {key: f"{_FIRST}\n{wanted}"} if wanted else {}
+        return {key: f"{_FIRST}\n{listed}"} if listed else {}
     told = _by_name(text.partition("\n")[2] for text in earlier)
-    now = dict.fromkeys(told, _GONE) | _by_name([wanted])
+    now = dict.fromkeys(told, _GONE) | _by_name([listed])
     changes = [f"{name}\t{text}" for name, text in now.items() if told.get(name) != text]
     return {key: "\n".join((_LATER, *changes))} if changes else {}
 
