@@ -104,7 +104,11 @@ class Soak:
             await asyncio.gather(*(caller(engine) for _ in range(CALLERS)))
             await engine.host.hub.settle()
             self.descriptors = descriptors, psutil.Process().num_fds()
-            self.ready = sum(s.state == "ready" for s in engine.host.servers.statuses())
+            statuses = engine.host.servers.statuses()
+            self.ready = sum(status.state == "ready" for status in statuses)
+            for status in statuses:
+                if status.state != "ready":
+                    print(f"  {status.name} is {status.state}: {status.error}")
 
 
 def run():
