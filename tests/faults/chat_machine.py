@@ -5,9 +5,7 @@ reached a crossing or an overflow, and it cannot shrink a failure that depends o
 """
 
 import asyncio
-import itertools
 import random
-from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +17,6 @@ from doorsill.core.messages.chats import (
     ChatOptions,
     DeleteChat,
     MessageAdded,
-    Notice,
     Regenerate,
     ResumeTurn,
     Rewind,
@@ -43,9 +40,8 @@ from doorsill.core.messages.rules import (
     SaveRule,
 )
 from doorsill.core.messages.settings import ChangeSettings
-from doorsill.storage.inner_calls import inner_calls
+from faults.chat_invariants import check_invariants, no_secret_is_on_disk
 from faults.chat_plans import (
-    CUT_SUMMARY,
     SLOW,
     WHOLE,
     CallPlan,
@@ -54,9 +50,8 @@ from faults.chat_plans import (
     phrases_in,
     plan_turn,
 )
-from faults.chat_world import LISTED_CONTEXT, SECRET_WORD, SECRETS, SERVERS, World
+from faults.chat_world import LISTED_CONTEXT, SECRETS, SERVERS, World, other_than
 from helpers.engine import calls_received
-from helpers.secrets import files_holding
 
 MODELS = ["claude-sonnet-5-6", "claude-opus-5-6", "claude-opus-4-8", "claude-haiku-4-5"]
 # Two long results overflow the small context. The listed one is large enough to be compacted.
@@ -126,7 +121,7 @@ class ChatMachine:
             self.history.append(step.__name__)
             self.world.counts[step.__name__] += 1
             step()
-            self.check_invariants()
+            check_invariants(self)
         assert self.shown.items() <= self.every_version().items(), "A version is gone or changed"
         for call in self.calls_that_ran():
             self.world.counts["calls run"] += 1
@@ -192,7 +187,7 @@ class ChatMachine:
 
     def attach_and_drop(self):
         piece = self.attach("keys.txt", f"key = {OTHER_KEY}\n")
-        self.no_secret_is_on_disk()
+        no_secret_is_on_disk(self)
         self.command(DropAttachments((piece,)))
 
     def add_or_remove_a_server(self):
@@ -206,91 +201,6 @@ class ChatMachine:
         end = self.turn(SendMessage(self.chat, "Last", model=self.model), TurnPlan([]))
         assert end.stop_reason == "end_turn", end
         assert not [call for call in self.engine.calls() if call.state in ("waiting", "running")]
-
-    def check_invariants(self):
-        self.messages, ran = self.engine.messages(), self.calls_that_ran()
-        self.every_request_was_fit_to_send()
-        self.nothing_finished_is_gone()
-        self.no_cut_reply_passes_as_complete()
-        self.no_tool_ran_twice_or_without_consent(ran)
-        self.effects_land_in_claudes_order(ran)
-        self.no_text_crosses_servers_unasked(ran)
-        self.no_script_passes_on_what_it_read_unasked(ran)
-        self.claude_is_told_of_each_call_by_a_script(ran)
-        self.no_secret_is_on_disk()
-
-    def every_request_was_fit_to_send(self):
-        """Only its length may get a request refused. None holds what Claude must not read."""
-        api = self.api
-        assert all("prompt is too long" in refusal for refusal in api.refusals), api.refusals
-        self.world.counts["overflows"] += len(api.refusals)
-        for request in map(bytes.decode, api.raw_requests):
-            assert SECRET_WORD not in request, "A secret was sent to Claude"
-            assert CUT_SUMMARY not in request, "A summary that was cut off was used"
-            for phrase in phrases_in(request):
-                assert self.permits[int(phrase[2])].to_reach_claude, f"Unreviewed: {phrase[0]}"
-        for reply in api.responses:
-            self.world.counts["compactions"] += any(
-                block["type"] == "compaction" for block in reply["content"]
-            )
-        for record in (api.requests, api.raw_requests, api.headers, api.responses, api.calls):
-            record.clear()
-        api.refusals.clear()
-
-    def nothing_finished_is_gone(self):
-        now = [message.id for message in self.messages]
-        assert now[: len(self.visible)] == self.visible
-        self.visible = now
-        for message in self.messages:
-            assert message.parts == self.shown.setdefault(message.id, message.parts)
-
-    def no_cut_reply_passes_as_complete(self):
-        for message, following in itertools.zip_longest(self.messages, self.messages[1:]):
-            words = [part.text for part in message.parts if isinstance(part, Text)]
-            if message.role == "assistant" and not all("[whole]" in part for part in words):
-                assert following
-                assert isinstance(following.parts[0], Notice)
-
-    def no_tool_ran_twice_or_without_consent(self, ran):
-        for number, times in Counter(call["arguments"]["n"] for call in ran).items():
-            assert times == 1, f"Call {number} ran {times} times"
-            assert self.permits[number].to_run, f"Call {number} ran without consent"
-
-    def effects_land_in_claudes_order(self, ran):
-        """Each call finds on its page exactly the appends that came before it in its reply."""
-        appends = [call["arguments"] for call in ran if call["name"] == "append"]
-        for call in ran:
-            page, number = call["arguments"]["page"], call["arguments"]["n"]
-            earlier = sorted(a["n"] for a in appends if a["page"] == page and a["n"] < number)
-            assert call["found"] == earlier, f"Call {number} ran out of order"
-
-    def no_text_crosses_servers_unasked(self, ran):
-        for arguments in (call["arguments"] for call in ran):
-            assert self.permits[arguments["n"]].to_cross, f"Crossed unasked: {arguments['quote']}"
-
-    def no_script_passes_on_what_it_read_unasked(self, ran):
-        """Calls that are made together were written before any of their results."""
-        read = set()
-        for number in sorted(call["arguments"]["n"] for call in ran):
-            permits = self.permits[number]
-            if permits.script not in (None, "together"):
-                if (permits.page, other_than(permits.plan.server)) in read:
-                    assert permits.to_follow_a_read, f"Call {number} followed a read unasked"
-                read.add((permits.page, permits.plan.server))
-
-    def claude_is_told_of_each_call_by_a_script(self, ran):
-        received = {call["arguments"]["n"] for call in ran}
-        for script in (call for call in self.engine.calls() if call.is_script):
-            told = self.engine.reader.call_answer(script.id)
-            for call in inner_calls(self.engine.reader, script.id):
-                assert call.state not in ("waiting", "running")
-                assert f"{call.server}/{call.tool}: " in told
-                was_sent = call.seconds is not None or call.state == "unknown"
-                assert was_sent or call.arguments["n"] not in received
-
-    def no_secret_is_on_disk(self):
-        files = files_holding(self.world.home, SECRET_WORD, self.api.key)
-        assert not files, f"A secret is in {files}"
 
     def calls_that_ran(self):
         """A call that an earlier sequence stopped may be noted late, and is left out."""
@@ -448,10 +358,6 @@ class ChatMachine:
 def is_start(event):
     call = event.call if isinstance(event, CallChanged) else None
     return bool(call) and call.state == "running"
-
-
-def other_than(server):
-    return next(name for name in SERVERS if name != server)
 
 
 def run_sequences(api, home, seeds):

@@ -60,3 +60,7 @@ class World:
     def close(self):
         self.run(self._stack.aclose())
         self.runner.close()
+
+
+def other_than(server):
+    return next(name for name in SERVERS if name != server)
