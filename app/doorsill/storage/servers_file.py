@@ -122,7 +122,8 @@ class ServersFile:
 def _entries(text: str, _language: str) -> dict[str, ServerEntry | ConfigError]:
     """Each prompt reads the file, and checking it costs far more than reading it.
 
-    Callers share the result, and must not change it. Its errors are in the language.
+    Callers share the result, and must not change it. `_language` is part of the cache's key,
+    because the errors are translated.
     """
     entries: dict[str, ServerEntry | ConfigError] = {}
     for name, raw in _Document(text).servers.items():
