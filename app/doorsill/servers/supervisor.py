@@ -61,7 +61,7 @@ class Down(NamedTuple):
 
 
 class Supervisor:
-    """Owns one server's state, and calls `on_change` each time that it sets the state."""
+    """Owns one server's state, and calls `on_change` whenever its status may have changed."""
 
     def __init__(
         self,
@@ -80,7 +80,9 @@ class Supervisor:
         self._task: asyncio.Task[None] | None = None
         self._one_process = asyncio.Lock()
         self._stop_watching = asyncio.Event()
+        self._changed = asyncio.Event()
         self._launches = 0
+        self._was_ready = False
         self.reset()
 
     def reset(self) -> None:
@@ -97,6 +99,20 @@ class Supervisor:
     @property
     def session(self) -> "Session | None":
         return self.state.session if isinstance(self.state, Ready) else None
+
+    @property
+    def is_between_connections(self) -> bool:
+        state = self.state
+        return bool(state.session.loss) if isinstance(state, Ready) else isinstance(state, Starting)
+
+    async def changed(self) -> None:
+        """Wait for the next `announce`."""
+        await self._changed.wait()
+
+    def announce(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+        self._on_change()
 
     def start(self, entry: ServerEntry) -> None:
         self._stop_watching.set()
@@ -125,7 +141,7 @@ class Supervisor:
 
     def _set(self, state: Starting | Ready | Down) -> None:
         self.state = state
-        self._on_change()
+        self.announce()
 
     def _relaunch(self, entry: ServerEntry) -> None:
         self._disconnect(Starting())

@@ -21,7 +21,8 @@ from doorsill.core.messages.servers import ServerEntry, Tool
 from doorsill.core.text import as_text
 from doorsill.servers.config.secrets import HIDDEN, is_secret_variable, public_part, without_secrets
 from doorsill.servers.config.variables import GENERATED_REFERENCE, expand, map_texts
-from doorsill.servers.server import Server, host_of
+from doorsill.servers.server import Server
+from doorsill.servers.status import shown_host
 
 MAX_SHOWN = 20_000
 
@@ -36,7 +37,7 @@ class ServerIdentity:
         # A project's folder is no part of a pin, or each project would lapse the others' grants.
         in_project = server.folder and not entry.url
         self._entry = replace(entry, roots=(server.folder,)) if in_project else entry
-        self.host = server.status.host and host_of(entry.url, server.status.host)
+        self.host = server.status.host and shown_host(entry.url, server.status.host)
         self.disk = Disk() if entry.url else local_disk()
         # A pin holds no secret, so that rotating one lapses no grant. It holds only a hash of
         # what a variable fills in, so that no such value reaches the database.

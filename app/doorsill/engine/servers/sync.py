@@ -29,7 +29,8 @@ from doorsill.engine.servers.old_paths import upgrade_paths
 from doorsill.engine.servers.renames import follow_renames
 from doorsill.engine.settings import CurrentSettings
 from doorsill.servers.hub import Hub
-from doorsill.servers.server import Server, status_of
+from doorsill.servers.server import Server
+from doorsill.servers.status import status_of
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
 from doorsill.storage.errors import StorageError
