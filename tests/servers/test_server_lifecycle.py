@@ -296,7 +296,7 @@ async def test_a_server_that_is_stuck_twice_in_a_row_has_failed(host, monkeypatc
 async def test_only_a_server_that_worked_before_gets_a_second_first_start(
     host, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(limits, "LEFTOVER_PAUSE", 0.01)
+    monkeypatch.setattr(limits, "SECOND_TRY_PAUSE", 0.01)
     lock, real = tmp_path / "lock", unruly()
     script = f'rm {lock} 2>/dev/null && exit 1; exec "$@"'
     entry = {"command": "sh", "args": ["-c", script, "-", real["command"], *real["args"]]}
@@ -307,6 +307,29 @@ async def test_only_a_server_that_worked_before_gets_a_second_first_start(
     assert len(host.launched) == 3
     assert (await host.start({"command": "false"}, "new")).status.state == "failed"
     assert host.launched.count("new") == 1
+
+
+@posix_only("the server starts through sh")
+async def test_a_working_server_that_is_killed_as_it_restarts_gets_one_more_try(
+    host, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(limits, "SECOND_TRY_PAUSE", 0.01)
+    once, always, real = tmp_path / "once", tmp_path / "always", unruly()
+    script = f'{{ rm {once} || test -e {always}; }} 2>/dev/null && kill -9 $$; exec "$@"'
+    args = ["-c", script, "-", real["command"], *real["args"]]
+    server = await host.start({"command": "sh", "args": args})
+
+    async def restarted():
+        before = len(host.launched)
+        server.restart()
+        await server.settle()
+        return server.status.state, len(host.launched) - before
+
+    once.touch()
+    assert await restarted() == ("ready", 2)
+    always.touch()
+    assert await restarted() == ("failed", 2)
+    assert await restarted() == ("failed", 1), "a server that has failed reports at once"
 
 
 async def test_a_kept_folder_or_user_name_is_not_masked_but_a_key_within_an_address_is(

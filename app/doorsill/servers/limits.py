@@ -19,9 +19,9 @@ RESTART_WAIT_SECONDS, RESTART_WAIT_STARTS = 20.0, 3
 PROBE_SECONDS = 3.0
 # The pauses before each restart in a row. After the last one the server has failed.
 RESTART_PAUSES = (0.1, 0.5, 1.0, 2.0, 4.0)
-# A server that worked in an earlier run gets a second try after this pause: if that run was killed,
-# its process may still have been holding a lock or a port.
-LEFTOVER_PAUSE = 2.0
+# A server that has worked before, and exits as it starts, gets a second try after this pause. Its
+# last process may still have been holding a lock or a port.
+SECOND_TRY_PAUSE = 2.0
 # How often a server that cannot be reached is tried again, at first and at last.
 RECONNECT_SECONDS = (2.0, 30.0)
 # How long the login shell has to tell its PATH.

@@ -115,6 +115,8 @@ class Supervisor:
         self._on_change()
 
     def start(self, entry: ServerEntry) -> None:
+        if not (isinstance(self.state, Down) and self.state.kind == "failed"):
+            self._launches = 0
         self._stop_watching.set()
         if entry.watch:
             self._stop_watching = stop = asyncio.Event()
@@ -183,9 +185,9 @@ class Supervisor:
                     self.failed_restarts += 1
                     await asyncio.sleep(limits.RESTART_PAUSES[self.failed_restarts - 1])
                     pause = limits.RECONNECT_SECONDS[0]
-                elif not stuck and self._may_have_met_a_leftover(error):
+                elif not stuck and self._deserves_second_try(error):
                     self._set(Starting(reason(error)))
-                    await asyncio.sleep(limits.LEFTOVER_PAUSE)
+                    await asyncio.sleep(limits.SECOND_TRY_PAUSE)
                 elif entry.url and isinstance(error, Unreachable | Unanswered):
                     self._set(Down("failed", reason(error), retrying=True))
                     await asyncio.sleep(pause)
@@ -197,8 +199,8 @@ class Supervisor:
                     self._set(Down("failed", cause or reason(error)))
                     return
 
-    def _may_have_met_a_leftover(self, error: BaseException) -> bool:
-        """Whether a process that a killed engine left behind could explain this first failure."""
+    def _deserves_second_try(self, error: BaseException) -> bool:
+        """A server that has worked may exit by chance, or meet a lock that its last run left."""
         exited = not self.url and isinstance(error, Unanswered | ConnectionGone)
         return exited and self._launches == 1 and self.cache.catalog() is not None
 
