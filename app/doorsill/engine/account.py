@@ -1,20 +1,15 @@
-"""The route and its key, the client that carries them, and what is known of the models there."""
+"""The route to Claude, its key and headers, and the client that carries them."""
 
 import asyncio
-import logging
 import os
 import re
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec.json import decode, encode
+from msgspec.json import encode
 from msgspec.structs import replace
 
-from doorsill.claude.failures import ApiFailure
-from doorsill.claude.hosted_tools import check_retention
-from doorsill.claude.models import Traits, traits_of
 from doorsill.claude.routes.choice import (
     check_header,
     is_workspace_id,
@@ -27,7 +22,6 @@ from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.formats.secret_names import is_secret_name, variable_name
 from doorsill.core.language import tr
 from doorsill.core.messages.account import (
-    BUILT_IN_MODELS,
     KEY_PAGE,
     Account,
     AccountChanged,
@@ -35,33 +29,23 @@ from doorsill.core.messages.account import (
     GetAccount,
     KeySaved,
     KeySource,
-    ListModels,
-    ListRefusedFeatures,
-    Model,
-    RefusedFeature,
-    RetryRefusedFeatures,
     SaveHeaders,
     SaveKey,
     WorkspaceQuestion,
 )
-from doorsill.core.messages.base import Confirmation, FrontEnd, JsonObject, handles
+from doorsill.core.messages.base import FrontEnd, handles
 from doorsill.core.messages.settings import ChangeSettings, Settings
-from doorsill.core.model_ids import plain_id
-from doorsill.core.prices import entered_price, price_of
 from doorsill.core.sdk_loading import load
+from doorsill.engine.models import AvailableModels
 from doorsill.engine.settings import CurrentSettings
 from doorsill.storage.database import Database
-from doorsill.storage.refused_features import RefusedFeatures
 from doorsill.storage.secrets import Secrets
 from doorsill.storage.settings_file import settings_with
 
 if TYPE_CHECKING:
     from doorsill.claude.client import Client
 
-log = logging.getLogger(__name__)
-
 KEY_NAME = "ANTHROPIC_API_KEY"  # in the keyring, for every provider
-MODELS_FRESH_SECONDS = 3600
 _LOGIN = re.compile(r"(?:[^:]*://)?+[^:]*:(?P<password>.+)@")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -104,7 +88,7 @@ class _WorkspacePrompt:
 
 @dataclass
 class Accounts:
-    """Finds the route and the key in use, and caches their client and their list of models."""
+    """Finds the route and the key in use, and caches their client."""
 
     settings: CurrentSettings
     secrets: Secrets
@@ -113,13 +97,12 @@ class Accounts:
     front: FrontEnd
     _clients: dict[tuple[str, bytes, str], "Client"] = field(default_factory=dict)
     _connecting: asyncio.Lock = field(default_factory=asyncio.Lock)
-    _listed_at: dict[str, float] = field(default_factory=dict)
-    _unplaced_allowed: set[tuple[str, str]] = field(default_factory=set)  # endpoint and model
     _announced: Route | None = None
     _announcing: asyncio.Task[None] | None = None
     _awaits_settings: bool = False  # A faulty settings.toml kept the account from being announced.
 
     def __post_init__(self) -> None:
+        self.models = AvailableModels(self.settings, self.database, self.front, self.client)
         for name in (*Route.key_variables, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
             self.masker.hold(os.environ.get(name, "").strip())
         for line in os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines():
@@ -132,9 +115,6 @@ class Accounts:
 
     def route(self) -> Route:
         return route_of(self.settings.current())
-
-    def refused(self, route: Route) -> RefusedFeatures:
-        return RefusedFeatures(self.database, route.place)
 
     async def announce(self) -> Account:
         try:
@@ -158,43 +138,6 @@ class Accounts:
             raise NoKey(key.variable)
         return await self._client_for(route, key.value)
 
-    async def traits(self, model: str, chat: str | None = None) -> Traits:
-        """The model's offered traits, without what the endpoint has refused."""
-        traits = await self.offered_traits(model, chat)
-        return traits.without(self.refused(self.route()).of_model(traits.id))
-
-    async def offered_traits(self, model: str, chat: str | None = None) -> Traits:
-        """Asks the Models API about an unknown id. Raises `ConfigError` if settings forbid it."""
-        settings, route = self.settings.current(), self.route()
-        if model not in self._listing(route) and not traits_of(model, None, route.aliases).known:
-            await self.list_models(ListModels())
-        listing = self._listing(route)
-        traits = traits_of(model, listing.get(model), route.aliases)
-        # llama.cpp's server answers to any id, Claude's too, with the one model that it has.
-        if listing and all(about.get("owned_by") == "llamacpp" for about in listing.values()):
-            traits = Traits(model, price=entered_price(model, settings))
-        else:
-            traits = replace(traits, price=price_of(model, settings, is_claude=traits.known))
-        check_retention(settings, traits)
-        if settings.zero_data_retention and not traits.model:
-            await self._confirm_unplaced(route, model, chat)
-        return route.adapt(traits)
-
-    def models(self) -> list[Model]:
-        route = self.route()
-        listed = [
-            Model(model, str(about.get("display_name") or model))
-            for model, about in self._listing(route).items()
-            if about.get("lifecycle") != "retired"
-        ]
-        names = {model.id: model.name for model in BUILT_IN_MODELS}
-        models = {model.id: model for model in listed or BUILT_IN_MODELS}
-        for name, model in route.aliases.items():
-            models[name] = Model(name, f"{name} ({names.get(plain_id(model), model)})")
-        if locked := self.settings.policy.model():
-            return [models.get(locked) or Model(locked, locked)]
-        return list(models.values())
-
     async def close(self) -> None:
         if self._announcing:
             self._announcing.cancel()
@@ -204,13 +147,6 @@ class Accounts:
     @handles(GetAccount)
     async def get_account(self, _: GetAccount) -> Account:
         return await self.announce()
-
-    @handles(ListModels)
-    async def list_models(self, _: ListModels) -> list[Model]:
-        with suppress(DoorsillError):
-            if "model_list" not in (route := self.route()).lacks:
-                await self._refresh_models(route, await self.client())
-        return self.models()
 
     @handles(SaveKey)
     async def save_key(self, command: SaveKey) -> Account:
@@ -225,17 +161,7 @@ class Accounts:
             raise ConfigError(tr("This provider takes no API key. It uses your cloud credentials."))
         else:
             _check_key(typed)
-        client = await self._client_for(route, key)
-        self._listed_at.clear()
-        tested = False
-        try:
-            if "model_list" not in route.lacks:
-                await self._refresh_models(route, client)
-                tested = True
-        except ApiFailure as failure:
-            # An endpoint without the Models API offers no free way to try a key.
-            if failure.status not in (404, 405, 501):
-                raise
+        tested = await self.models.try_key(route, await self._client_for(route, key))
         if typed:
             await self.secrets.set(key_scope(route), KEY_NAME, typed)
         # An unchanged value is not written, since the workspace may have been found meanwhile.
@@ -256,7 +182,7 @@ class Accounts:
     async def save_headers(self, command: SaveHeaders) -> dict[str, str]:
         self.settings.policy.unlocked({"custom_headers": command.headers})
         scope, written = key_scope(self.route()), dict(command.headers)
-        before = _variables_in(self.settings.current().custom_headers)
+        before = header_variables(self.settings.current().custom_headers)
         for name, value in written.items():
             check_header(name, value)
         for name, value in written.items():
@@ -266,17 +192,9 @@ class Accounts:
                 await self.secrets.set(scope, variable, value)
                 written[name] = f"${{{variable}}}"
         await self.settings.change(ChangeSettings({"custom_headers": written or None}))
-        for variable in before - _variables_in(written) - {KEY_NAME}:
+        for variable in before - header_variables(written) - {KEY_NAME}:
             await self.secrets.delete(scope, variable)
         return written
-
-    @handles(ListRefusedFeatures)
-    async def list_refused(self, _: ListRefusedFeatures) -> list[RefusedFeature]:
-        return self.refused(self.route()).current()
-
-    @handles(RetryRefusedFeatures)
-    async def retry_refused(self, _: RetryRefusedFeatures) -> None:
-        self.refused(self.route()).clear()
 
     def _follow_settings(self, settings: Settings) -> None:
         async def announce() -> None:
@@ -289,32 +207,6 @@ class Accounts:
             if moved or self._awaits_settings:
                 self._announced, self._awaits_settings = route, False
                 self._announcing = asyncio.create_task(announce())
-
-    async def _confirm_unplaced(self, route: Route, model: str, chat: str | None) -> None:
-        if owner := self.settings.policy.owner_of_lock("zero_data_retention"):
-            raise ConfigError(
-                tr(
-                    "Nothing was sent. Zero data retention is locked on by {owner}, and Doorsill "
-                    "cannot tell which model {model} is. Choose another, or ask them to name it "
-                    "under model_aliases in the policy.",
-                    owner=owner,
-                    model=model,
-                )
-            )
-        if (route.endpoint, model) in self._unplaced_allowed:
-            return
-        text = tr(
-            "Zero data retention is on, and Doorsill cannot tell which model {model} is. Some "
-            "Claude models keep data for 30 days. To settle this, say which model the name stands "
-            "for in Settings, or under [model_aliases] in settings.toml.",
-            model=model,
-        )
-        question = Confirmation(
-            tr("Use an unknown model?"), text, tr("Use it"), tr("Do not send"), chat
-        )
-        if not await self.front.request(question):
-            raise ConfigError(tr("Nothing was sent. {reason}", reason=text))
-        self._unplaced_allowed.add((route.endpoint, model))
 
     async def _key(self, route: Route) -> _Key:
         variable, key = key_in_environment(route)
@@ -330,7 +222,7 @@ class Accounts:
     async def _with_header_values(self, route: Route) -> Route:
         """Fill each `${NAME}` from the environment, and then from this origin's keyring entry."""
         values = {}
-        for variable in sorted(_variables_in(route.headers)):
+        for variable in sorted(header_variables(route.headers)):
             value = os.environ.get(variable) or await self.secrets.get(key_scope(route), variable)
             if not value:
                 raise ConfigError(
@@ -375,29 +267,12 @@ class Accounts:
                 self._clients[identity] = await asyncio.to_thread(Client, route, key, prompt)
         return self._clients[identity]
 
-    def _listing(self, route: Route) -> dict[str, JsonObject]:
-        stored = self.database.recall(f"models:{route.origin}")
-        return decode(stored or "{}", type=dict[str, JsonObject])
-
-    async def _refresh_models(self, route: Route, client: "Client") -> None:
-        origin = route.origin
-        if time.time() - self._listed_at.get(origin, 0) > MODELS_FRESH_SECONDS:
-            try:
-                listing = {model["id"]: model for model in await client.models()}
-            except ApiFailure as failure:
-                log.info("The models of %s could not be listed: %s", origin, failure)
-                if failure.cause == "model":  # No Models API here: do not ask at every turn.
-                    self._listed_at[origin] = time.time()
-                raise
-            self._listed_at[origin] = time.time()
-            self.database.remember(f"models:{origin}", encode(listing).decode())
-
 
 def key_scope(route: Route) -> str:
     return f"api:{route.origin}"
 
 
-def _variables_in(headers: dict[str, str]) -> set[str]:
+def header_variables(headers: dict[str, str]) -> set[str]:
     return {name for value in headers.values() for name in _VARIABLE.findall(value)}
 
 

@@ -225,6 +225,7 @@ class Host:
             self.secrets,
             settings,
             accounts,
+            accounts.models,
             AccountCheck(accounts, spending, front),
             server_log,
             self.servers,

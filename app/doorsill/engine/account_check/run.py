@@ -82,7 +82,7 @@ class AccountCheck:
                 )
             )
         route, model = run.route, run.traits.id
-        refused = self.accounts.refused(route)
+        refused = self.accounts.models.refused(route)
         for probe in run.probes():
             finding = await run.attempt(probe)
             if finding.set_aside:
@@ -100,7 +100,7 @@ class AccountCheck:
         settings, _ = apply_deny_rules(RuleStore(accounts.database), accounts.settings)
         model = accounts.settings.policy.model(model)
         client = await accounts.client()
-        traits = await accounts.offered_traits(model or settings.model)
+        traits = await accounts.models.offered_traits(model or settings.model)
         traits = replace(traits, max_tokens=min(traits.max_tokens, MAX_OUTPUT_TOKENS))
         return _CheckRun(accounts, self.spending, client, settings, traits)
 

@@ -159,7 +159,7 @@ class BatchCommands:
         self._take_over_earlier_job(job, identities, settings, model)
         before = job.choices if job.paid else {}
         # The window's model picker changes the setting, which must not make a job start over.
-        traits = await self.accounts.traits(model or before.get("model") or settings.model)
+        traits = await self.accounts.models.traits(model or before.get("model") or settings.model)
         if columns and not traits.structured_outputs:
             raise ConfigError(
                 tr(

@@ -11,7 +11,7 @@ from doorsill.claude.routes.choice import route_of
 from doorsill.core.errors import ConfigError
 from doorsill.core.language import tr
 from doorsill.core.paths import Home
-from doorsill.engine.account import KEY_NAME, key_scope
+from doorsill.engine.account import KEY_NAME, header_variables, key_scope
 from doorsill.engine.servers.callbacks import secrets_scope
 from doorsill.servers.config.secrets import token_folder
 from doorsill.servers.config.variables import GENERATED_REFERENCE, at_home, names_read, names_unset
@@ -36,7 +36,7 @@ async def missing_keys(unpacked: Home, home: Home, variables: Collection[str]) -
         if address.username and not address.password:
             found.append(tr("Put the password back into the API address, in Settings."))
         for header, value in route.headers.items():
-            names = [name for name in re.findall(r"\$\{(\w+)\}", value) if name not in variables]
+            names = header_variables({header: value}).difference(variables)
             if not all([await secrets.get(scope, name) for name in names]):
                 found.append(
                     tr("Enter the custom header {header} again, in Settings.", header=header)

@@ -41,9 +41,9 @@ class Sampler:
         """Raises `DoorsillError`, whose words the server gets, when there is no answer for it."""
         params = self.masker.mask(params)
         settings = self.settings.current()
-        available = [model.id for model in self.accounts.models()]
+        available = [model.id for model in self.accounts.models.listed()]
         model = choose_model(params.get("modelPreferences"), available, settings.model)
-        traits = await self.accounts.traits(model)
+        traits = await self.accounts.models.traits(model)
         sampling = Sampling(server, params, traits)
         # The older protocol names no call. If one chat alone is calling, the request is its own.
         chat = possible_chats[0] if len(possible_chats) == 1 else chat

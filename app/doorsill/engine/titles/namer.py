@@ -113,18 +113,20 @@ class ChatNamer:
     async def _cheapest(self, chat: Chat) -> Traits:
         """Where no model has a known price, as on a local server, the chat's own is used."""
         settings, costs = self.settings.current(), {}
-        for model in await self.accounts.list_models(ListModels()):
+        for model in await self.accounts.models.list_models(ListModels()):
             if (price := price_of(model.id, settings)) and price.source != "assumed":
                 costs[model.id] = price.cost(1000, 20)
         for name in sorted(costs, key=costs.__getitem__):
             try:
-                return await self.accounts.traits(name, chat.id)
+                return await self.accounts.models.traits(name, chat.id)
             except ConfigError:  # Zero data retention rules this one out.
                 continue
         return await self._own_model(chat)
 
     async def _own_model(self, chat: Chat) -> Traits:
-        return await self.accounts.traits(self.settings.policy.model() or chat.model, chat.id)
+        return await self.accounts.models.traits(
+            self.settings.policy.model() or chat.model, chat.id
+        )
 
     async def _ask(self, traits: Traits, chat: str, opening: str) -> str:
         prompt = {"role": "user", "content": f"<chat>\n{opening}\n</chat>\n\n{_INSTRUCTION}"}

@@ -51,11 +51,11 @@ class ContextResolver:
     async def resolve(self, chat: str, model: str) -> TurnContext:
         """Raises `ConfigError` if there is no key, or if the settings rule the model out."""
         model = self.settings.policy.model() or model
-        settings, traits = self.settings.current(), await self.accounts.traits(model, chat)
+        settings, traits = self.settings.current(), await self.accounts.models.traits(model, chat)
         own = (RESOURCES / "system-prompt.txt").read_text("utf-8").format(day=date.today())
         instructions = f"{own}\n{settings.system_prompt}".strip()
         client = await self.accounts.client()
-        refused = self.accounts.refused(self.accounts.route())
+        refused = self.accounts.models.refused(self.accounts.route())
         project = await self.projects.resolve(chat)
         instructions += project.system_part
         if for_this_chat := self.chats.options(chat).instructions:
