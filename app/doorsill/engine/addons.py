@@ -33,7 +33,7 @@ from doorsill.core.messages.base import FrontEnd, handles
 from doorsill.core.messages.pages import VIEWER_ADDON
 from doorsill.core.sdk_loading import load
 from doorsill.core.text import one_line, visible
-from doorsill.servers.process.find_command import how_to_install
+from doorsill.servers.process.install_advice import how_to_install
 from doorsill.servers.process.launch import child_environment
 from doorsill.servers.process.runtimes import CommandFinder, commands_needed
 

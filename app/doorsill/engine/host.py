@@ -23,7 +23,8 @@ from doorsill.engine.calls.gate import Gate
 from doorsill.engine.calls.hosted import HostedConsent
 from doorsill.engine.calls.ledger import CallLedger
 from doorsill.engine.calls.offered import ToolOffers
-from doorsill.engine.calls.rules import Permissions
+from doorsill.engine.calls.permissions import Permissions
+from doorsill.engine.calls.rules import RuleCommands
 from doorsill.engine.calls.run import Reviewer, Runner
 from doorsill.engine.calls.skill_limits import SkillLimits
 from doorsill.engine.chats.commands import ChatCommands
@@ -138,7 +139,7 @@ class Host:
         )
         self._editor = editor = ServerEditor(home, self.servers, secrets, rules, front, policy)
         self.ledger = ledger = CallLedger(database, front)
-        permissions = Permissions(rules, hub, masker, front, allowances)
+        permissions = Permissions(rules, masker, front)
         self._documents = documents = DocumentReader(masker)
         self._runner = Runner(ledger, Reviewer(ledger, audit, front), masker, documents)
         changes = ChangeStore(database)
@@ -235,7 +236,7 @@ class Host:
             Trials(owner, home.data, masker, finder),
             AddonCommands(finder, front, hub.restart_failed_programs, self.pages.announce_viewer),
             self.catalogs,
-            permissions,
+            RuleCommands(rules, hub, masker, front, allowances, permissions.announce_change),
             hosted,
             gate,
             self._runner,

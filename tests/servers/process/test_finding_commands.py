@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from doorsill.core.errors import ConfigError
 from doorsill.core.formats.server_entry import join_command, parse_entry, split_command
 from doorsill.servers import limits
-from doorsill.servers.process import find_command, launch, login_environment
+from doorsill.servers.process import find_command, install_advice, launch, login_environment
 from helpers.programs import need
 from helpers.systems import WINDOWS, posix_only
 from sample_servers.entries import unruly
@@ -87,7 +87,7 @@ async def test_a_profile_that_hangs_is_cut_short(host, profile, monkeypatch):
     ],
 )
 def test_a_missing_runtime_comes_with_this_systems_way_to_install_it(command, system, words):
-    assert re.search(words, find_command.how_to_install(command, system))
+    assert re.search(words, install_advice.how_to_install(command, system))
 
 
 @posix_only("the script starts with #!")

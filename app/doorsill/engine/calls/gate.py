@@ -25,8 +25,8 @@ from doorsill.engine.calls.assess import Assessment, Assessor
 from doorsill.engine.calls.interruption import run_unless_interrupted
 from doorsill.engine.calls.ledger import CallLedger
 from doorsill.engine.calls.order import QueuePosition, run_in_order, task_group
+from doorsill.engine.calls.permissions import Permissions
 from doorsill.engine.calls.providers import ToolProvider, ToolProviders
-from doorsill.engine.calls.rules import Permissions
 from doorsill.engine.calls.run import CallOutcome, Runner
 from doorsill.engine.calls.scopes import CallScope
 from doorsill.engine.calls.shown_servers import ShownServers

@@ -21,7 +21,7 @@ from doorsill.core.text import one_line
 from doorsill.servers import limits
 from doorsill.servers.log import ServerLog
 from doorsill.servers.process import keeper
-from doorsill.servers.process.find_command import how_to_install, missed_commands
+from doorsill.servers.process.install_advice import how_to_install, missed_commands
 from doorsill.servers.process.keeper import KILL_SECONDS
 from doorsill.servers.process.launch import ServerProgram
 

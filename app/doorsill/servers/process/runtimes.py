@@ -11,12 +11,8 @@ from doorsill.addons.catalog import addon_with
 from doorsill.addons.store import AddonStore
 from doorsill.core.errors import ConfigError
 from doorsill.core.messages.servers import ServerEntry
-from doorsill.servers.process.find_command import (
-    LoginShell,
-    find,
-    missed_commands,
-    program_name,
-)
+from doorsill.servers.process.find_command import LoginShell, find
+from doorsill.servers.process.install_advice import missed_commands, program_name
 from doorsill.servers.process.placeholders import with_addons
 
 # Most systems have Python under only one of its names.

@@ -20,7 +20,7 @@ from doorsill.core.files import write_atomically
 from doorsill.core.language import marked, tr
 from doorsill.core.paths import Home
 from doorsill.core.text import one_line
-from doorsill.servers.process import find_command
+from doorsill.servers.process.install_advice import how_to_install
 from doorsill.servers.process.launch import ServerProgram
 
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".php", ".sh", ".jar", ".dll")
@@ -146,7 +146,7 @@ def confine(
         raise ConfigError(tr("The sandbox works on Linux alone. {advice}", advice=_OR_OFF))
     # Our own PATH is searched, since the server's may lead into a folder that it can write to.
     if not (bwrap := shutil.which("bwrap")):
-        how = find_command.how_to_install("bwrap", system)
+        how = how_to_install("bwrap", system)
         raise ConfigError(tr("The sandbox needs the command bwrap.") + f" {how} {_OR_OFF}")
     env = {name: value for name, value in program.env.items() if not _OUTSIDE.fullmatch(name)}
     env = _SCRATCH | env
