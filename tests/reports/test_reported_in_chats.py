@@ -44,7 +44,7 @@ async def test_a_server_that_never_answers_does_not_hold_up_a_chat(
     engine, api, home, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(limits, "FIRST_START_SECONDS", 0.1)
-    monkeypatch.setattr(offered, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(offered, "START_WAIT_SECONDS", 0.1)
     write_servers(home, mute=unruly("mute"), box=scripted(tmp_path))
     engine.host.servers.reload()
     await engine.host.hub.get("box").ready()

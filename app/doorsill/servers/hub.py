@@ -48,7 +48,7 @@ class Hub(ServerGroup):
         self.before_use: Callable[[], None] = lambda: None
         self.project_of: Callable[[str], Project | None] = lambda _: None  # of a chat
         self.find_project: Callable[[str], Project | None] = lambda _: None  # by its id
-        self._owners: Mapping[str, Project] = {}
+        self._project_by_server: Mapping[str, Project] = {}
         self._owner = owner
         self._data_folder = data_folder
         self._finder = finder
@@ -65,13 +65,13 @@ class Hub(ServerGroup):
         `owners` gives the project of each server that belongs to one. Such a server starts on
         demand. An engine that works for `only_project` gives its folder to every server.
         """
-        self._owners = owners or {}
+        self._project_by_server = owners or {}
         for removed in self.servers.keys() - entries.keys():
             self._closing.start(self.servers[removed].close())
         self.servers = {name: self.servers.get(name) or self._create(name) for name in entries}
         for name, entry in entries.items():
-            project = self._owners.get(name, only_project)
-            on_demand = name in self._owners and not only_project
+            project = self._project_by_server.get(name, only_project)
+            on_demand = name in self._project_by_server and not only_project
             self.servers[name].configure(entry, project.folder if project else "", on_demand)
         for (_, name), copy in self.copies.items():
             if name in entries:
@@ -91,7 +91,9 @@ class Hub(ServerGroup):
 
     def _group(self, project: Project | None) -> ServerGroup:
         if not project:
-            return ServerGroup({n: s for n, s in self.servers.items() if n not in self._owners})
+            return ServerGroup(
+                {n: s for n, s in self.servers.items() if n not in self._project_by_server}
+            )
         names = (name for name in project.servers if name in self.servers)
         return ServerGroup({name: self._for_project(project, name) for name in names})
 

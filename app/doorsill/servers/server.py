@@ -40,7 +40,7 @@ from doorsill.servers.owner import Owner
 from doorsill.servers.process.runtimes import CommandFinder
 from doorsill.servers.protocol.catalog_cache import launch_of
 from doorsill.servers.protocol.context import ServerContext
-from doorsill.servers.protocol.timeouts import Progress
+from doorsill.servers.protocol.timeouts import ReportProgress
 from doorsill.servers.request_runner import RequestRunner
 from doorsill.servers.status import current_status
 from doorsill.servers.supervisor import Down, Starting, Supervisor
@@ -217,7 +217,7 @@ class Server:
         name: str,
         arguments: JsonObject,
         *,
-        on_progress: Progress,
+        on_progress: ReportProgress,
         on_task: Callable[[str], None],
     ) -> JsonObject:
         """Run a tool once. `on_task` is given what `resume_task` needs, if it becomes a task."""
@@ -249,7 +249,7 @@ class Server:
                 raise Unanswered(str(error)) from None
             raise
 
-    async def resume_task(self, task: str, *, on_progress: Progress) -> JsonObject:
+    async def resume_task(self, task: str, *, on_progress: ReportProgress) -> JsonObject:
         return await self._requests.run(lambda session: session.resume_task(task, on_progress))
 
     async def read_resource(self, uri: str) -> JsonObject:

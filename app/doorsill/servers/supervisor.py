@@ -26,7 +26,7 @@ from doorsill.servers.errors import (
     innermost,
     reason,
 )
-from doorsill.servers.process import copies, dev_reload, download, launch, sandbox
+from doorsill.servers.process import dev_reload, download, launch, running_marks, sandbox
 from doorsill.servers.process.child import Process
 from doorsill.servers.process.runtimes import CommandFinder
 from doorsill.servers.protocol.background import BackgroundTasks
@@ -194,8 +194,12 @@ class Supervisor:
                     pause = min(pause * 2, longest)
                 else:
                     may_be_locked = not (entry.url or isinstance(error, ConfigError))
-                    is_second = may_be_locked and copies.is_running(self._data, self._context.name)
-                    cause = sentences(reason(error), copies.ANOTHER_COPY) if is_second else ""
+                    is_second = may_be_locked and running_marks.is_running(
+                        self._data, self._context.name
+                    )
+                    cause = (
+                        sentences(reason(error), running_marks.ANOTHER_COPY) if is_second else ""
+                    )
                     self._set(Down("failed", cause or reason(error)))
                     return
 
@@ -253,7 +257,7 @@ class Supervisor:
                         context.name, expanded, context.owner, self._data
                     )
             async with connect(context, expanded, process, self.oauth, handshake_first) as session:
-                running = copies.marked_as_running(self._data, context.name)
+                running = running_marks.marked_as_running(self._data, context.name)
                 with running if process else nullcontext():
                     return await self._serve(session, launched)
         finally:

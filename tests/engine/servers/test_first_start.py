@@ -14,7 +14,7 @@ from helpers.systems import posix_only
 async def test_a_chat_waits_for_a_first_start_until_the_user_goes_on(
     engine, api, home, tmp_path, monkeypatch, skips
 ):
-    monkeypatch.setattr(offered, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(offered, "START_WAIT_SECONDS", 0)
     monkeypatch.setattr(offered, "QUIET_SECONDS", 0.05)
     box, done = scripted(tmp_path), tmp_path / "downloaded"
     slowly = f'until [ -e "{done}" ]; do sleep 0.05; done; exec "$@"'

@@ -32,7 +32,7 @@ from doorsill.servers.hub import Hub
 from doorsill.servers.server import Server
 
 # A server that is still starting gets this long before its cached catalog is used.
-PATIENCE_SECONDS = 1
+START_WAIT_SECONDS = 1
 # An ordinary start is over by then, and is not worth a notice.
 QUIET_SECONDS = 3.0
 DEFER_ABOVE = 40
@@ -90,7 +90,7 @@ class ToolOffers:
             server.wake()
             telling = asyncio.get_running_loop().call_later(QUIET_SECONDS, tell, server)
             try:
-                await server.settle(PATIENCE_SECONDS, for_chat=True)
+                await server.settle(START_WAIT_SECONDS, for_chat=True)
             finally:
                 telling.cancel()
                 if server.name in awaited:
@@ -168,24 +168,24 @@ class ToolOffers:
         offers: dict[str, OfferedTool],
         options: ChatOptions,
         traits: Traits,
-        standing: ToolState,
+        tool_state: ToolState,
         *,
         has_pointers: bool,
     ) -> Selection:
         """`has_pointers` says that the chat tells Claude to read on in something."""
         settings, options = self.hosted.restrict(options)
-        if left_out := superseded(offers) - standing.tools.keys():
+        if left_out := superseded(offers) - tool_state.tools.keys():
             offers = {name: item for name, item in offers.items() if name not in left_out}
         searching = traits.uses("tool_search") and (
-            len(offers) > DEFER_ABOVE or hosted_tools.TOOL_SEARCH["name"] in standing.tools
+            len(offers) > DEFER_ABOVE or hosted_tools.TOOL_SEARCH["name"] in tool_state.tools
         )
         definitions = hosted_tools.definitions(settings, options.server_tools, traits)
         # The API takes no new tool while one of its own calls waits, as one may beside a long
         # result. A search can wait too, but Claude can then find a deferred tool.
         can_add_later = traits.inline_tools and not traits.tools_by_name and not definitions
-        added = [addition(standing) for addition in self._additions]
+        added = [addition(tool_state) for addition in self._additions]
         definitions += [definition for part in added for definition in part.definitions]
-        held = standing.tools.get(READ_MORE["name"])
+        held = tool_state.tools.get(READ_MORE["name"])
         may_need = offers or held or LOAD_SKILL in definitions
         is_loaded = held and not held.get("defer_loading")
         if has_pointers or is_loaded or (may_need and not can_add_later):
@@ -198,9 +198,9 @@ class ToolOffers:
             definitions.append(hosted_tools.TOOL_SEARCH)
         deferred: dict[str, list[str]] = {}
         for name, item in offers.items():
-            definition = as_held(item.definition, standing.tools.get(name))
+            definition = as_held(item.definition, tool_state.tools.get(name))
             # A tool that the chat already has loaded stays so: changing it would cost the cache.
-            if searching and standing.tools.get(name) != definition:
+            if searching and tool_state.tools.get(name) != definition:
                 definitions.append({**definition, "defer_loading": True})
                 deferred.setdefault(item.tool.server, []).append(item.tool.name)
             else:

@@ -2,7 +2,6 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import NamedTuple
 
 from doorsill.claude.results import (
@@ -24,6 +23,7 @@ from doorsill.core.messages.servers import Catalog, Tool
 from doorsill.core.text import as_text
 from doorsill.servers.hub import Hub, ServerGroup
 from doorsill.servers.owner import calling_chat
+from doorsill.servers.protocol.timeouts import ReportProgress
 from doorsill.servers.protocol.vendor_quirks import read_clovis
 from doorsill.servers.server import Server
 from doorsill.storage.calls import CallStore
@@ -64,8 +64,6 @@ _HAD_NO_FOLDER = (
     "[Doorsill: this server first asked for its roots during this call, and was given none. "
     "From the next call on, it has the project's folder.]"
 )
-
-ReportProgress = Callable[[float | None, str], None]
 
 
 class ToolResult(NamedTuple):

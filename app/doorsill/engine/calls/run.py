@@ -17,8 +17,9 @@ from doorsill.core.messages.base import FrontEnd, JsonObject, decider, handles
 from doorsill.core.messages.calls import Call, CallState, StopCall
 from doorsill.core.messages.rules import ResultReview
 from doorsill.engine.calls.ledger import UNKNOWN, CallLedger
-from doorsill.engine.calls.providers import ReportProgress, ToolResult
+from doorsill.engine.calls.providers import ToolResult
 from doorsill.engine.documents import DocumentReader
+from doorsill.servers.protocol.timeouts import ReportProgress
 from doorsill.storage.audit import AuditLog
 
 log = logging.getLogger(__name__)

@@ -31,7 +31,7 @@ from doorsill.storage.database import Database
 
 BATCH_CHATS, BATCH_SECONDS = 25, 0.02
 # A file that begins with this many things that are no chats is some other kind of file.
-MOST_STRANGERS = 25
+MOST_NON_CHATS = 25
 
 
 @dataclass
@@ -101,7 +101,7 @@ class _ChatReader:
         return batch
 
     def _read(self) -> Iterator[Conversation]:
-        strangers = number = 0
+        non_chats = number = 0
         try:
             for number, (value, share) in enumerate(values_in(self._path), 1):
                 self.share = share
@@ -109,7 +109,7 @@ class _ChatReader:
                     self.problems.append(
                         tr("Item {number} of the file is not a chat.", number=number)
                     )
-                    if (strangers := strangers + 1) == number == MOST_STRANGERS:
+                    if (non_chats := non_chats + 1) == number == MOST_NON_CHATS:
                         break
                     continue
                 try:
@@ -127,7 +127,7 @@ class _ChatReader:
         except ConfigError as error:
             self.problems.insert(0, str(error))
             return
-        if strangers == number:
+        if non_chats == number:
             self.problems = [
                 tr(
                     "{path} holds no chats. {advice}",

@@ -22,7 +22,7 @@ from doorsill.core.formats.rule_words import short_path
 from doorsill.core.language import tr
 from doorsill.core.messages.own_data import RestorePlan
 from doorsill.core.paths import Home
-from doorsill.engine.own_data.attention import missing_folders, missing_keys, missing_sign_ins
+from doorsill.engine.own_data.missing import missing_folders, missing_keys, missing_sign_ins
 from doorsill.storage.database import Database
 from doorsill.storage.errors import StorageError, explained
 from doorsill.storage.snapshots import has_user_data

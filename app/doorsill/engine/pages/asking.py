@@ -78,7 +78,7 @@ class PageQuestions:
             )
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
+    async def _one_at_a_time(self) -> AsyncIterator[None]:
         if self._lock.locked() or self._declined:
             # English: this goes to the page, not to the user.
             raise DoorsillError("The user has not agreed to this page's last request.")
@@ -89,7 +89,7 @@ class PageQuestions:
         if len(url := convert(params.get("url"), str)) > MAX_URL_CHARS:
             # English: this goes to the page, not to the user.
             raise ConfigError(f"The address is over {MAX_URL_CHARS:,} characters.")
-        async with self._turn():
+        async with self._one_at_a_time():
             text = tr("This link comes from the page that you opened. All of it goes to the site.")
             answer = await self._front.request(LinkQuestion(self._asker, text, url))
             self._declined = answer != "accept"
@@ -100,7 +100,7 @@ class PageQuestions:
         if not 0 < len(blocks) <= MAX_FILES:
             # English: this goes to the page, not to the user.
             raise ConfigError(f"A download takes from 1 to {MAX_FILES} files.")
-        async with self._turn():
+        async with self._one_at_a_time():
             for block in blocks:
                 if not await self._save(block):
                     self._declined = True

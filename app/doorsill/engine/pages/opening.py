@@ -34,8 +34,8 @@ from doorsill.engine.calls.scopes import CallScope
 from doorsill.engine.pages.asking import PageQuestions
 from doorsill.engine.pages.chat_access import ChatAccess
 from doorsill.engine.pages.drawing import PageDraft, draw, hidden_page
+from doorsill.engine.pages.network import network_for_page, network_for_preview, network_words
 from doorsill.engine.pages.page import RunningPage
-from doorsill.engine.pages.reach import network_for_page, network_for_preview, network_words
 from doorsill.engine.pages.server_access import ServerAccess
 from doorsill.engine.pages.source import html_of, read_source
 from doorsill.engine.pages.viewers import Viewers
@@ -134,7 +134,7 @@ class PageOpener:
     async def open(self, command: OpenPage, libraries: Path) -> None:
         """Returns once the page shows. It stays open after that."""
         if (page := self._live.get(command.call)) and not page.dismissed.is_set():
-            page.come_forward()
+            page.raise_window()
             return
         if earlier := self._opening.get(command.call):
             if not page:  # The second click of a double click.

@@ -78,8 +78,11 @@ class RunningPage:
 
     @asynccontextmanager
     async def showing(self, viewers: Viewers, libraries: Path) -> AsyncIterator[None]:
-        async with viewers.seat(self, libraries, self._shown.network.origins) as (viewer, seat):
-            self._viewer, self._shown = viewer, replace(self._shown, page=seat)
+        async with viewers.hosting(self, libraries, self._shown.network.origins) as (
+            viewer,
+            page_number,
+        ):
+            self._viewer, self._shown = viewer, replace(self._shown, page=page_number)
             try:
                 await viewer.request(self._shown)
                 yield
@@ -106,7 +109,7 @@ class RunningPage:
         self._shown = replace(self._shown, look=look)
         self.bridge.set_context(host_context(look, self._place, live=bool(self._shown.beside)))
 
-    def come_forward(self) -> None:
+    def raise_window(self) -> None:
         if self._viewer:
             self._viewer.emit(DisplayPage(self._shown.page, self._place.mode))
 
@@ -156,7 +159,7 @@ class RunningPage:
         if self._viewer and self._shown.beside and is_possible and mode != self._place.mode:
             self._may_take_screen &= mode == "inline"
             self._place = replace(self._place, mode=mode)
-            self.come_forward()
+            self.raise_window()
         return {"mode": self._place.mode}
 
 

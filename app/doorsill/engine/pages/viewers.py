@@ -66,7 +66,7 @@ class Viewer:
         self.has_ended = False
         self._unsent: list[bytes] = []
         self._process: asyncio.subprocess.Process | None = None
-        self._last_words: deque[str] = deque(maxlen=50)
+        self._stderr: deque[str] = deque(maxlen=50)
         self._link = Link(self._write)
         for kind in (FromPage, PagePlaced, PageUsed, PageDismissed):
             self._link.handle(kind, self._route)
@@ -114,7 +114,7 @@ class Viewer:
             )
             await self._serve(process)
         except OSError as error:
-            self._last_words.append(
+            self._stderr.append(
                 EXPLAINED + tr("The viewer cannot start: {cause}.", cause=error.strerror)
             )
         finally:
@@ -137,7 +137,7 @@ class Viewer:
             while data := await process.stdout.read(1 << 16):
                 self._link.feed(data)
         finally:
-            self._dismiss_all()  # Its last words can take a while, and a click must not wait.
+            self._dismiss_all()  # Its last output can take a while, and a click must not wait.
             process.stdin.close()
             await asyncio.wait([listening], timeout=2)
             listening.cancel()
@@ -148,10 +148,10 @@ class Viewer:
 
     async def _listen(self, errors: asyncio.StreamReader) -> None:
         while data := await errors.read(1 << 16):
-            self._last_words.extend(data.decode(errors="replace").splitlines())
+            self._stderr.extend(data.decode(errors="replace").splitlines())
 
     def _why_ended(self) -> str:
-        said = list(self._last_words)
+        said = list(self._stderr)
         for line in said:
             if line.startswith(EXPLAINED):
                 return line.removeprefix(EXPLAINED)
@@ -170,7 +170,7 @@ class Viewers:
         self._numbers = itertools.count(1)
 
     @asynccontextmanager
-    async def seat(
+    async def hosting(
         self, page: ShownPage, libraries: Path, origins: tuple[str, ...]
     ) -> AsyncIterator[tuple[Viewer, int]]:
         """A viewer that is ready, and the page's number in it. Leaving closes the page."""

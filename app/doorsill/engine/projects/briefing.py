@@ -37,16 +37,16 @@ class ProjectContext:
     def system_part(self) -> str:
         return self.about and _HEADING + self.about
 
-    def select(self, standing: ToolState) -> Selection:
-        """What a request adds for the project. Only what differs from `standing` is sent."""
+    def select(self, tool_state: ToolState) -> Selection:
+        """What a request adds for the project. Only what differs from `tool_state` is sent."""
         briefings = {
             key: _WITHDRAWN.format(name=_quoted(key.rpartition("\t")[2]))
-            for key in standing.briefings
+            for key in tool_state.briefings
             if key.startswith(PROJECT_KEY) and key not in self.briefings
         }
         # A chat's system prompt is fixed by its first reply, so a later change comes as a note.
-        is_outdated = standing.system and standing.system.partition(_HEADING)[2] != self.about
-        if is_outdated or _SETTINGS_KEY in standing.briefings:
+        is_outdated = tool_state.system and tool_state.system.partition(_HEADING)[2] != self.about
+        if is_outdated or _SETTINGS_KEY in tool_state.briefings:
             briefings[_SETTINGS_KEY] = _CHANGED + (self.about or _NO_PROJECT)
         return Selection(self.tools, briefings | self.briefings)
 

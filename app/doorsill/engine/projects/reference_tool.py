@@ -14,7 +14,8 @@ from doorsill.core.formats.content import text_content
 from doorsill.core.language import tr
 from doorsill.core.messages.calls import DOORSILL, Call
 from doorsill.core.messages.servers import Tool
-from doorsill.engine.calls.providers import ReportProgress, ToolProvider, ToolResult
+from doorsill.engine.calls.providers import ToolProvider, ToolResult
+from doorsill.servers.protocol.timeouts import ReportProgress
 from doorsill.storage.project_reader import ProjectReader
 from doorsill.storage.search import folded
 

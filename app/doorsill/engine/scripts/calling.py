@@ -16,10 +16,10 @@ from doorsill.engine.calls.gate import Gate
 from doorsill.engine.calls.ledger import CallLedger
 from doorsill.engine.calls.offered import ToolOffers
 from doorsill.engine.calls.order import READS_AT_ONCE
-from doorsill.engine.calls.providers import ReportProgress
 from doorsill.engine.calls.run import CallOutcome
 from doorsill.engine.calls.scopes import CallScope
 from doorsill.engine.scripts.loading import ScriptInputs
+from doorsill.servers.protocol.timeouts import ReportProgress
 from doorsill.storage.errors import StorageError
 
 MAX_ARGUMENT_CHARS = 10_000_000

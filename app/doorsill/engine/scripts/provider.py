@@ -16,13 +16,14 @@ from doorsill.core.messages.settings import ScriptSettings
 from doorsill.engine.calls.gate import Gate
 from doorsill.engine.calls.ledger import CallLedger
 from doorsill.engine.calls.offered import ToolOffers
-from doorsill.engine.calls.providers import ReportProgress, ToolProvider, ToolResult
+from doorsill.engine.calls.providers import ToolProvider, ToolResult
 from doorsill.engine.calls.scopes import CallScope
 from doorsill.engine.calls.script_reads import ScriptReads
 from doorsill.engine.documents import DocumentReader
 from doorsill.engine.scripts.calling import STEERED, ScriptCalls
 from doorsill.engine.scripts.loading import ScriptInputs
 from doorsill.engine.scripts.output import ScriptOutput
+from doorsill.servers.protocol.timeouts import ReportProgress
 from doorsill.storage.database import Database
 
 if TYPE_CHECKING:

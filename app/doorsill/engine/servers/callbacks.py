@@ -15,7 +15,7 @@ from doorsill.engine.limits import RateLimits
 from doorsill.engine.servers.log import LogBuffer
 from doorsill.engine.servers.sampling import Sampler
 from doorsill.policy.enforcement import Policy
-from doorsill.servers.config.secrets import KEY_NAME, describe_discreetly
+from doorsill.servers.config.secrets import TOKEN_KEY_NAME, describe_discreetly
 from doorsill.servers.owner import calling_chat
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
@@ -92,8 +92,10 @@ class ServerOwner:
         self._audit.record("start", server, "", started, decided_by="user", outcome="started")
 
     async def secret(self, server: str, name: str) -> str | None:
-        value = await self._secrets.get(secrets_scope(server), name, fresh=name == KEY_NAME)
-        if value and name == KEY_NAME:  # `launch.expand` says which of the others are secrets.
+        value = await self._secrets.get(secrets_scope(server), name, fresh=name == TOKEN_KEY_NAME)
+        if (
+            value and name == TOKEN_KEY_NAME
+        ):  # `launch.expand` says which of the others are secrets.
             self._masker.hold(value)
         return value
 

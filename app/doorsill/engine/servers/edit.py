@@ -33,7 +33,7 @@ from doorsill.engine.servers.sync import ServerSync
 from doorsill.policy.enforcement import Policy
 from doorsill.servers.bundles.install import remove_bundle, unpacked_folder
 from doorsill.servers.bundles.stored_files import copy_stored
-from doorsill.servers.config.secrets import KEY_NAME, lift_secrets, token_folder
+from doorsill.servers.config.secrets import TOKEN_KEY_NAME, lift_secrets, token_folder
 from doorsill.servers.config.variables import (
     at_home,
     names_read,
@@ -251,7 +251,7 @@ class ServerEditor:
     ) -> dict[str, str]:
         variables = _read_by(raw)
         if self._token_folder(old, raw):
-            variables.append(KEY_NAME)
+            variables.append(TOKEN_KEY_NAME)
         kept = await self._read_secrets(old, variables)
         entry, known = parse_if_valid(raw), {**os.environ, **kept, **given}
         if self._secrets.problem and entry and (unset := names_unset(entry, known.get)):

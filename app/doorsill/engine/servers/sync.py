@@ -64,7 +64,7 @@ class ServerSync:
         self._entries: Entries = {}
         self._closed = False
         self._project: Project | None = None
-        self._owners: dict[str, Project] = {}
+        self._project_by_server: dict[str, Project] = {}
         self.only: Collection[str] | None = None  # the servers that this engine runs; None: all
         self.problem = ""
         self._file_stamp: tuple[int, ...] | None = None
@@ -210,7 +210,7 @@ class ServerSync:
         wanted = {n: e for n, e in self._entries.items() if self.only is None or n in self.only}
         # While the database fails no call runs, and the next request reads the projects again.
         try:
-            self._owners = self._read_owners()
+            self._project_by_server = self._read_owners()
             self._hub.close_copies(self._is_outdated)
             self._project = self.projects.find(self.only_project) if self.only_project else None
         except StorageError:
@@ -218,9 +218,11 @@ class ServerSync:
         if only_project := self._project:
             wanted = {name: e for name, e in wanted.items() if name in only_project.servers}
         if self.off_in_chat is not None:
-            unused = {*self.off_in_chat, *(() if only_project else self._owners)}
+            unused = {*self.off_in_chat, *(() if only_project else self._project_by_server)}
             wanted = {name: e for name, e in wanted.items() if name not in unused}
-        self._hub.apply(self.approvals.screen(wanted, self.refresh), self._owners, only_project)
+        self._hub.apply(
+            self.approvals.screen(wanted, self.refresh), self._project_by_server, only_project
+        )
         self.announce()
 
     def _read_owners(self) -> dict[str, Project]:

@@ -84,13 +84,13 @@ class ChatSkills:
     def usable(self) -> list[Skill]:
         return _usable(self.all())
 
-    def select(self, standing: ToolState) -> Selection:
+    def select(self, tool_state: ToolState) -> Selection:
         """The tool never changes and is never taken away, since either would cost the cache."""
         skills = self.usable()
-        if not (skills or LOAD_SKILL["name"] in standing.tools or self.servers()):
+        if not (skills or LOAD_SKILL["name"] in tool_state.tools or self.servers()):
             return Selection([], {})
         listed = self.masker.mask(listing.descriptions(skills))
-        return Selection([LOAD_SKILL], listing.briefings(listed, standing.briefings))
+        return Selection([LOAD_SKILL], listing.briefings(listed, tool_state.briefings))
 
     async def picked(self, sent: Sequence[Step]) -> tuple[list[JsonObject], list[Notice]]:
         """For each unanswered prompt that begins with `/name`: the skill, and a note of it."""

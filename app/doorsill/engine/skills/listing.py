@@ -28,9 +28,9 @@ def descriptions(skills: Sequence[Skill]) -> str:
     return _fitted(tuple(listed[:MOST_LISTED]))
 
 
-def briefings(listed: str, standing: Mapping[str, str]) -> dict[str, str]:
+def briefings(listed: str, earlier_briefings: Mapping[str, str]) -> dict[str, str]:
     """What Claude must be told of the `listed` skills, given the briefings that it has had."""
-    earlier = [text for key, text in standing.items() if key.startswith(SKILLS_KEY)]
+    earlier = [text for key, text in earlier_briefings.items() if key.startswith(SKILLS_KEY)]
     key = f"{SKILLS_KEY}{len(earlier)}"
     if not earlier:
         return {key: f"{_FIRST}\n{listed}"} if listed else {}

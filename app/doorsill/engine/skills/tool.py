@@ -15,10 +15,11 @@ from doorsill.core.language import tr
 from doorsill.core.messages.calls import DOORSILL, Call
 from doorsill.core.messages.servers import Tool
 from doorsill.core.messages.skills import SKILL_FILE, Skill
-from doorsill.engine.calls.providers import ReportProgress, ToolProvider, ToolResult
+from doorsill.engine.calls.providers import ToolProvider, ToolResult
 from doorsill.engine.skills.in_chat import ChatSkills, SkillContexts, introduction
 from doorsill.engine.skills.served_loader import ServedLoader
 from doorsill.servers.owner import calling_chat
+from doorsill.servers.protocol.timeouts import ReportProgress
 
 
 class SkillProvider(ToolProvider):

@@ -34,19 +34,19 @@ from doorsill.servers.bundles.stored_files import record_shipped
 from doorsill.servers.config.variables import map_texts, names_read, secret_name
 from doorsill.servers.json_values import as_list, part
 
-Settings = dict[str, list[str]]
+SettingTexts = dict[str, list[str]]
 
 
 class BundleSettings(NamedTuple):
     """An installed bundle's settings, as read back from its entry."""
 
-    settings: Settings
+    settings: SettingTexts
     own_env: dict[str, str]  # variables that the user added
     complete: bool  # False if the entry has changes that neither of those can express
 
 
 def read_back(
-    manifest: Manifest, launch: JsonObject, folder: Path, saved: Settings, raw: JsonObject
+    manifest: Manifest, launch: JsonObject, folder: Path, saved: SettingTexts, raw: JsonObject
 ) -> BundleSettings:
     entry, made = parse_entry(raw), apply_settings(launch, folder, saved)
     settings = dict(saved)
@@ -154,10 +154,10 @@ def current_settings(
     """Read an installed bundle's settings, which an update starts from."""
     record, saved = part(entry, "bundle", dict), {}
     try:
-        saved = msgspec.convert(record.get("settings"), Settings)
+        saved = msgspec.convert(record.get("settings"), SettingTexts)
         unpacked = folder.absolute() / Path(str(record.get("folder"))).name
         manifest = parse_manifest(read_text(unpacked / "manifest.json"))
-        every: Settings = {key: saved.get(key, []) for key in manifest.user_config}
+        every: SettingTexts = {key: saved.get(key, []) for key in manifest.user_config}
         return read_back(manifest, manifest.launch(platform), unpacked, every, entry)
     except (ConfigError, msgspec.ValidationError):  # The files or the entry are damaged.
         return BundleSettings(saved, {}, complete=not entry)
@@ -187,13 +187,13 @@ def _manifest(archive: Archive) -> Manifest:
 
 
 def _settings(
-    manifest: Manifest, values: JsonObject, saved: Settings
-) -> tuple[Settings, dict[str, str]]:
+    manifest: Manifest, values: JsonObject, saved: SettingTexts
+) -> tuple[SettingTexts, dict[str, str]]:
     """Each setting's texts, with a reference in place of each secret, and the secrets."""
     check_plain(values)
     for key in values.keys() - manifest.user_config.keys():
         raise ConfigError(tr("It has no setting named {key}.", key=quoted(key)))
-    settings: Settings = {}
+    settings: SettingTexts = {}
     secrets: dict[str, str] = {}
     for key, setting in manifest.user_config.items():
         kept = saved.get(key)

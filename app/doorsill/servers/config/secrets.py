@@ -170,7 +170,9 @@ def _inside(label: str, text: str, store: Store) -> str:
     return text
 
 
-KEY_NAME = "DOORSILL_OAUTH_KEY"  # the secret that a server's sign-in tokens are encrypted with
+TOKEN_KEY_NAME = (
+    "DOORSILL_OAUTH_KEY"  # the secret that a server's sign-in tokens are encrypted with
+)
 
 
 def token_folder(data: Path, server: str) -> Path:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from doorsill.core.messages.servers import Catalog, ServerEntry
 from doorsill.servers.log import ServerLog
 from doorsill.servers.owner import Owner
-from doorsill.servers.protocol.timeouts import Clocks, Progress, Reporter
+from doorsill.servers.protocol.timeouts import Clocks, Reporter, ReportProgress
 
 
 @dataclass
@@ -27,7 +27,7 @@ class ServerContext:
     followed: set[str] = field(default_factory=set)  # the URIs of subscribed resources
 
     @asynccontextmanager
-    async def timed(self, on_progress: Progress = lambda *_: None) -> AsyncIterator[Reporter]:
+    async def timed(self, on_progress: ReportProgress = lambda *_: None) -> AsyncIterator[Reporter]:
         """Hold one request to the entry's timeouts."""
         entry = self.entry or ServerEntry("stdio")
         async with self.clocks.limit(entry.max_seconds, silence=entry.timeout_seconds) as clock:

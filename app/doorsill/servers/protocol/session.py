@@ -24,7 +24,7 @@ from doorsill.servers.protocol.ping import Pinger
 from doorsill.servers.protocol.server_requests import ServerRequests
 from doorsill.servers.protocol.subscriptions import Subscriptions
 from doorsill.servers.protocol.tasks import Tasks
-from doorsill.servers.protocol.timeouts import Progress, Reporter
+from doorsill.servers.protocol.timeouts import Reporter, ReportProgress
 from doorsill.servers.transport.base import Transport
 from doorsill.servers.transport.stdio import Stdio
 
@@ -117,7 +117,7 @@ class Session:
         self,
         name: str,
         arguments: JsonObject,
-        on_progress: Progress,
+        on_progress: ReportProgress,
         on_task: Callable[[str], None],
     ) -> JsonObject:
         params: JsonObject = {"name": name, "arguments": arguments}
@@ -138,7 +138,7 @@ class Session:
                 result = await self._tasks.follow(task, reporter)
         return results.tool_result(result, self.subscriptions.tool(name), self._context.log)
 
-    async def resume_task(self, handle: str, on_progress: Progress) -> JsonObject:
+    async def resume_task(self, handle: str, on_progress: ReportProgress) -> JsonObject:
         name, task = self._tasks.parse(handle)
         async with self._context.timed(on_progress) as reporter:
             result = await self._tasks.follow(task, reporter)

@@ -123,14 +123,14 @@ class Clocks:
 
 
 # A fraction from 0 to 1, where there is a total, and the server's words.
-Progress = Callable[[float | None, str], None]
+ReportProgress = Callable[[float | None, str], None]
 _SECONDS_BETWEEN = 0.05
 
 
 class Reporter:
     """Passes a request's progress on in the caller's context, until the request has ended."""
 
-    def __init__(self, on_progress: Progress, clocks: Clocks, clock: Clock) -> None:
+    def __init__(self, on_progress: ReportProgress, clocks: Clocks, clock: Clock) -> None:
         self._on_progress = on_progress
         self._clocks = clocks
         self.clock = clock

@@ -10,7 +10,7 @@ from mcp.client import oauth
 
 from doorsill.core.files import write_atomically
 from doorsill.core.paths import SIGN_IN_STAMP
-from doorsill.servers.config.secrets import KEY_NAME
+from doorsill.servers.config.secrets import TOKEN_KEY_NAME
 from doorsill.servers.owner import Owner
 
 
@@ -43,7 +43,7 @@ class TokenStore:
         self._opened = None
         if self._folder.exists():
             shutil.rmtree(self._folder, ignore_errors=True)
-            await self._owner.keep_secret(self._server, KEY_NAME, None)
+            await self._owner.keep_secret(self._server, TOKEN_KEY_NAME, None)
 
     def tell_windows(self) -> None:
         """Rewrite the file that an open window watches, after a sign-in or a sign-out."""
@@ -58,11 +58,11 @@ class TokenStore:
             self._opened = None
             if stamp is None and not create:
                 return None
-            key = await self._owner.secret(self._server, KEY_NAME)
+            key = await self._owner.secret(self._server, TOKEN_KEY_NAME)
             if create and (stamp is None or not key):
                 if not key:
                     key = secrets.token_hex(32)
-                    await self._owner.keep_secret(self._server, KEY_NAME, key)
+                    await self._owner.keep_secret(self._server, TOKEN_KEY_NAME, key)
                 stamp = secrets.token_hex(16).encode()
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 write_atomically(self._folder / "stamp", stamp)

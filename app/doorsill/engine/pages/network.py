@@ -21,8 +21,8 @@ async def network_for_page(
     if not entry or entry.disabled or entry.sandbox == "offline":
         return PageNetwork()
     origins = declared.origins
-    looks_inside = entry.transport != "stdio" and any(map(is_nearby, origins))
-    if {*origins} <= {*seen} and not looks_inside:
+    reaches_own_network = entry.transport != "stdio" and any(map(is_nearby, origins))
+    if {*origins} <= {*seen} and not reaches_own_network:
         return declared
     title = tr("Let the page of {server} connect to these sites?", server=visible(server))
     return await _ask(front, title, declared, tr("Open without them"))
