@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from doorsill.core.errors import ConfigError
+from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.messages.base import Confirmation
 from doorsill.core.messages.calls import CallChanged
 from doorsill.core.messages.chats import (
@@ -19,6 +19,7 @@ from doorsill.core.messages.chats import (
 from doorsill.core.messages.resources import AttachData
 from doorsill.core.messages.rules import ConsentQuestion
 from helpers.claude_api import Reply, server_tool_use, text, tool_use
+from helpers.documents import pdf_of
 from helpers.engine import calls_received
 
 WORDS = "Do not touch prod"
@@ -126,3 +127,14 @@ async def test_a_message_that_cannot_be_sent_is_refused_and_the_turn_goes_on(eng
     gate.set()
     assert (await engine.ended()).stop_reason == "end_turn"
     assert len(calls_received(box)) == 1
+
+
+async def test_too_many_pages_are_refused_for_a_model_that_has_an_alias(engine, api, home):
+    # The stand-in has to know the name, so one of its models stands for the smaller one.
+    (home / "settings.toml").write_text('[model_aliases]\nclaude-sonnet-5-5 = "claude-haiku-4-5"')
+    gate = await while_streaming(engine, api, [], model="claude-sonnet-5-5")
+    paper = await engine.run(AttachData("long.pdf", pdf_of(*["A page"] * 120)))
+    with pytest.raises(DoorsillError, match=r"120 PDF pages.*takes 100"):
+        await engine.run(SteerTurn(engine.chat, WORDS, attachments=(paper,)))
+    gate.set()
+    assert (await engine.ended()).stop_reason == "end_turn"

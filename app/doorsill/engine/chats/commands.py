@@ -8,8 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from doorsill.claude.hosted_tools import check_retention, definitions
-from doorsill.claude.models import traits_of
-from doorsill.claude.overflow import check_prompt
+from doorsill.claude.models import Traits, traits_of
 from doorsill.claude.results import text_block
 from doorsill.claude.routes.choice import route_of
 from doorsill.core.language import tr
@@ -34,8 +33,9 @@ from doorsill.core.messages.chats import (
     TurnStarted,
     WithdrawSteering,
 )
+from doorsill.core.messages.settings import Settings
 from doorsill.core.paths import Home
-from doorsill.core.text import one_line, scrub
+from doorsill.core.text import one_line
 from doorsill.engine.chats.already_ran import note_for_claude, notice_for_user
 from doorsill.engine.chats.prompt import Prompt, Prompting
 from doorsill.engine.settings import CurrentSettings
@@ -80,9 +80,8 @@ class ChatCommands:
         project = projects.get(command.project) if new and command.project else None
         first_model = (project and project.model) or settings.model
         usual_model = first_model if new else self.chats.get(chat).model
-        route = route_of(settings)
         model = self.settings.policy.model(command.model) or usual_model
-        traits = route.adapt(traits_of(model, None, route.aliases))
+        traits = _known_traits(model, settings)
         options = command.options or (ChatOptions() if new else self.chats.options(chat))
         check_retention(settings, traits)
         definitions(settings, options.server_tools, traits)  # It raises before anything is stored.
@@ -91,14 +90,13 @@ class ChatCommands:
             position = None
             if command.replacing is not None:
                 position = self.chats.position(chat, command.replacing)
-            prompt = await self.prompting.prepare(chat, scrub(command.text), pieces, options)
-            text = prompt.text
-            if pieces and traits.context:
-                await asyncio.to_thread(check_prompt, prompt.blocks, traits)
+            prompt = await self.prompting.prepare(chat, command.text, pieces, options, traits)
             with self.database.transaction():
                 if new:
                     title = (
-                        one_line(text, TITLE_LENGTH) or prompt.contents[0].title or tr("Attachment")
+                        one_line(prompt.text, TITLE_LENGTH)
+                        or prompt.contents[0].title
+                        or tr("Attachment")
                     )
                     self.chats.create(chat, title, traits.id)
                     projects.move_chat(chat, projects.get(project.id).id if project else "")
@@ -170,10 +168,9 @@ class ChatCommands:
 
     async def _prepare_steering(self, command: SteerTurn) -> StoreMessage:
         chat, pieces = command.chat, command.attachments
-        options, traits = self.chats.options(chat), traits_of(self.chats.get(chat).model)
-        prompt = await self.prompting.prepare(chat, scrub(command.text), pieces, options)
-        if pieces and traits.context:
-            await asyncio.to_thread(check_prompt, prompt.blocks, traits)
+        options = self.chats.options(chat)
+        traits = _known_traits(self.chats.get(chat).model, self.settings.current())
+        prompt = await self.prompting.prepare(chat, command.text, pieces, options, traits)
         return partial(self._store, prompt, pieces, command.id)
 
     def _store(
@@ -249,6 +246,12 @@ class ChatCommands:
         work = asyncio.create_task(turn.work(chat.model))
         self._turns[chat.id] = _RunningTurn(work, turn.steering)
         work.add_done_callback(ended)
+
+
+def _known_traits(model: str, settings: Settings) -> Traits:
+    """What is known of a model without a request, which a message must not wait for."""
+    route = route_of(settings)
+    return route.adapt(traits_of(model, None, route.aliases))
 
 
 def _note_about(ran: Sequence[ReplacedCall]) -> list[JsonObject]:

@@ -10,6 +10,8 @@ from msgspec.json import encode
 
 from doorsill.claude import attachments
 from doorsill.claude.hosted_tools import is_on
+from doorsill.claude.models import Traits
+from doorsill.claude.overflow import check_prompt
 from doorsill.claude.results import text_block
 from doorsill.consent.masking import Masker
 from doorsill.core.errors import ConfigError
@@ -105,7 +107,7 @@ class Prompting:
         self.store.delete_unsent(command.pieces)
 
     async def prepare(
-        self, chat: str, text: str, pieces: Sequence[Piece], options: ChatOptions
+        self, chat: str, text: str, pieces: Sequence[Piece], options: ChatOptions, traits: Traits
     ) -> Prompt:
         """Raises `ConfigError`, with the limit, before anything is stored."""
         if not text.strip() and not pieces:
@@ -122,7 +124,7 @@ class Prompting:
                 tr("A message takes {limit} attachments at most.", limit=MAX_ATTACHMENTS)
             )
         await self.secrets.gather()
-        text = self.masker.mask(text)
+        text = self.masker.mask(scrub(text))
         contents = [await self._load(piece) for piece in pieces]
         blocks = []
         if contents:
@@ -154,6 +156,8 @@ class Prompting:
                     limit=byte_size(attachments.MAX_PROMPT_BYTES),
                 )
             )
+        if pieces and traits.context:
+            await asyncio.to_thread(check_prompt, blocks, traits)
         return Prompt(text, contents, blocks)
 
     async def attach(self, content: Content) -> Piece:
