@@ -43,17 +43,17 @@ def valid_entry(item: Any) -> JsonObject:
 
 def file_address(entry: JsonObject, path: str) -> str:
     """Raises `SkillMismatch` for a file that the entry does not list."""
-    from mcp.extensions.skills._verification import resolve_file
+    from doorsill.servers.transport.sdk_internals import resolve_skill_file
 
     try:
-        return resolve_file(_checked(entry), path, allow_dynamic=True)
+        return resolve_skill_file(_checked(entry), path)
     except ValueError as error:
         raise SkillMismatch(error) from None
 
 
 def verified_content(entry: JsonObject, uri: str, result: JsonObject) -> bytes:
     """The bytes in the result of `resources/read`, if size, digest and front matter all agree."""
-    from mcp.extensions.skills._verification import verify_file
+    from doorsill.servers.transport.sdk_internals import verify_skill_file
 
     try:
         match [item for item in result["contents"] if item.get("uri") == uri]:
@@ -63,7 +63,7 @@ def verified_content(entry: JsonObject, uri: str, result: JsonObject) -> bytes:
                 data = base64.b64decode("".join(blob.split()), validate=True)
             case _:
                 raise ValueError(tr("the server did not send exactly one file for {uri}", uri=uri))
-        verify_file(_checked(entry), uri, data, allow_dynamic=True)
+        verify_skill_file(_checked(entry), uri, data)
     except ValueError as error:
         raise SkillMismatch(error) from None
     return data

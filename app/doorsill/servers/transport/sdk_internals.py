@@ -7,8 +7,12 @@ and test_sdk_internals.py provokes each case in the real SDK.
 # English file: its strings are the SDK's own.
 
 import re
+from typing import TYPE_CHECKING
 
 from mcp.shared._per_request_error import PerRequestError
+
+if TYPE_CHECKING:
+    from mcp.extensions.skills.types import Skill
 
 __all__ = ["PerRequestError"]  # Raised in an HTTP hook, it fails one request and not the transport.
 
@@ -27,3 +31,17 @@ def published_issuer(error: Exception) -> str:
         r"^The metadata for .* has a different issuer, '(https?://[!#-&(-\[\]-~]+)'$", str(error)
     )
     return found[1] if found else ""
+
+
+def resolve_skill_file(entry: "Skill", path: str) -> str:
+    """The address of a skill's file. Raises `ValueError` if the entry does not list it."""
+    from mcp.extensions.skills._verification import resolve_file
+
+    return resolve_file(entry, path, allow_dynamic=True)
+
+
+def verify_skill_file(entry: "Skill", uri: str, data: bytes) -> None:
+    """Raises `ValueError` unless the size, the digest and the front matter fit the entry."""
+    from mcp.extensions.skills._verification import verify_file
+
+    verify_file(entry, uri, data, allow_dynamic=True)
