@@ -16,7 +16,7 @@ from doorsill.engine.chats.export import ChatExports
 from doorsill.engine.servers.browse import CatalogCommands
 from doorsill.engine.servers.log import LogBuffer
 from doorsill.engine.servers.secrets import HeldSecrets
-from doorsill.engine.servers.sync import ServerSync
+from doorsill.engine.servers.sync import ServerSync, no_such_server
 from doorsill.servers.hub import Hub
 from doorsill.storage.calls import CallStore
 from doorsill.storage.chats import ChatStore
@@ -47,20 +47,7 @@ class CommandLineCommands:
         if self.servers.problem and command.only != ():
             raise ConfigError(self.servers.problem)
         for name in set(command.only or ()) - set(self.servers.configured):
-            if not (known := ", ".join(self.servers.configured)):
-                raise ConfigError(
-                    tr(
-                        "There is no server named {name}. To add one, use “doorsill servers add”.",
-                        name=name,
-                    )
-                )
-            raise ConfigError(
-                tr(
-                    "There is no server named {name}. The servers are: {known}.",
-                    name=name,
-                    known=known,
-                )
-            )
+            raise no_such_server(name, self.servers.configured)
         for name in command.only or () if command.off_in_chat is not None else ():
             self._check_offered(name, command.project)
         with suppress(StorageError):

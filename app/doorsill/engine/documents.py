@@ -3,6 +3,7 @@
 import asyncio
 import html
 import json
+import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -120,7 +121,8 @@ class DocumentReader:
                 returns=dict[str, TableSample],
                 seconds=MAX_SECONDS,
             )
-        except DoorsillError:
+        except DoorsillError as error:
+            logging.getLogger(__name__).info("A table got no outline: %s", error)
             return content
         return content._replace(outline=outline_of(samples, self._masker.mask))
 

@@ -29,7 +29,7 @@ from doorsill.core.messages.rules import RulesChanged
 from doorsill.core.text import byte_size, scrub
 from doorsill.engine.documents import DocumentReader
 from doorsill.engine.servers.secrets import HeldSecrets
-from doorsill.engine.servers.sync import ServerSync
+from doorsill.engine.servers.sync import ServerSync, no_such_server
 from doorsill.policy.enforcement import Policy
 from doorsill.servers.config.variables import REFERENCE
 from doorsill.storage.chats import ChatStore
@@ -151,21 +151,7 @@ class ProjectCommands:
         configured, owners = self.servers.file.read() if added else {}, self.store.server_owners()
         for server in added:
             if server not in configured:
-                if not (known := ", ".join(configured)):
-                    raise ConfigError(
-                        tr(
-                            "There is no server named {name}. To add one, use “doorsill servers "
-                            "add”.",
-                            name=server,
-                        )
-                    )
-                raise ConfigError(
-                    tr(
-                        "There is no server named {name}. The servers are: {known}.",
-                        name=server,
-                        known=known,
-                    )
-                )
+                raise no_such_server(server, configured)
             if owners.get(server, project) != project:
                 owner = self.store.get(owners[server]).name
                 raise ConfigError(

@@ -22,7 +22,7 @@ from doorsill.core.messages.servers import AddServer, AddServers, ServerDraft
 from doorsill.core.text import byte_size, visible
 from doorsill.engine.projects.folder_review import FolderItem
 from doorsill.engine.servers.edit import ServerEditor
-from doorsill.servers.config.launch_words import launch_words
+from doorsill.servers.config.launch_words import launch_effect, launch_words
 from doorsill.servers.config.variables import with_portable_paths
 from doorsill.servers.importing.files import import_document, parse_document
 from doorsill.servers.importing.plan import free_name
@@ -169,11 +169,6 @@ def _drafts(folder: str, name: str, problems: list[str]) -> list[ServerDraft]:
 
 def _server_item(project: Project, file: str, draft: ServerDraft) -> FolderItem:
     entry = parse_entry(draft.entry)
-    effect = (
-        tr("It would contact this address.")
-        if entry.url
-        else tr("It would run this on your computer.")
-    )
     first = Confirmation(
         tr("Use the server “{name}”?", name=draft.name),
         tr(
@@ -181,7 +176,7 @@ def _server_item(project: Project, file: str, draft: ServerDraft) -> FolderItem:
             "you trust the folder.",
             file=file,
             project=project.name,
-            advice=effect,
+            advice=launch_effect(entry),
         ),
         yes=tr("Use it"),
         no=tr("Leave it off"),
@@ -195,7 +190,7 @@ def _server_item(project: Project, file: str, draft: ServerDraft) -> FolderItem:
             "it only if you know who changed it.",
             file=file,
             project=project.name,
-            advice=effect,
+            advice=launch_effect(entry),
         ),
     )
     content = encode(draft.entry, order="sorted").decode()

@@ -29,7 +29,7 @@ from doorsill.engine.servers.sync import ServerSync
 from doorsill.policy.enforcement import Policy
 from doorsill.servers.bundles import install
 from doorsill.servers.bundles.stored_files import copy_stored
-from doorsill.servers.config.launch_words import as_lines
+from doorsill.servers.config.launch_words import as_lines, variable_lines
 from doorsill.servers.importing.plan import find_sources, free_name, plan_import
 
 
@@ -56,13 +56,7 @@ class ServerImports:
     @handles(ReadBundle)
     async def read_bundle(self, command: ReadBundle) -> BundleOffer:
         bundle = await asyncio.to_thread(install.inspect_bundle, Path(command.path))
-        lines = [
-            bundle.target,
-            *(
-                tr("Sets: {name}={value}", name=name, value=value)
-                for name, value in bundle.env.items()
-            ),
-        ]
+        lines = [bundle.target, *variable_lines(bundle.env)]
         lines += [tr("Reads: {reads}", reads=", ".join(bundle.reads))] if bundle.reads else []
         launch = as_lines(lines)
         name, previous = self._name_and_previous(bundle)

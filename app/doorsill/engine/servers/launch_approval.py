@@ -17,7 +17,7 @@ from doorsill.core.language import marked, tr
 from doorsill.core.messages.base import Confirmation, FrontEnd
 from doorsill.core.messages.servers import ServerEntry
 from doorsill.core.text import sentences
-from doorsill.servers.config.launch_words import launch_words
+from doorsill.servers.config.launch_words import launch_effect, launch_words
 from doorsill.servers.config.variables import names_read
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database
@@ -113,14 +113,9 @@ class LaunchApprovals:
             if change == "changed"
             else tr("It was added in servers.json outside Doorsill.")
         )
-        effect = (
-            tr("It would contact this address.")
-            if entry.url
-            else tr("It would run this on your computer.")
-        )
         question = Confirmation(
             tr("Start the server “{name}”?", name=name),
-            " ".join((cause, effect, tr("Start it only if you know who did that."))),
+            " ".join((cause, launch_effect(entry), tr("Start it only if you know who did that."))),
             yes=tr("Start it"),
             no=tr("Leave it off"),
             verbatim=launch_words(entry),

@@ -1,7 +1,8 @@
 """Keeping the running servers in step with servers.json."""
 
 import asyncio
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
@@ -182,11 +183,13 @@ class ServerSync:
             self.file.update(name, roots=roots or None)
 
     def _upgrade_paths(self) -> None:
-        with suppress(ConfigError, StorageError):  # The next start tries again.
+        try:
             if not self.problem and upgrade_paths(
                 self.database, self._entries, self._write_roots, self._front
             ):
                 self._read()
+        except (ConfigError, StorageError) as error:  # The next start tries again.
+            logging.getLogger(__name__).info("The stored paths were not upgraded: %s", error)
 
     def _read(self, only: Collection[str] | None = None) -> None:
         """Read the entries. A file that does not parse leaves the last good ones in force."""
@@ -275,3 +278,13 @@ def masked_status(status: ServerStatus, masker: Masker) -> ServerStatus:
     """Mask the two fields that quote the server."""
     workarounds = tuple(map(masker.mask, status.workarounds))
     return replace(status, error=masker.mask(status.error), workarounds=workarounds)
+
+
+def no_such_server(name: str, configured: Iterable[str]) -> ConfigError:
+    if known := ", ".join(configured):
+        return ConfigError(
+            tr("There is no server named {name}. The servers are: {known}.", name=name, known=known)
+        )
+    return ConfigError(
+        tr("There is no server named {name}. To add one, use “doorsill servers add”.", name=name)
+    )

@@ -14,7 +14,7 @@ from doorsill.core.errors import ConfigError
 from doorsill.core.formats.config_text import check_plain, parse_json, quoted
 from doorsill.core.language import figure, marked, tr
 from doorsill.core.messages.base import JsonObject
-from doorsill.core.text import as_text, visible
+from doorsill.core.text import and_list, as_text, visible
 from doorsill.servers.json_values import as_list
 
 _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
@@ -152,7 +152,7 @@ class Manifest(Struct):
     def launch(self, platform: str) -> JsonObject:
         """An entry for this system, with the bundle's references still in it."""
         if (platforms := self.compatibility.platforms) and platform not in platforms:
-            systems = " and ".join(visible(_SYSTEMS.get(each, each)) for each in platforms)
+            systems = and_list(visible(_SYSTEMS.get(each, each)) for each in platforms)
             raise ConfigError(tr("This bundle runs only on {systems}.", systems=systems))
         base = self.server.mcp_config
         own = base.platform_overrides.get(platform, Launch())

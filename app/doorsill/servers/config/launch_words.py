@@ -13,9 +13,7 @@ def launch_words(entry: ServerEntry) -> str:
     shown = without_secrets(entry, lambda *_: tr("(a secret)"))
     lines = [describe(entry)]
     lines += [tr("Working folder: {cwd}", cwd=entry.cwd)] if entry.cwd else []
-    lines += [
-        tr("Sets: {name}={value}", name=name, value=value) for name, value in shown.env.items()
-    ]
+    lines += variable_lines(shown.env)
     lines += [
         tr("Header: {name}: {value}", name=name, value=value)
         for name, value in shown.headers.items()
@@ -37,6 +35,16 @@ def launch_words(entry: ServerEntry) -> str:
     lines += [tr("Sandbox: {sandbox}", sandbox=entry.sandbox)] if entry.sandbox != "off" else []
     lines += [tr("Reads: {names}", names=", ".join(read))] if (read := names_read(entry)) else []
     return as_lines(lines)
+
+
+def launch_effect(entry: ServerEntry) -> str:
+    if entry.url:
+        return tr("It would contact this address.")
+    return tr("It would run this on your computer.")
+
+
+def variable_lines(env: dict[str, str]) -> list[str]:
+    return [tr("Sets: {name}={value}", name=name, value=value) for name, value in env.items()]
 
 
 def as_lines(lines: list[str]) -> str:

@@ -124,7 +124,6 @@ class Clocks:
 
 # A fraction from 0 to 1, where there is a total, and the server's words.
 ReportProgress = Callable[[float | None, str], None]
-_SECONDS_BETWEEN = 0.05
 
 
 class Reporter:
@@ -136,27 +135,16 @@ class Reporter:
         self.clock = clock
         self._context = contextvars.copy_context()
         self._latest: tuple[float | None, str] = (None, "")
-        self._reported: tuple[float | None, str] = self._latest
-        self._throttle: asyncio.TimerHandle | None = None
         self._ended = False
 
     def close(self) -> None:
         self._ended = True
-        if self._throttle:
-            self._throttle.cancel()
 
     async def heard(self, done: float, total: float | None, message: str | None) -> None:
         self._clocks.heard(self.clock)
         self.report(min(max(done / total, 0), 1) if total else None, message or "")
 
     def report(self, fraction: float | None, message: str) -> None:
-        self._latest = (fraction, one_line(message, 300))
-        if self._throttle is None and not self._ended:
-            self._flush()
-
-    def _flush(self) -> None:
-        self._throttle = None
-        if self._latest != self._reported:
-            self._reported = self._latest
-            self._throttle = asyncio.get_running_loop().call_later(_SECONDS_BETWEEN, self._flush)
-            self._context.copy().run(self._on_progress, *self._latest)
+        if not self._ended and (latest := (fraction, one_line(message, 300))) != self._latest:
+            self._latest = latest
+            self._context.copy().run(self._on_progress, *latest)
