@@ -141,7 +141,8 @@ class Host:
         self.ledger = ledger = CallLedger(database, front)
         permissions = Permissions(rules, masker, front)
         self._documents = documents = DocumentReader(masker)
-        self._runner = Runner(ledger, Reviewer(ledger, audit, front), masker, documents)
+        reviewer = Reviewer(ledger, audit, front)
+        self._runner = Runner(ledger, reviewer, masker, documents)
         changes = ChangeStore(database)
         skills = SkillStore(database)
         self._recorder = recorder = ChangeRecorder(home, changes, masker, front)
@@ -181,7 +182,7 @@ class Host:
         project_contexts = ProjectContexts(projects, folder_review, masker)
         skill_library = SkillLibrary(home, skills, projects, project_skills, hub, front)
         skill_contexts = SkillContexts(skill_library, chats, masker)
-        skill_loader = ServedLoader(skills, assessor, audit, front, allowances)
+        skill_loader = ServedLoader(skills, assessor, reviewer, audit, front, allowances)
         gate.add_own_tool(SkillProvider(skill_contexts, skill_loader, masker))
         contexts = ContextResolver(
             settings, accounts, chats, offers, project_contexts, skill_contexts

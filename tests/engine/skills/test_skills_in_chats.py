@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from doorsill.core.messages.audit import SearchAudit
 from doorsill.core.messages.base import Confirmation
 from doorsill.core.messages.chats import ChatOptions, SetChatOptions
 from doorsill.core.messages.projects import Project, SaveProject
@@ -217,6 +218,8 @@ async def test_ask_and_review_rules_hold_for_an_approved_skill(engine, api, docs
     assert "Dear edited" in await load(engine, api, "docs:refunds", "mail.md")
     [question] = asked(engine)
     assert question.yes == "Allow once"
+    records = await engine.run(SearchAudit("trimmed"))
+    assert [(record.kind, record.server) for record in records] == [("review", "docs")]
 
 
 @pytest.mark.parametrize("by_hand", [False, True])

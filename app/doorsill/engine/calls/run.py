@@ -79,24 +79,27 @@ class Reviewer:
             )
         if any(item.kind == "file" and item.block for item in for_claude):
             remarks.append(tr("Claude also gets the pages of the PDF. An edit leaves those out."))
-        passed = await self._front.request(
-            ResultReview(call.server, call.tool, shown, call.chat or "", " ".join(remarks))
-        )
-        outcome = "withheld" if passed is None else "passed" if passed == whole else "trimmed"
-        self._audit.record(
-            "review",
-            call.server,
-            call.tool,
-            decided_by=decider(self._front),
-            allowed=passed is not None,
-            chat=call.chat,
-            outcome=outcome,
-        )
+        question = ResultReview(call.server, call.tool, shown, call.chat or "", " ".join(remarks))
+        passed = await self.ask(question, whole)
         if passed == whole:
             self._ledger.release(call, contents, notes)
         elif passed is not None:
             call = self._ledger.release_instead(call, passed, notes)
         return call, passed == whole
+
+    async def ask(self, question: ResultReview, whole: str) -> str | None:
+        """The text that the user passes on, if any. Their choice is audited."""
+        passed = await self._front.request(question)
+        self._audit.record(
+            "review",
+            question.server,
+            question.tool,
+            decided_by=decider(self._front),
+            allowed=passed is not None,
+            chat=question.chat or None,
+            outcome="withheld" if passed is None else "passed" if passed == whole else "trimmed",
+        )
+        return passed
 
 
 class CallOutcome(NamedTuple):

@@ -22,6 +22,7 @@ from doorsill.core.messages.servers import Tool
 from doorsill.core.messages.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
 from doorsill.core.text import byte_size, visible
 from doorsill.engine.calls.assess import Assessment, Assessor
+from doorsill.engine.calls.run import Reviewer
 from doorsill.engine.calls.wording import cautions_for_user
 from doorsill.engine.skills import served
 from doorsill.servers.protocol.skills import SkillMismatch, file_address
@@ -47,6 +48,7 @@ _EFFECT = marked(
 class ServedLoader:
     store: SkillStore
     assessor: Assessor
+    reviewer: Reviewer
     audit: AuditLog
     front: FrontEnd
     allowances: Sequence[tuple[str, str]]
@@ -165,7 +167,7 @@ class ServedLoader:
             return data
         text = data.decode(errors="replace")
         review = ResultReview(server.name, LOAD_SKILL["name"], text, call.chat or "")
-        if (passed := await self.front.request(review)) is None:
+        if (passed := await self.reviewer.ask(review, text)) is None:
             raise DoorsillError(tr("The user withheld this file."))
         return data if passed == text else passed.encode()
 
