@@ -24,7 +24,7 @@ COVERED_BY = {
         "servers/config/test_secret_places.py",
         "engine/test_secrets.py",
     ],
-    "storage/format_2/pins.py": [FORMAT_1_PINS],
+    "storage/format_1_pins.py": [FORMAT_1_PINS],
     "storage/secrets.py": ["storage/test_secrets.py", "storage/test_windows_storage.py"],
 }
 

@@ -14,13 +14,13 @@ from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.storage import format_2
 from doorsill.storage.errors import StorageError, explained
-from doorsill.storage.format_2.pins import erase_variable_values
+from doorsill.storage.format_1_pins import erase_variable_values
 from doorsill.storage.reader import Reader
 from doorsill.storage.schema import MIGRATIONS, Migration
 
 BUSY_SECONDS = 5
 # By step: what must be erased first, so that not even the backup keeps it.
-ERASED_BEFORE: dict[Migration, Migration] = {format_2.migrate: erase_variable_values}
+ERASED_BEFORE: dict[Migration, Migration] = {format_2.MIGRATION: erase_variable_values}
 
 
 def as_json(value: object) -> str:
@@ -177,13 +177,16 @@ class Store:
 
 
 def _run_step(connection: sqlite3.Connection, step: Migration) -> None:
-    if callable(step):
+    if isinstance(step, tuple):
+        for action in step:
+            _run_step(connection, action)
+    elif callable(step):
         step(connection)
-        return
-    # `executescript` would commit the open transaction, so each statement runs by itself.
-    statement = ""
-    for part in step.split(";"):
-        statement += f"{part};"
-        if sqlite3.complete_statement(statement):
-            connection.execute(statement)
-            statement = ""
+    else:
+        # `executescript` would commit the open transaction, so each statement runs by itself.
+        statement = ""
+        for part in step.split(";"):
+            statement += f"{part};"
+            if sqlite3.complete_statement(statement):
+                connection.execute(statement)
+                statement = ""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from doorsill.storage.database import BUSY_SECONDS
 from doorsill.storage.errors import explained
-from doorsill.storage.format_2.unmasked_rows import COLUMNS
+from doorsill.storage.format_2 import UNMASKED_COLUMNS
 from doorsill.storage.search import indexed
 
 _SHORT_MASK = "[hidden]"
@@ -49,7 +49,7 @@ def _erase(
     for table, last in last_rows.items():
         is_index = table.endswith("_search")
         wanted = {indexed(secret): "" for secret in masks} if is_index else masks
-        for column in COLUMNS[table]:
+        for column in UNMASKED_COLUMNS[table]:
             rows = connection.execute(
                 f"SELECT rowid, {column} FROM {table} WHERE rowid <= ?", (last,)
             )

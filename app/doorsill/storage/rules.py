@@ -18,7 +18,7 @@ from doorsill.core.messages.rules import Condition, Rule
 from doorsill.core.paths import portable_path
 from doorsill.storage.audit import AuditLog
 from doorsill.storage.database import Database, as_json
-from doorsill.storage.format_2.pins import FORMAT_1_DIGEST
+from doorsill.storage.format_2 import FORMAT_1_DIGEST
 
 _CONDITIONS = Decoder(tuple[Condition, ...])
 _COLUMNS = "access, r.project, r.id, effect, r.server, r.tool, conditions, source, chat"  # English

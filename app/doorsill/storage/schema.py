@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from doorsill.storage import format_2
 
-# A step is an SQL script, or a function that runs inside the migration's transaction.
-Migration = str | Callable[[sqlite3.Connection], None]
+# A step is an SQL script, a function that must not commit, or several of those in order.
+_Action = str | Callable[[sqlite3.Connection], None]
+Migration = _Action | tuple[_Action, ...]
 
 MIGRATIONS: tuple[Migration, ...] = (
     """
@@ -132,6 +133,6 @@ MIGRATIONS: tuple[Migration, ...] = (
     -- What can be learnt again, such as catalogs and model lists.
     CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     """,
-    format_2.migrate,
+    format_2.MIGRATION,
 )
 VERSION = len(MIGRATIONS)

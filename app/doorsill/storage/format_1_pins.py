@@ -5,9 +5,6 @@ import sqlite3
 
 from doorsill.core.formats.secret_names import is_secret_name
 
-# It marks a digest that only `engine.calls.format_1_pins` can check.
-FORMAT_1_DIGEST = "format-1:"
-
 
 def erase_variable_values(connection: sqlite3.Connection) -> None:
     """Runs before the backup is made, and leaves a database that is still valid in format 1."""
@@ -15,10 +12,6 @@ def erase_variable_values(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE pins SET shown = without_launch(shown)")
     # A cached catalog may quote a value that was not known to be a secret.
     connection.execute("DELETE FROM cache WHERE key GLOB 'catalog/*'")
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    connection.execute("UPDATE pins SET digest = ? || digest", (FORMAT_1_DIGEST,))
 
 
 def _without_launch(shown: str) -> str:
