@@ -163,6 +163,10 @@ class _Scan(ast.NodeVisitor):
         name = getattr(node.func, "id", "")
         if name in self.markers:
             self._marking(node, name)
+        elif name == "marked_in":
+            context, table = node.args
+            for text in filter(_is_text, (n for value in table.values for n in ast.walk(value))):
+                self.keep(text.value, context=context.value)
         elif name == "_about" and self.name == "core/messages/settings.py":
             for argument in filter(_is_text, node.args):
                 self.keep(argument.value)

@@ -22,6 +22,7 @@ def test_every_text_is_marked_and_translated(area):
         ('def f(n): tr("Open {name}", file=n)', "placeholders"),
         ('def f(n): return n == tr("Open")', "decision"),
         ('TITLE = tr("Open")', "at import"),
+        ('WORDS = marked_in("verb", {"open": ("Open {name}", "Open all")})', ""),
         ('def f(n): log.info("It failed"); tr("Open {name}", name=n)', ""),
         ('# English: for Claude.\nHINT = "Try it again."', ""),
     ],

@@ -13,7 +13,6 @@ from doorsill.cli.conversation import RunOptions, TerminalChat
 from doorsill.cli.running import Send
 from doorsill.cli.terminal.line_editor import read_message
 from doorsill.cli.terminal.output import note
-from doorsill.cli.terminal.questions import name
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.calls import Piece
@@ -21,7 +20,7 @@ from doorsill.core.messages.chats import Rewind
 from doorsill.core.messages.command_line import ListRecentPrompts
 from doorsill.core.messages.resources import AttachFile, DropAttachments
 from doorsill.core.messages.skills import ListSkills
-from doorsill.core.text import scrub
+from doorsill.core.text import scrub, visible_line
 
 HINTS = {
     "retry": tr("/continue tries again."),
@@ -57,7 +56,7 @@ class ChatLoop:
         loop, main = asyncio.get_running_loop(), asyncio.current_task()
         assert main
         if self._conversation.title:
-            note(name(self._conversation.title), bold=True)
+            note(visible_line(self._conversation.title), bold=True)
         note(_KEYS, dim=True)
         # A fault in the arguments ends the command, as it does for `ask`.
         await self._attach(request.attach)
@@ -114,7 +113,7 @@ class ChatLoop:
                 note(tr("Nothing is attached now."))
             case "/model", model if len(model.split()) == 1:
                 self._conversation.model = model
-                note(tr("The next message goes to {model}.", model=name(model)))
+                note(tr("The next message goes to {model}.", model=visible_line(model)))
             case "/continue" | "/rewind", "" if not self._conversation.is_stored:
                 note(tr("This chat has no turn yet. Write a message first."))
             case "/continue", "":
@@ -133,7 +132,10 @@ class ChatLoop:
         files = [AttachFile(path) for path in paths]
         for piece in await attach_all(self._send, files, self._conversation.options):
             self._pieces.append(piece)
-            note(tr("{title} goes with your next message.", title=name(piece.title)), dim=True)
+            note(
+                tr("{title} goes with your next message.", title=visible_line(piece.title)),
+                dim=True,
+            )
 
     async def _say(self, text: str) -> None:
         self._unsent = text

@@ -28,6 +28,11 @@ def visible(text: str) -> str:
     return text.translate(hidden) if hidden else text
 
 
+def visible_line(text: str) -> str:
+    """Like `visible`, with newlines spelled out too, so that a name cannot forge another line."""
+    return visible(text).replace("\n", "⟦U+000A⟧")
+
+
 def _is_hidden(char: str) -> bool:
     if char in "\n\t":
         return False

@@ -7,7 +7,7 @@ from doorsill.core.language import marked, tr, translated
 from doorsill.core.language.dates import short_date
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.directory import Listing
-from doorsill.core.text import visible
+from doorsill.core.text import visible_line
 
 UNREVIEWED = marked(
     "This server is unreviewed. Its publisher wrote all of this, and Doorsill "
@@ -75,4 +75,4 @@ def launch_preview(entry: JsonObject) -> str:
         tr("Scope: {scope}", scope=scope)
         for scope in entry.get("oauth", {}).get("scope", "").split()
     ]
-    return "\n".join(visible(line).replace("\n", "⟦U+000A⟧") for line in lines)
+    return "\n".join(map(visible_line, lines))

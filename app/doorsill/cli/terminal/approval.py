@@ -8,7 +8,7 @@ import click
 from doorsill.cli.options import parse_arguments
 from doorsill.cli.terminal.keyboard import Keyboard
 from doorsill.cli.terminal.output import is_yes, note
-from doorsill.cli.terminal.questions import name, quote
+from doorsill.cli.terminal.questions import quote
 from doorsill.core.errors import ConfigError
 from doorsill.core.formats.call_actions import COMMAND_KEYS
 from doorsill.core.formats.change_words import change_title, marked_lines, renewal_summary
@@ -25,13 +25,13 @@ from doorsill.core.formats.consent_words import (
     scope_offer,
     why_only_once,
 )
-from doorsill.core.formats.diffs import diff_lines
+from doorsill.core.formats.diffs import SIGNS, diff_lines
 from doorsill.core.formats.forms import defaults_left_out
 from doorsill.core.formats.undo_words import forecast_lines
 from doorsill.core.language import figure, tr, tr_in, translated
 from doorsill.core.messages.base import JsonObject, handles
 from doorsill.core.messages.rules import ConsentAnswer, ConsentQuestion, Renewal, ResultReview
-from doorsill.core.text import as_text, command_line
+from doorsill.core.text import as_text, command_line, visible_line
 
 LONG_CALL = 800  # characters
 _LASTING: dict[str, Literal["chat", "project", "always"]] = {
@@ -39,7 +39,6 @@ _LASTING: dict[str, Literal["chat", "project", "always"]] = {
     "p": "project",
     "a": "always",
 }
-_SIGNS = {"plain": " ", "removed": "-", "added": "+"}
 
 
 class ConsentPrompts:
@@ -77,8 +76,8 @@ class ConsentPrompts:
             note(
                 tr(
                     "{tool} from {server} returned:",
-                    tool=name(question.tool),
-                    server=name(question.server),
+                    tool=visible_line(question.tool),
+                    server=visible_line(question.server),
                 ),
                 bold=True,
             )
@@ -127,7 +126,7 @@ class ConsentPrompts:
             return ConsentAnswer("once")
         count, most = question.scope.usual, question.scope.most
         if not question.grants:
-            note(f"  {name(scope_offer(question, grant, count))}")
+            note(f"  {visible_line(scope_offer(question, grant, count))}")
         while most and (
             typed := await self._word(tr("How many more? [{number}]:", number=figure(f"{count:,}")))
         ):
@@ -139,7 +138,9 @@ class ConsentPrompts:
         return ConsentAnswer("scope", grant=grant, count=count)
 
     async def _confirm(self, offer: str) -> bool:
-        return bool(offer) and await self._keyboard.confirm(tr("{question}?", question=name(offer)))
+        return bool(offer) and await self._keyboard.confirm(
+            tr("{question}?", question=visible_line(offer))
+        )
 
     async def _word(self, prompt: str) -> str:
         return (await self._keyboard.read(prompt)).strip().lower()
@@ -164,22 +165,23 @@ class ConsentPrompts:
 
 def _show_grants(question: ConsentQuestion, *, examples: bool = False) -> None:
     for number, grant in enumerate(question.all_grants, 1):
-        note(f"  {number}. {name(offer_words(question, grant))}")
+        note(f"  {number}. {visible_line(offer_words(question, grant))}")
         if examples:
-            quote(
-                "\n".join([tr("yes: {example}", example=translated(line)) for line in grant.covers])
-            )
-            quote(
-                "\n".join(
-                    [tr("no:  {example}", example=translated(line)) for line in grant.excludes]
-                )
-            )
+            yes = (tr("yes: {example}", example=translated(line)) for line in grant.covers)
+            no = (tr("no:  {example}", example=translated(line)) for line in grant.excludes)
+            quote("\n".join(yes))
+            quote("\n".join(no))
 
 
 def _show(question: ConsentQuestion) -> None:
     tool, forecast = question.tool, question.undo
     note(
-        tr("Allow {tool} from {server}?", tool=name(tool.name), server=name(tool.server)), dim=True
+        tr(
+            "Allow {tool} from {server}?",
+            tool=visible_line(tool.name),
+            server=visible_line(tool.server),
+        ),
+        dim=True,
     )
     if question.scope:
         note(tr("{label}:", label=tr(origin_words(question).asker)), dim=True)
@@ -190,21 +192,21 @@ def _show(question: ConsentQuestion) -> None:
         note("  " + tr("The change to the file:"))
         quote(forecast.write.diff)
     if question.renewal:
-        _show_renewal(question.renewal, name(tool.server))
+        _show_renewal(question.renewal, visible_line(tool.server))
     if len(as_text(question.arguments)) > LONG_CALL:
         note(headline, bold=True)  # The first one may have scrolled away.
     for reason in reasons_for_asking(question):
-        note(f"  ! {name(reason)}", bold=True)
+        note(f"  ! {visible_line(reason)}", bold=True)
     for crossing in question.crossings:
         if len(crossing.texts) > 1 or len("".join(crossing.texts)) > 60:  # The reason cuts these.
             quote("\n".join(crossing.texts))
     for fact in (*(forecast_lines(forecast) if forecast else ()), route_sentence(question)):
-        note(f"  {name(fact)}", dim=True)
+        note(f"  {visible_line(fact)}", dim=True)
     grant = next(iter(question.grants), None)
-    words = name(offer_words(question, grant)) if grant else why_only_once(question)
+    words = visible_line(offer_words(question, grant)) if grant else why_only_once(question)
     note(f"  {offer_caption(question, grant)} {words}".rstrip())
     if grant and question.scope and (scoped := scope_offer(question, 0, question.scope.usual)):
-        note(f"  {name(scoped)}")
+        note(f"  {visible_line(scoped)}")
 
 
 def _show_argument(key: str, value: Any) -> None:
@@ -212,10 +214,10 @@ def _show_argument(key: str, value: Any) -> None:
     if key == "edits" and (diff := _edits_as_diff(value)):
         text = diff
     if "\n" in text or text != text.strip():
-        note(f"  {name(key)}:")
+        note(f"  {visible_line(key)}:")
         quote(text)
     else:
-        note(f"  {name(key)}: {name(text)}")
+        note(f"  {visible_line(key)}: {visible_line(text)}")
 
 
 def _edits_as_diff(edits: Any) -> str:
@@ -225,7 +227,7 @@ def _edits_as_diff(edits: Any) -> str:
         if not isinstance(edit, dict) or set(edit) != {"oldText", "newText"}:
             return ""
         lines = diff_lines(as_text(edit["oldText"]), as_text(edit["newText"]), 1_000_000)
-        diffs.append("\n".join(f"{_SIGNS[kind]} {line}" for kind, line in lines))
+        diffs.append("\n".join(f"{SIGNS[kind]} {line}" for kind, line in lines))
     return "\n@@\n".join(diffs)
 
 
@@ -242,10 +244,10 @@ def _show_details(question: ConsentQuestion) -> None:
 def _show_renewal(renewal: Renewal, server: str) -> None:
     note(f"  ! {renewal_summary(renewal, server)}", bold=True)
     for change in renewal.changes:
-        note(f"  {name(change_title(change))}:")
+        note(f"  {visible_line(change_title(change))}:")
         for kind, parts in marked_lines(change):
             marked = " ".join(f"«{text}»" if differs else text for text, differs in parts)
-            quote(f"{_SIGNS[kind]} {marked}")
+            quote(f"{SIGNS[kind]} {marked}")
 
 
 def _edited(arguments: JsonObject) -> JsonObject:

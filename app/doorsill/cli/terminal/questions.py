@@ -25,7 +25,7 @@ from doorsill.core.messages.server_requests import (
     SamplingMessage,
     SamplingRequest,
 )
-from doorsill.core.text import visible
+from doorsill.core.text import visible, visible_line
 
 LEFT_OUT = object()
 
@@ -33,10 +33,6 @@ LEFT_OUT = object()
 def quote(text: str) -> None:
     """Outside text, marked on every line so that it cannot pass for our own."""
     note(textwrap.indent(visible(text), "  │ ", lambda _: True))
-
-
-def name(text: str) -> str:
-    return visible(text).replace("\n", "⟦U+000A⟧")
 
 
 class QuestionPrompts:
@@ -54,7 +50,7 @@ class QuestionPrompts:
 
     @handles(FormQuestion)
     async def form(self, question: FormQuestion) -> FormAnswer:
-        note(tr("The server {server} asks:", server=name(question.server)), bold=True)
+        note(tr("The server {server} asks:", server=visible_line(question.server)), bold=True)
         quote(shown_question(question.message))
         fields = fields_of(question.schema)
         choice = await self._choose(
@@ -75,7 +71,10 @@ class QuestionPrompts:
     @handles(LinkQuestion)
     async def link(self, question: LinkQuestion) -> Action:
         note(
-            tr("The server {server} wants you to open a page:", server=name(question.server)),
+            tr(
+                "The server {server} wants you to open a page:",
+                server=visible_line(question.server),
+            ),
             bold=True,
         )
         quote(f"{question.message}\n{question.url}")
@@ -85,7 +84,9 @@ class QuestionPrompts:
             return "decline"
         for warning in link_warnings(question.url):
             note(warning, bold=True)
-        if not await self._keyboard.confirm(tr("Open {host} in your browser?", host=name(host))):
+        if not await self._keyboard.confirm(
+            tr("Open {host} in your browser?", host=visible_line(host))
+        ):
             return "decline"
         if not webbrowser.open(question.url):
             note(tr("No browser could be started. Open the address yourself."))
@@ -99,14 +100,19 @@ class QuestionPrompts:
             tr(
                 "The server {server} wants to ask {model}, at your expense, for up to {limit} "
                 "tokens. It gets nothing of your chat.",
-                server=name(question.server),
+                server=visible_line(question.server),
                 model=question.model,
                 limit=figure(f"{question.max_tokens:,}"),
             ),
             bold=True,
         )
         if question.tools:
-            note(tr("It offers its own tools: {names}", names=name(", ".join(question.tools))))
+            note(
+                tr(
+                    "It offers its own tools: {names}",
+                    names=visible_line(", ".join(question.tools)),
+                )
+            )
         prompt = (
             tr("Send it? [y]es, [c] for this chat with no more reviews, [e]dit or [N]o")
             if question.grantable
@@ -120,7 +126,9 @@ class QuestionPrompts:
     @handles(SamplingAnswer)
     async def sampling_answer(self, question: SamplingAnswer) -> tuple[str, ...] | None:
         note(tr("{model} answered:", model=question.model), bold=True)
-        prompt = tr("Give it to {server}? [y]es, [e]dit or [N]o", server=name(question.server))
+        prompt = tr(
+            "Give it to {server}? [y]es, [e]dit or [N]o", server=visible_line(question.server)
+        )
         choice, texts = await self._review(question.passages, prompt)
         return texts if choice[:1] == "y" or is_yes(choice) else None
 
@@ -152,13 +160,13 @@ class QuestionPrompts:
             quote(f"{field.text_of(choice.value)}: {choice.label}")
         default = "" if field.default is None else field.text_of(field.default)
         prompt = (
-            name(field.label)
+            visible_line(field.label)
             if field.required
-            else tr("{label} (optional)", label=name(field.label))
+            else tr("{label} (optional)", label=visible_line(field.label))
         )
         while True:
             typed = await self._keyboard.read(
-                f"{prompt}{f' [{name(default)}]' if default else ''}:"
+                f"{prompt}{f' [{visible_line(default)}]' if default else ''}:"
             )
             if not (typed or default or field.required):
                 return LEFT_OUT

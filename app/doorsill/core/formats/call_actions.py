@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from doorsill.core.language import figure, tr_in
+from doorsill.core.language import figure, marked_in, tr_in
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.calls import SCRIPT_TOOL
 from doorsill.core.text import command_line, one_line
@@ -59,6 +59,27 @@ _FILE_VERBS: dict[str, ActionKind] = {
     **dict.fromkeys(("delete", "remove"), "delete"),
 }
 _COUNTED_BY_SUBJECT = ("read", "list", "write", "edit", "move", "delete", "make_folder", "visit")
+# One subject is named, and several are counted.
+_DONE = marked_in(
+    "done",
+    {
+        "read": ("read {name}", "read {count} files"),
+        "list": ("listed {name}", "listed {count} folders"),
+        "search": ("searched once", "searched {count} times"),
+        "write": ("wrote {name}", "wrote {count} files"),
+        "edit": ("edited {name}", "edited {count} files"),
+        "move": ("moved {name}", "moved {count} items"),
+        "delete": ("deleted {name}", "deleted {count} items"),
+        "make_folder": ("made the folder {name}", "made {count} folders"),
+        "run": ("ran {name}", "ran {count} commands"),
+        "run_code": ("ran code", "ran code {count} times"),
+        "query": ("ran a query", "ran {count} queries"),
+        "visit": ("opened {name}", "opened {count} pages"),
+        "search_web": ("searched the web", "searched the web {count} times"),
+        "send": ("sent a message to {name}", "sent {count} messages"),
+        "other": ("used {name}", "made {count} other calls"),
+    },
+)
 
 
 def name_words(name: str) -> list[str]:
@@ -139,68 +160,7 @@ def _phrases(kind: ActionKind, actions: list[CallAction]) -> list[str]:
 
 
 def _phrase(kind: ActionKind, name: str, number: int) -> str:
-    """One subject is named, and several are counted."""
-    count = figure(f"{number:,}")
-    one, several = {
-        "read": (
-            tr_in("done", "read {name}", name=name),
-            tr_in("done", "read {count} files", count=count),
-        ),
-        "list": (
-            tr_in("done", "listed {name}", name=name),
-            tr_in("done", "listed {count} folders", count=count),
-        ),
-        "search": (
-            tr_in("done", "searched once"),
-            tr_in("done", "searched {count} times", count=count),
-        ),
-        "write": (
-            tr_in("done", "wrote {name}", name=name),
-            tr_in("done", "wrote {count} files", count=count),
-        ),
-        "edit": (
-            tr_in("done", "edited {name}", name=name),
-            tr_in("done", "edited {count} files", count=count),
-        ),
-        "move": (
-            tr_in("done", "moved {name}", name=name),
-            tr_in("done", "moved {count} items", count=count),
-        ),
-        "delete": (
-            tr_in("done", "deleted {name}", name=name),
-            tr_in("done", "deleted {count} items", count=count),
-        ),
-        "make_folder": (
-            tr_in("done", "made the folder {name}", name=name),
-            tr_in("done", "made {count} folders", count=count),
-        ),
-        "run": (
-            tr_in("done", "ran {name}", name=name),
-            tr_in("done", "ran {count} commands", count=count),
-        ),
-        "run_code": (
-            tr_in("done", "ran code"),
-            tr_in("done", "ran code {count} times", count=count),
-        ),
-        "query": (tr_in("done", "ran a query"), tr_in("done", "ran {count} queries", count=count)),
-        "visit": (
-            tr_in("done", "opened {name}", name=name),
-            tr_in("done", "opened {count} pages", count=count),
-        ),
-        "search_web": (
-            tr_in("done", "searched the web"),
-            tr_in("done", "searched the web {count} times", count=count),
-        ),
-        "send": (
-            tr_in("done", "sent a message to {name}", name=name),
-            tr_in("done", "sent {count} messages", count=count),
-        ),
-        "other": (
-            tr_in("done", "used {name}", name=name),
-            tr_in("done", "made {count} other calls", count=count),
-        ),
-    }[kind]
-    return one if number == 1 else several
+    return tr_in("done", _DONE[kind][number != 1], name=name, count=figure(f"{number:,}"))
 
 
 def command_of(arguments: JsonObject) -> str:

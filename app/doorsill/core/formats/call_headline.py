@@ -17,12 +17,12 @@ from doorsill.core.formats.call_actions import (
     texts_under,
 )
 from doorsill.core.formats.rule_words import short_path, sql_words
-from doorsill.core.language import figure, tr_in
+from doorsill.core.language import figure, marked_in, tr_in
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.changes import PlannedWrite
 from doorsill.core.messages.rules import CallSummary
 from doorsill.core.messages.servers import Tool
-from doorsill.core.text import visible
+from doorsill.core.text import visible_line
 
 LONGEST_SUBJECT = 72
 CODE_KEYS = ("code", "script", "function", "expression")
@@ -53,18 +53,63 @@ _CONTENT = frozenset(
     "content text edits oldText newText old_string new_string old_str new_str at rows cell style "
     "sheets".split()
 )
-_FILE_KINDS = ("read", "list", "write", "edit", "delete", "make_folder")
-# The tools of the reference Git server, each with the argument that is its subject.
-_GIT = {
-    "git_status": "",
-    "git_log": "",
-    "git_diff_unstaged": "",
-    "git_diff_staged": "",
+# One file is named, and several are counted.
+_FILE_WORDS = marked_in(
+    "headline",
+    {
+        "read": ("Read {name}", "Read {count} files"),
+        "list": ("List the files in {name}", "List the files in {count} folders"),
+        "write": ("Write {name}", "Write {count} files"),
+        "edit": ("Edit {name}", "Edit {count} files"),
+        "delete": ("Delete {name}", "Delete {count} items"),
+        "make_folder": ("Make the folder {name}", "Make {count} folders"),
+    },
+)
+# The keys say whether the call names a folder, and whether it has input.
+_RUN_WORDS = marked_in(
+    "headline",
+    {
+        (False, False): "Run {command}",
+        (False, True): "Run {command}, with input",
+        (True, False): "Run {command} in {folder}",
+        (True, True): "Run {command} in {folder}, with input",
+    },
+)
+_COUNTS = marked_in(
+    "headline",
+    {
+        "recipients": "{count} recipients",
+        "addresses": "{count} addresses",
+        "pages": "{count} pages",
+        "items": "{count} items",
+        "writes": "{count} SQL changes",
+        "files": "{count} files",
+        "places": "{count} places",
+    },
+)
+# The tools of the reference Git server.
+_GIT_WORDS = marked_in(
+    "headline",
+    {
+        "git_status": "Show the Git status of {folder}",
+        "git_log": "Show the Git history of {folder}",
+        "git_diff_unstaged": "Show the unstaged changes in {folder}",
+        "git_diff_staged": "Show the staged changes in {folder}",
+        "git_diff": "Compare {folder} with {subject}",
+        "git_show": "Show the revision {subject} of {folder}",
+        "git_add": "Stage {subject} in {folder}",
+        "git_commit": "Commit the staged changes in {folder}",
+        "git_reset": "Unstage all changes in {folder}",
+        "git_create_branch": "Create the branch {subject} in {folder}",
+        "git_checkout": "Check out {subject} in {folder}",
+    },
+)
+# The argument that holds the subject, for those that have one.
+_GIT_SUBJECTS = {
     "git_diff": "target",
     "git_show": "revision",
     "git_add": "files",
     "git_commit": "message",
-    "git_reset": "",
     "git_create_branch": "branch_name",
     "git_checkout": "branch_name",
 }
@@ -84,8 +129,8 @@ def headline_of(
 ) -> Headline:
     """Paths inside `folder` are given from there. The engine supplies `write` and `summary`."""
     call = _Call(tool, arguments, folder, summary or CallSummary())
-    kind, text = call.by_arguments() or call.by_name(write) or call.by_nothing()
-    return Headline(kind, visible(text).replace("\n", "⟦U+000A⟧"))
+    kind, text = call.by_arguments() or call.by_name(write) or call.generic()
+    return Headline(kind, visible_line(text))
 
 
 def sql_key(tool: str, arguments: JsonObject) -> str | None:
@@ -99,6 +144,8 @@ def sql_key(tool: str, arguments: JsonObject) -> str | None:
 
 
 class _Call:
+    """Makes the headline of one call. A `by_` method returns None if it has none to offer."""
+
     def __init__(
         self, tool: Tool, arguments: JsonObject, folder: str, summary: CallSummary
     ) -> None:
@@ -111,21 +158,18 @@ class _Call:
     def by_arguments(self) -> Headline | None:
         arguments, server = self._arguments, self._tool.server
         if command := command_of(arguments) or "; ".join(self._summary.commands):
-            return Headline("run", self._running(command))
+            return Headline("run", self._command_words(command))
         if texts_under(arguments, *CODE_KEYS):
             return Headline("run_code", tr_in("headline", "Run code on {server}", server=server))
         if key := sql_key(self._tool.name, arguments):
-            return Headline("query", self._querying(arguments[key]))
+            return Headline("query", self._query_words(arguments[key]))
         recipients = self._summary.recipients or self._all(_RECIPIENT_KEYS)
         is_mail = all("@" in text[1:] for text in recipients)
         if recipients and self._words & _SENDING:
             names = _listed(recipients, "recipients")
-            return Headline(
-                "send",
-                tr_in("headline", "Send mail to {names}", names=names)
-                if is_mail
-                else tr_in("headline", "Send a message to {names}", names=names),
-            )
+            if is_mail:
+                return Headline("send", tr_in("headline", "Send mail to {names}", names=names))
+            return Headline("send", tr_in("headline", "Send a message to {names}", names=names))
         if recipients and is_mail:
             names = _listed(recipients, "addresses")
             return Headline(
@@ -134,19 +178,15 @@ class _Call:
         return None
 
     def by_name(self, write: PlannedWrite | None) -> Headline | None:
-        if self._tool.name in _GIT:
+        if self._tool.name in _GIT_WORDS:
             return self._git()
         kind, subjects = action_of(self._tool.name, self._arguments)
         if kind == "move" and set(self._arguments) == {"source", "destination"}:
             ends = list(map(self._place, self._all(("source", "destination"))))
-            return (
-                Headline(
-                    kind,
-                    tr_in("headline", "Move {source} to {target}", source=ends[0], target=ends[1]),
-                )
-                if len(ends) == 2
-                else None
-            )
+            if len(ends) != 2:
+                return None
+            text = tr_in("headline", "Move {source} to {target}", source=ends[0], target=ends[1])
+            return Headline(kind, text)
         drastic = self._words & _DRASTIC or self._summary.effect not in ("read", "change")
         if drastic and kind != "delete":
             return None
@@ -157,40 +197,17 @@ class _Call:
         changes = ("readOnlyHint", False) in hints or (
             ("destructiveHint", True) in hints and not self._tool.only_reads
         )
-        if (changes and kind in ("read", "list", "search", "search_web")) or len(
-            self._path_keys
-        ) > 1:
+        if len(self._path_keys) > 1:
             return None
-        if kind in ("search", "search_web") and self._has_only(
-            "query", "pattern", *self._path_keys
-        ):
-            place = self._places() or self._tool.server
-            if len(subjects) == 1 and len(subjects[0]) <= LONGEST_SUBJECT:
-                words = subjects[0]
-                if kind == "search_web":
-                    return Headline(
-                        kind, tr_in("headline", "Search the web for “{words}”", words=words)
-                    )
-                return Headline(
-                    kind,
-                    tr_in("headline", "Search {place} for “{words}”", place=place, words=words),
-                )
-        content = () if kind in ("read", "list") else _CONTENT
-        if kind not in _FILE_KINDS or not self._has_only(*self._path_keys, *content):
+        if changes and kind in ("read", "list", "search", "search_web"):
             return None
-        name = self._place(subjects[0])
-        if len(subjects) == 1 and write:
-            return Headline(
-                kind,
-                tr_in("headline", "Create {name}", name=name)
-                if write.is_new
-                else tr_in("headline", "Replace {name}", name=name),
-            )
-        if len(subjects) == 1 and "append" in self._words:
-            return Headline(kind, tr_in("headline", "Add to {name}", name=name))
-        return Headline(kind, _file_words(kind, name, len(subjects)))
+        if kind in ("search", "search_web"):
+            text = self._search_words(kind, subjects)
+        else:
+            text = self._file_words(kind, subjects, write)
+        return Headline(kind, text) if text else None
 
-    def by_nothing(self) -> Headline:
+    def generic(self) -> Headline:
         addresses = list(map(_address, self._all(("url", "uri"))))
         subjects = _listed([*addresses, *map(self._place, self._paths)], "items")
         kind: ActionKind = "delete" if self._words & {"delete", "remove"} else "other"
@@ -204,7 +221,34 @@ class _Call:
         name = self._tool.name
         return name if len(name) <= LONGEST_SUBJECT else f"{name[:LONGEST_SUBJECT]}…"
 
-    def _running(self, command: str) -> str:
+    def _search_words(self, kind: ActionKind, subjects: Sequence[str]) -> str:
+        is_short = len(subjects) == 1 and len(subjects[0]) <= LONGEST_SUBJECT
+        if not (is_short and self._has_only("query", "pattern", *self._path_keys)):
+            return ""
+        if kind == "search_web":
+            return tr_in("headline", "Search the web for “{words}”", words=subjects[0])
+        place = _listed(list(map(self._place, self._paths)), "places") or self._tool.server
+        return tr_in("headline", "Search {place} for “{words}”", place=place, words=subjects[0])
+
+    def _file_words(
+        self, kind: ActionKind, paths: Sequence[str], write: PlannedWrite | None
+    ) -> str:
+        content = () if kind in ("read", "list") else _CONTENT
+        if kind not in _FILE_WORDS or not self._has_only(*self._path_keys, *content):
+            return ""
+        name, count = self._place(paths[0]), figure(f"{len(paths):,}")
+        one, several = _FILE_WORDS[kind]
+        if len(paths) > 1:
+            return tr_in("headline", several, count=count)
+        if write and write.is_new:
+            return tr_in("headline", "Create {name}", name=name)
+        if write:
+            return tr_in("headline", "Replace {name}", name=name)
+        if "append" in self._words:
+            return tr_in("headline", "Add to {name}", name=name)
+        return tr_in("headline", one, name=name)
+
+    def _command_words(self, command: str) -> str:
         # A command is never cut short, because its end may do what its start does not.
         if "\n" in command:
             count = command.count("\n") + 1
@@ -212,23 +256,11 @@ class _Call:
         elif len(command) > LONGEST_SUBJECT:
             command = tr_in("headline", "a long command")
         folders = texts_under(self._arguments, *_FOLDER_KEYS)
-        has_input = self._arguments.get("stdin")
-        if not folders:
-            return (
-                tr_in("headline", "Run {command}, with input", command=command)
-                if has_input
-                else tr_in("headline", "Run {command}", command=command)
-            )
-        folder = self._place(folders[0])
-        return (
-            tr_in(
-                "headline", "Run {command} in {folder}, with input", command=command, folder=folder
-            )
-            if has_input
-            else tr_in("headline", "Run {command} in {folder}", command=command, folder=folder)
-        )
+        words = _RUN_WORDS[bool(folders), bool(self._arguments.get("stdin"))]
+        folder = self._place(folders[0]) if folders else ""
+        return tr_in("headline", words, command=command, folder=folder)
 
-    def _querying(self, query: str) -> str:
+    def _query_words(self, query: str) -> str:
         """The engine's parse counts if there is one, since a verb may be only a quoted value."""
         summary, server = self._summary, self._tool.server
         is_parsed = query in summary.queries and summary.effect in ("read", "change", "delete")
@@ -246,12 +278,13 @@ class _Call:
         return tr_in("headline", "Run a query on {server}", server=server)
 
     def _git(self) -> Headline | None:
-        key = _GIT[self._tool.name]
+        key = _GIT_SUBJECTS.get(self._tool.name, "")
         folders, subjects = self._all(("repo_path",)), self._all((key,))
         if len(folders) != 1 or (key and not subjects) or not self._has_only("repo_path", key):
             return None
-        subject = _listed(subjects, "files")
-        return Headline("other", _git_words(self._tool.name, self._place(folders[0]), subject))
+        folder, subject = self._place(folders[0]), _listed(subjects, "files")
+        words = _GIT_WORDS[self._tool.name]
+        return Headline("other", tr_in("headline", words, folder=folder, subject=subject))
 
     def _has_only(self, *keys: str) -> bool:
         """Whether each other argument only narrows the call, or is switched off."""
@@ -265,9 +298,6 @@ class _Call:
     def _all(self, keys: Sequence[str]) -> list[str]:
         return [text for key in keys for text in texts_under(self._arguments, key)]
 
-    def _places(self) -> str:
-        return _listed(list(map(self._place, self._paths)), "places")
-
     def _place(self, path: str) -> str:
         """A path from the call's folder if it plainly lies there, and otherwise in full."""
         path, folder = short_path(path), short_path(self._folder)
@@ -280,77 +310,11 @@ class _Call:
         return path if len(path) <= LONGEST_SUBJECT else f"{path[:half]}…{path[-half:]}"
 
 
-def _file_words(kind: ActionKind, name: str, number: int) -> str:
-    count = figure(f"{number:,}")
-    one, several = {
-        "read": (
-            tr_in("headline", "Read {name}", name=name),
-            tr_in("headline", "Read {count} files", count=count),
-        ),
-        "list": (
-            tr_in("headline", "List the files in {name}", name=name),
-            tr_in("headline", "List the files in {count} folders", count=count),
-        ),
-        "write": (
-            tr_in("headline", "Write {name}", name=name),
-            tr_in("headline", "Write {count} files", count=count),
-        ),
-        "edit": (
-            tr_in("headline", "Edit {name}", name=name),
-            tr_in("headline", "Edit {count} files", count=count),
-        ),
-        "delete": (
-            tr_in("headline", "Delete {name}", name=name),
-            tr_in("headline", "Delete {count} items", count=count),
-        ),
-        "make_folder": (
-            tr_in("headline", "Make the folder {name}", name=name),
-            tr_in("headline", "Make {count} folders", count=count),
-        ),
-    }[kind]
-    return one if number == 1 else several
-
-
-def _git_words(tool: str, folder: str, subject: str) -> str:
-    return {
-        "git_status": tr_in("headline", "Show the Git status of {folder}", folder=folder),
-        "git_log": tr_in("headline", "Show the Git history of {folder}", folder=folder),
-        "git_diff_unstaged": tr_in(
-            "headline", "Show the unstaged changes in {folder}", folder=folder
-        ),
-        "git_diff_staged": tr_in("headline", "Show the staged changes in {folder}", folder=folder),
-        "git_diff": tr_in(
-            "headline", "Compare {folder} with {subject}", folder=folder, subject=subject
-        ),
-        "git_show": tr_in(
-            "headline", "Show the revision {subject} of {folder}", subject=subject, folder=folder
-        ),
-        "git_add": tr_in("headline", "Stage {subject} in {folder}", subject=subject, folder=folder),
-        "git_commit": tr_in("headline", "Commit the staged changes in {folder}", folder=folder),
-        "git_reset": tr_in("headline", "Unstage all changes in {folder}", folder=folder),
-        "git_create_branch": tr_in(
-            "headline", "Create the branch {subject} in {folder}", subject=subject, folder=folder
-        ),
-        "git_checkout": tr_in(
-            "headline", "Check out {subject} in {folder}", subject=subject, folder=folder
-        ),
-    }[tool]
-
-
 def _listed(texts: Sequence[str], kind: str) -> str:
-    """All of the texts or only their number, so that none can hide behind the others."""
+    """List all of the texts or only their number, so that none can hide behind the others."""
     joined = ", ".join(texts)
     if len(texts) > 1 and len(joined) > LONGEST_SUBJECT:
-        count = figure(f"{len(texts):,}")
-        return {
-            "recipients": tr_in("headline", "{count} recipients", count=count),
-            "addresses": tr_in("headline", "{count} addresses", count=count),
-            "pages": tr_in("headline", "{count} pages", count=count),
-            "items": tr_in("headline", "{count} items", count=count),
-            "writes": tr_in("headline", "{count} SQL changes", count=count),
-            "files": tr_in("headline", "{count} files", count=count),
-            "places": tr_in("headline", "{count} places", count=count),
-        }[kind]
+        return tr_in("headline", _COUNTS[kind], count=figure(f"{len(texts):,}"))
     return joined if len(joined) <= 4 * LONGEST_SUBJECT else f"{joined[: 4 * LONGEST_SUBJECT]}…"
 
 

@@ -14,7 +14,7 @@ HUNK_CONTEXT_LINES = 3
 MAX_RUN_LINES = 60
 MAX_LINE_CHARS = 4000
 MAX_DIFF_CHARS = 40_000
-_SIGNS = {"plain": " ", "added": "+", "removed": "-"}
+SIGNS = {"plain": " ", "added": "+", "removed": "-"}
 _SKIPPED = {
     "plain": marked("@@ {count} unchanged lines"),
     "added": marked("@@ {count} more added lines"),
@@ -63,7 +63,7 @@ def short_diff(old: str, new: str) -> str:
         if size > MAX_DIFF_CHARS:
             shown.append(tr("@@ The rest is too long to show."))
             break
-        lines = [_SIGNS[kind] + line for _, line in run]
+        lines = [SIGNS[kind] + line for _, line in run]
         keep = CONTEXT_LINES if kind == "plain" else MAX_RUN_LINES // 2
         if (skipped := len(lines) - 2 * keep) > 1:
             lines[keep:-keep] = [tr(_SKIPPED[kind], count=f"{skipped:,}")]
@@ -89,7 +89,7 @@ def unified_diff(old: str, new: str, most_pairs: int) -> str:
         olds = sum(kind != "added" for kind, _ in hunk)
         news = sum(kind != "removed" for kind, _ in hunk)
         shown.append(f"@@ -{old_line - (not olds)},{olds} +{new_line - (not news)},{news} @@")
-        shown += [_SIGNS[kind] + line for kind, line in hunk]
+        shown += [SIGNS[kind] + line for kind, line in hunk]
         old_line, new_line, done = old_line + olds, new_line + news, end
     return "\n".join(shown)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from doorsill.core.language import marked, tr, tr_in
+from doorsill.core.language import marked, marked_in, tr, tr_in
 from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
 from doorsill.core.messages.rules import EVERY_PATH, Condition, OnceReason, Rule
 from doorsill.core.text import and_list, comma_list, or_list, visible
@@ -39,6 +39,23 @@ _ONCE: dict[OnceReason, str] = {
         "It names no folder, host or recipient that a lasting permission could be limited to."
     ),
 }
+_CONDITIONS = marked_in(
+    "rule",
+    {
+        "under": "with {argument} under {values}",
+        "host": "with {argument} at {values}",
+        "prefix": "with {argument} starting with {values}",
+        "inside": "with {argument} inside {values}",
+        "equals": "when {argument} is {values}",
+        "target": "when {argument} is {values}",
+        "command": "when it runs {values}",
+        "exact": "when the command is {values}",
+        "sql": "when the SQL is {values}",
+    },
+)
+_UNNAMED_CONDITIONS = marked_in(
+    "rule", {"under": "under {values}", "host": "at {values}", "prefix": "starting with {values}"}
+)
 
 
 def once_words(reason: OnceReason) -> str:
@@ -159,14 +176,8 @@ def _limit_words(conditions: Sequence[Condition]) -> str:
 
 
 def tool_words(tools: Sequence[str]) -> str:
-    names = [
-        tr_in("rule", "every tool")
-        if tool == "*"
-        else tr(OUR_TOOLS[tool])
-        if tool in OUR_TOOLS
-        else tool
-        for tool in tools
-    ]
+    ours = {"*": tr_in("rule", "every tool")} | {key: tr(text) for key, text in OUR_TOOLS.items()}
+    names = [ours.get(tool, tool) for tool in tools]
     if len(names) > 3:
         return tr_in(
             "rule",
@@ -196,29 +207,11 @@ def condition_words(conditions: Sequence[Condition]) -> str:
 
 
 def condition_phrase(kind: str, argument: str, values: str, *, obvious: bool) -> str:
+    """An `obvious` argument is not named, where the kind of condition allows that."""
     if kind == "target" and argument == EVERY_PATH:
         return tr_in("rule", "when a target is {values}", values=values)
-    if obvious and kind in ("under", "host", "prefix"):
-        return {
-            "under": tr_in("rule", "under {values}", values=values),
-            "host": tr_in("rule", "at {values}", values=values),
-            "prefix": tr_in("rule", "starting with {values}", values=values),
-        }[kind]
-    return {
-        "under": tr_in("rule", "with {argument} under {values}", argument=argument, values=values),
-        "host": tr_in("rule", "with {argument} at {values}", argument=argument, values=values),
-        "prefix": tr_in(
-            "rule", "with {argument} starting with {values}", argument=argument, values=values
-        ),
-        "inside": tr_in(
-            "rule", "with {argument} inside {values}", argument=argument, values=values
-        ),
-        "equals": tr_in("rule", "when {argument} is {values}", argument=argument, values=values),
-        "target": tr_in("rule", "when {argument} is {values}", argument=argument, values=values),
-        "command": tr_in("rule", "when it runs {values}", values=values),
-        "exact": tr_in("rule", "when the command is {values}", values=values),
-        "sql": tr_in("rule", "when the SQL is {values}", values=values),
-    }[kind]
+    words = _UNNAMED_CONDITIONS.get(kind) if obvious else None
+    return tr_in("rule", words or _CONDITIONS[kind], argument=argument, values=values)
 
 
 def short_path(path: str) -> str:

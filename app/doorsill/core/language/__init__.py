@@ -8,7 +8,9 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class Translations(Protocol):
@@ -53,6 +55,11 @@ def tr_in(context: str, text: str, /, **values: object) -> str:
 def marked(text: str, /) -> str:
     """Put a constant in the catalog, and leave it English until it is passed to `tr`."""
     return text
+
+
+def marked_in(context: str, table: T, /) -> T:
+    """Like `marked`, for each text among a table's values. They are later passed to `tr_in`."""
+    return table
 
 
 def translated(text: str, /) -> str:
