@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from doorsill.consent import verbs
-from doorsill.consent.arguments import Leaf, leaves, words_of
+from doorsill.consent.arguments import Leaf, declared, leaves, plain_name, words_of
 from doorsill.consent.commands.in_call import (
     LocatedPart,
     commands_in,
@@ -24,10 +24,9 @@ from doorsill.consent.path_uses import (
     path_leaves,
     uses_of,
 )
-from doorsill.consent.paths import host_of
+from doorsill.consent.paths import host_of, is_file_uri
 from doorsill.consent.sql import QueryEffect, effect_of
 from doorsill.consent.tool_traits import (
-    declared,
     hint,
     is_action_name,
     is_code_name,
@@ -111,7 +110,7 @@ class CallAnalysis(NamedTuple):
 
 
 def analysis_of(call: CallSubject) -> CallAnalysis:
-    """It looks at the disk, but walks no folder unless a wildcard asks for that."""
+    """Analyse a call. This looks at the disk, but walks no folder unless a wildcard needs it."""
     if call.tool.name == READ_RESOURCE:
         return _analyse_resource(call)
     lines, holders = commands_in(call)
@@ -160,7 +159,7 @@ def _analyse_arguments(call: CallSubject) -> CallAnalysis:
 
 def _analyse_resource(call: CallSubject) -> CallAnalysis:
     uri = str(call.arguments.get("uri", ""))
-    if uri[:5].lower() == "file:":
+    if is_file_uri(uri):
         use = PathUse(uri, locate(call, uri, ()), "read")
         return CallAnalysis("read", (use,), doubt=None if use.real else "unclear_path")
     on_the_web = uri[:4].lower() == "http"
@@ -357,7 +356,7 @@ def _doubt(call: CallSubject, analysis: CallAnalysis, given: Sequence[Leaf]) -> 
             return "every_row" if query.effect.every_row else "sql"
     for leaf in given:
         # A server may paste a table's name into a query, or hand a revision to Git as a flag.
-        if _SQL_NAMES.fullmatch("".join(words_of(leaf.key))) and re.search(r";|--|/\*", leaf.text):
+        if _SQL_NAMES.fullmatch(plain_name(leaf.key)) and re.search(r";|--|/\*", leaf.text):
             return "sql"
         is_flag = re.match(r"--?[a-zA-Z]", leaf.text) and leaf.key not in ("message", "content")
         if call.anchors and is_flag and leaf.key == leaf.argument:

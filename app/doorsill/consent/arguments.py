@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from doorsill.consent.paths import is_file_uri
+from doorsill.core.messages.servers import Tool
+
 _PATH_NAME = re.compile(
     r"((?<!^x)(?<!json)path|(?<!pro)file|dir|director(y|ie)|folder|cwd|root|repo)(name)?s?$"
 )
@@ -49,8 +52,20 @@ def leaves(arguments: dict[str, Any]) -> Iterator[Leaf]:
 
 @lru_cache(maxsize=1024)
 def words_of(name: str) -> list[str]:
-    """The list is shared between callers, so none may change it."""
+    """The words of a name, in lower case. Callers share the list, so none may change it."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """One spelling for `filePath`, `file_path` and `file-path`."""
+    return "".join(words_of(name))
+
+
+def declared(tool: Tool) -> dict[str, Any]:
+    """The schema of each argument that the tool declares."""
+    properties = tool.schema.get("properties")
+    return properties if isinstance(properties, dict) else {}
 
 
 def is_anchor(argument: str) -> bool:
@@ -67,16 +82,15 @@ def is_path(leaf: Leaf) -> bool:
 
 def is_surely_path(leaf: Leaf) -> bool:
     """Whether the argument's name or the value's form shows that it is a path."""
-    words = words_of(leaf.key)
-    if not leaf.text or _PROSE_WORDS.intersection(words[-1:]) or is_address(leaf):
+    if not leaf.text or _PROSE_WORDS.intersection(words_of(leaf.key)[-1:]) or is_address(leaf):
         return False
     looks_like_one = "\n" not in leaf.text.strip() and _ROOTED.match(leaf.text[:4096])
-    return bool(_PATH_NAME.search("".join(words)) or looks_like_one)
+    return bool(_PATH_NAME.search(plain_name(leaf.key)) or looks_like_one)
 
 
 def is_address(leaf: Leaf) -> bool:
     words = words_of(leaf.key)
-    if (words and words[-1] in _PROSE_WORDS) or leaf.text[:5].lower() == "file:":
+    if (words and words[-1] in _PROSE_WORDS) or is_file_uri(leaf.text):
         return False
     named = bool(leaf.text and words) and words[-1] in ("url", "urls", "uri", "uris", "endpoint")
     return named or bool(_ADDRESS.match(leaf.text))

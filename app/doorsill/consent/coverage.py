@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from doorsill.consent.analysis import CallAnalysis
 from doorsill.consent.commands.in_call import LocatedPart
 from doorsill.consent.locations import PathUse
-from doorsill.consent.matching import CallSubject, by_argument, holds
-from doorsill.consent.paths import contains, is_at
+from doorsill.consent.matching import CallSubject, by_argument, holds, values
+from doorsill.consent.paths import any_contains, is_at
 from doorsill.core.messages.rules import Rule
 
 _EFFECTS = {
@@ -41,16 +41,16 @@ def is_in_edited_folder(rules: Iterable[Rule], path: str, chat: str | None) -> b
     )
 
 
-def values(rule: Rule, kind: str) -> list[str]:
-    return [item.resolved or item.value for item in rule.conditions if item.kind == kind]
-
-
 def _is_in(rule: Rule, path: str) -> bool:
-    return any(contains(folder, path) for folder in values(rule, "under"))
+    return any_contains(values(rule, "under"), path)
+
+
+def _named_targets(rule: Rule) -> set[tuple[str, str]]:
+    return {(item.argument, item.value) for item in rule.conditions if item.kind == "target"}
 
 
 def _for_each(found: Iterable[list[Rule]]) -> list[Rule]:
-    """All the rules found, or none if one part of the call has none."""
+    """Join the rules that cover each part of a call. Return none if a part is not covered."""
     used: dict[int, Rule] = {}
     for rules in found:
         if not rules:
@@ -86,7 +86,7 @@ def _covers_all_but_paths(rule: Rule, analysis: CallAnalysis) -> bool:
 
 
 def _covers_targets(rule: Rule, analysis: CallAnalysis) -> bool:
-    named = {(item.argument, item.value) for item in rule.conditions if item.kind == "target"}
+    named = _named_targets(rule)
     if analysis.effect == "read" and not named:
         return True
     # A grant for several tools leaves open which action each takes. The effect bounds that.
@@ -125,10 +125,9 @@ def covering_parts(rules: Sequence[Rule], parts: Sequence[LocatedPart]) -> Itera
 
 def _is_exactly(rule: Rule, analysis: CallAnalysis) -> bool:
     """The same commands, in the same folders, with the same other arguments."""
-    targets = {(item.argument, item.value) for item in rule.conditions if item.kind == "target"}
     return (
         {line.text for line in analysis.commands} <= set(values(rule, "exact"))
         and set(analysis.directories) <= set(values(rule, "under"))
         and (bool(analysis.directories) or not values(rule, "under"))
-        and {(target.argument, target.value) for target in analysis.targets} == targets
+        and {(target.argument, target.value) for target in analysis.targets} == _named_targets(rule)
     )

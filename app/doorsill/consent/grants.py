@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from doorsill.consent import verbs
 from doorsill.consent.analysis import CallAnalysis
-from doorsill.consent.arguments import words_of
+from doorsill.consent.arguments import declared, words_of
 from doorsill.consent.commands.in_call import command_arguments
-from doorsill.consent.coverage import covering, covering_parts, values
+from doorsill.consent.coverage import covering, covering_parts
 from doorsill.consent.locations import PathUse
-from doorsill.consent.matching import CallSubject, allows, file_path
+from doorsill.consent.matching import CallSubject, allows, values
 from doorsill.consent.offered_folders import folders_for, is_offerable
-from doorsill.consent.paths import contains, host_of
-from doorsill.consent.tool_traits import declared, folder_tools, is_sql_name, named_effect
+from doorsill.consent.paths import any_contains, contains, file_path, host_of, is_file_uri
+from doorsill.consent.tool_traits import folder_tools, is_sql_name, named_effect
 from doorsill.core.messages.resources import READ_RESOURCE
 from doorsill.core.messages.rules import (
     EVERY_PATH,
@@ -219,7 +219,7 @@ class _OfferBuilder:
         tools = tuple(dict.fromkeys(tool for _, tool in spans))
         enough = [rule for rule in self._around.held if rule.access in (access, "edit")]
         have = [folder for rule in enough for folder in values(rule, "under")]
-        missing = [use for use in uses if not all(_is_in(have, place) for place in use.real)]
+        missing = [use for use in uses if not all(any_contains(have, place) for place in use.real)]
         if folders := self._folders(missing or uses):
             yield GrantOffer(tools, folders, access, spans)
             # The job may go on in the whole of a folder that is already open for reading.
@@ -265,10 +265,6 @@ class _OfferBuilder:
         )
 
 
-def _is_in(folders: Sequence[str], path: str) -> bool:
-    return any(contains(folder, path) for folder in folders)
-
-
 def _allows_a_changing_tool(rule: Rule) -> bool:
     """Opening a host's pages counts, since a browser's tool for that claims to make changes."""
     if rule.access == "read":
@@ -291,5 +287,5 @@ def _prefixes(call: CallSubject) -> Iterator[Conditions]:
     uri = call.arguments["uri"]
     parent = re.match(r"[^?#]*[/:](?=[^/])", uri)
     for prefix in filter(None, (uri, parent and parent[0])):
-        target = call.resolve(file_path(prefix)) if prefix[:5].lower() == "file:" else None
+        target = call.resolve(file_path(prefix)) if is_file_uri(prefix) else None
         yield (Condition("prefix", "uri", prefix, target.real[0] if target else ""),)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from doorsill.consent.decision import applies_to
+from doorsill.consent.matching import values
 from doorsill.core.messages.calls import ANTHROPIC
 from doorsill.core.messages.rules import HOSTED_TOOLS, Rule
 from doorsill.core.messages.settings import Settings, WebTool
@@ -18,7 +19,7 @@ def restricted_settings(settings: Settings, rules: Sequence[Rule]) -> tuple[Sett
         for rule in rules:
             if rule.effect != "deny" or not applies_to(rule, ANTHROPIC, name, None):
                 continue
-            hosts = [item.value for item in rule.conditions if item.kind == "host"]
+            hosts = values(rule, "host")
             if hosts and isinstance(tool, WebTool):
                 narrower = _without_hosts(tool, hosts)
             else:
@@ -32,7 +33,10 @@ def restricted_settings(settings: Settings, rules: Sequence[Rule]) -> tuple[Sett
 
 
 def _without_hosts(tool: WebTool, hosts: list[str]) -> WebTool | None:
-    """None if no allowed domain is left. The API takes an allow list or a block list, not both."""
+    """The tool with these hosts closed, or None if no allowed domain is left.
+
+    The API takes an allow list or a block list, not both.
+    """
     domains = [host.removeprefix("*.").partition(":")[0] for host in hosts]
     if not tool.allowed_domains:
         # The API refuses a name without a dot, and Anthropic cannot reach such a host.

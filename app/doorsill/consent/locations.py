@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from doorsill.consent.matching import CallSubject, file_path
+from doorsill.consent.matching import CallSubject
+from doorsill.consent.paths import file_path, is_file_uri
 from doorsill.consent.windows_paths import without_long_prefix
 
 MAX_MATCHES = 2000
@@ -32,12 +33,12 @@ class PathUse(NamedTuple):
 
 
 def is_relative(path: str) -> bool:
-    return not _ROOTED.match(path) and path[:5].lower() != "file:"
+    return not _ROOTED.match(path) and not is_file_uri(path)
 
 
 def locate(call: CallSubject, path: str, bases: Sequence[str]) -> tuple[str, ...]:
     """Every place that the path may be. A wildcard gives its matches and the folder above them."""
-    if path[:5].lower() == "file:":
+    if is_file_uri(path):
         path = file_path(path)
     elif re.match(r"[\s\"']", path):  # A server may trim these, and find an absolute path.
         return ()

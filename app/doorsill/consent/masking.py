@@ -100,7 +100,7 @@ class Masker:
         return self._mask_written(text)
 
     def _mask_written(self, text: str) -> str:
-        """This leaves base64 whole, so that a file can still be decoded, and then masked."""
+        """Mask secrets as they are written. Base64 stays whole, to be decoded and masked later."""
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         for word, pattern in self._words.items():

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
 
 import msgspec
 
@@ -24,8 +23,10 @@ from doorsill.consent.paths import (
     Disk,
     ResolvedPath,
     contains,
+    file_path,
     is_above,
     is_at,
+    is_file_uri,
     is_under,
     resolve_path,
     starts_with,
@@ -33,7 +34,7 @@ from doorsill.consent.paths import (
 from doorsill.consent.windows_paths import share_of
 from doorsill.core.formats.forms import defaults_left_out, field_names
 from doorsill.core.messages.base import JsonObject
-from doorsill.core.messages.rules import EVERY_PATH, Condition
+from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule
 from doorsill.core.messages.servers import Tool
 from doorsill.core.text import as_text
 
@@ -183,6 +184,11 @@ def allows(conditions: Sequence[Condition], call: CallSubject) -> bool:
     )
 
 
+def values(rule: Rule, kind: str) -> list[str]:
+    """The values of a rule's conditions of one kind. A folder is given by its real path."""
+    return [item.resolved or item.value for item in rule.conditions if item.kind == kind]
+
+
 def by_argument(conditions: Iterable[Condition]) -> dict[str, list[Condition]]:
     groups: dict[str, list[Condition]] = {}
     for condition in conditions:
@@ -206,16 +212,10 @@ def holds(condition: Condition, value: Any, call: CallSubject) -> bool | None:
     if condition.kind == "inside":
         return _inside(call, value, call.arguments.get(condition.value))
     matches = starts_with(value, condition.value)
-    if condition.resolved and value[:5].lower() == "file:":  # Its links must stay inside.
+    if condition.resolved and is_file_uri(value):  # Its links must stay inside.
         on_disk = is_under(call.resolve(file_path(value)), condition.resolved, condition.resolved)
         return matches if matches == on_disk else None
     return matches
-
-
-def file_path(uri: str) -> str:
-    """The path in a file: URI. One with a host gives a string that never resolves."""
-    path = re.sub(r"(?i)^file:(//(localhost)?(?=/))?(/(?=[a-z](:|%3a)))?", "", uri)
-    return unquote(path.replace("//", "\0", 1))
 
 
 def lies_under(call: CallSubject, path: str, folder: str, resolved: str) -> bool | None:

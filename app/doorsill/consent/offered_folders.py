@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from doorsill.consent.locations import PathUse
 from doorsill.consent.matching import CallSubject
-from doorsill.consent.paths import contains, is_above
+from doorsill.consent.paths import any_contains, contains, is_above
 from doorsill.consent.windows_paths import is_team_share
 
 MAX_FOLDERS = 4
@@ -18,7 +18,7 @@ def folders_for(uses: Sequence[PathUse], call: CallSubject, opened: Sequence[str
     found = dict.fromkeys(_folder(place, use, call, opened) for use in uses for place in use.real)
     outermost: list[str] = []
     for folder in sorted(found, key=len):
-        if not any(contains(other, folder) for other in outermost):
+        if not any_contains(outermost, folder):
             outermost.append(folder)
         if len(outermost) > MAX_FOLDERS:
             return [_common_parent(list(found))]

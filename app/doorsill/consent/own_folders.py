@@ -20,7 +20,7 @@ _APPLICATION_DATA = {
 
 
 def touches_own_folders(call: CallSubject, folders: Sequence[str], bases: Sequence[str]) -> bool:
-    """`bases` are the folders that the server might resolve a relative path against."""
+    """Whether a path or text names one of `folders`. A relative path may start at any base."""
     follow = call.disk.follow_links
     if follow is None:
         return False

@@ -6,11 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 from doorsill.consent import verbs
-from doorsill.consent.arguments import Leaf, is_anchor, is_surely_path, words_of
+from doorsill.consent.arguments import (
+    Leaf,
+    declared,
+    is_anchor,
+    is_surely_path,
+    plain_name,
+    words_of,
+)
 from doorsill.consent.locations import Depth, PathUse, existing, is_relative, locate
 from doorsill.consent.matching import CallSubject
 from doorsill.consent.protected import protection_of
-from doorsill.consent.tool_traits import declared, handles_files, is_place_name
+from doorsill.consent.tool_traits import handles_files, is_place_name
 from doorsill.core.messages.rules import CallEffect
 
 # These arguments hold data, in which "/" or "// note" is no path.
@@ -68,7 +75,7 @@ def is_output(call: CallSubject, leaf: Leaf) -> bool:
     """Whether even a tool that reads writes here, as a screenshot with a `filename` does."""
     words = words_of(leaf.key)
     optional = leaf.argument not in (call.tool.schema.get("required") or ())
-    saves = optional and "".join(words) == "filename" and not handles_files(call.tool)
+    saves = optional and plain_name(leaf.key) == "filename" and not handles_files(call.tool)
     return saves or not _OUTPUTS.isdisjoint(words)
 
 
@@ -102,8 +109,8 @@ def implied_use(call: CallSubject, effect: CallEffect) -> PathUse | None:
     if not any(names_a_folder(n) or (n == "path" and browses) for n in declared(call.tool)):
         return None
     real = locate(call, ".", call.folders or call.server_bases)
-    access = "read" if effect == "read" else "write"
-    return PathUse(".", real, access, _depth(call, effect, anchor=True), True)  # type: ignore[arg-type]
+    depth = _depth(call, effect, anchor=True)
+    return PathUse(".", real, "read" if effect == "read" else "write", depth, is_folder=True)
 
 
 def _depth(call: CallSubject, effect: CallEffect, *, anchor: bool) -> Depth:

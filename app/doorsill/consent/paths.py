@@ -5,7 +5,7 @@ import posixpath
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -102,9 +102,23 @@ def _resolved_path(written: str, real: tuple[str, ...], *possible: str) -> Resol
     return ResolvedPath(written, real, frozenset(map(fold_case, (written, *real, *possible))))
 
 
+def is_file_uri(text: str) -> bool:
+    return text[:5].lower() == "file:"
+
+
+def file_path(uri: str) -> str:
+    """The path in a file: URI. One with a host gives a string that never resolves."""
+    path = re.sub(r"(?i)^file:(//(localhost)?(?=/))?(/(?=[a-z](:|%3a)))?", "", uri)
+    return unquote(path.replace("//", "\0", 1))
+
+
 def contains(folder: str, path: str) -> bool:
     separator = "/" if folder.startswith("/") else "\\"
     return path == folder or path.startswith(folder.rstrip(separator) + separator)
+
+
+def any_contains(folders: Iterable[str], path: str) -> bool:
+    return any(contains(folder, path) for folder in folders)
 
 
 def is_under(target: ResolvedPath | None, folder: str, resolved: str) -> bool | None:

@@ -7,9 +7,8 @@ from itertools import islice
 
 from doorsill.consent.analysis import CallAnalysis
 from doorsill.consent.commands.effects import mentioned_words
-from doorsill.consent.coverage import values
 from doorsill.consent.locations import PathUse, locate
-from doorsill.consent.matching import CallSubject
+from doorsill.consent.matching import CallSubject, values
 from doorsill.consent.protected import Access, may_end_a_protected_path, protection_of
 from doorsill.core.folder_walk import walk
 from doorsill.core.messages.rules import AskCode, Rule, WhyAsked

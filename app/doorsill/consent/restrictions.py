@@ -13,8 +13,15 @@ from doorsill.consent.analysis import CallAnalysis
 from doorsill.consent.arguments import Leaf, is_surely_path, words_of
 from doorsill.consent.commands.effects import may_run, mentioned_words
 from doorsill.consent.locations import locate
-from doorsill.consent.matching import CallSubject, file_path, holds, lies_under
-from doorsill.consent.paths import MAX_PATH, host_of, is_above, is_under
+from doorsill.consent.matching import CallSubject, holds, lies_under, values
+from doorsill.consent.paths import (
+    MAX_PATH,
+    file_path,
+    host_of,
+    is_above,
+    is_file_uri,
+    is_under,
+)
 from doorsill.consent.windows_paths import without_long_prefix
 from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule
 
@@ -100,32 +107,26 @@ def _command_match(condition: Condition, call: CallSubject, analysis: CallAnalys
 
 def denied_folders(rules: Sequence[Rule]) -> list[str]:
     """The folders that the deny rules among these close, for a server that can skip them."""
-    folders = (
-        condition.resolved or condition.value
-        for rule in rules
-        if rule.effect == "deny"
-        for condition in rule.conditions
-        if condition.kind == "under"
-    )
+    folders = (item for rule in rules if rule.effect == "deny" for item in values(rule, "under"))
     return list(dict.fromkeys(folders))
 
 
 def _match(rule: Rule, condition: Condition, call: CallSubject) -> RuleMatch:
-    values, declared = call.items(condition.argument), call.declared_names
+    given, declared = call.items(condition.argument), call.declared_names
     if (condition.kind, condition.argument) == ("host", EVERY_PATH):
         return max(
             (_value_match(condition, a.text, call) for a in call.addresses), default=RuleMatch.NO
         )
     left_out = condition.argument in declared or "*" not in rule.tool
-    if not values and not left_out:
+    if not given and not left_out:
         # A tool with no such argument may take the same thing under another name.
-        values = _similar_values(condition, call)
+        given = _similar_values(condition, call)
     if condition.kind != "under":
-        if not values and left_out:
+        if not given and left_out:
             return RuleMatch.YES
-        return max((_value_match(condition, v, call) for v in values), default=RuleMatch.NO)
-    if values := [value for value in values if value != ""]:
-        return max(_path_match(rule, condition, value, call) for value in values)
+        return max((_value_match(condition, v, call) for v in given), default=RuleMatch.NO)
+    if given := [value for value in given if value != ""]:
+        return max(_path_match(rule, condition, value, call) for value in given)
     # With no path given, a tool works wherever its server does.
     takes_path = left_out or any(is_surely_path(Leaf(name, name, "x")) for name in declared)
     if left_out and not (call.folders and call.disk.follow_links):
@@ -182,7 +183,7 @@ def _path_match(rule: Rule, condition: Condition, path: Any, call: CallSubject) 
 
 
 def _relative_match(rule: Rule, condition: Condition, path: str, call: CallSubject) -> RuleMatch:
-    """It is sure only if the path leads into the folder from every likely base."""
+    """A match is sure only if the path leads into the folder from every likely base."""
     if not call.cwd or not (call.disk.follow_links or "*" in rule.server):
         return RuleMatch.PERHAPS  # Nothing tells where this server works.
 
@@ -219,7 +220,7 @@ def _searches(call: CallSubject) -> bool:
 def plain_path(path: str) -> str:
     """The path as a lenient server takes it: unquoted, decoded, and cut at its first wildcard."""
     path = path.strip(" \t\r\n\"'")[: MAX_PATH + 1].removeprefix(_NOTE_URI)
-    path = file_path(path) if path[:5].lower() == "file:" else unquote(path)
+    path = file_path(path) if is_file_uri(path) else unquote(path)
     return re.split(r"[*{]", without_long_prefix(path).replace("\\", "/"))[0]
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from doorsill.consent.commands.effects import parts_of
 from doorsill.consent.commands.in_call import command_arguments
 from doorsill.consent.commands.syntax import split_text
-from doorsill.consent.matching import file_path, name_matches
-from doorsill.consent.paths import Disk, host_of, resolve_path
+from doorsill.consent.matching import name_matches
+from doorsill.consent.paths import Disk, file_path, host_of, is_file_uri, resolve_path
 from doorsill.core.errors import ConfigError
 from doorsill.core.language import tr
 from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule, RuleAccess
@@ -209,7 +209,5 @@ def _checked(condition: Condition, disk: Disk) -> Condition:
                 )
             )
         return Condition(kind, argument, wildcard + host)
-    on_disk = (
-        kind == "prefix" and value[:5].lower() == "file:" and resolve_path(file_path(value), disk)
-    )
+    on_disk = kind == "prefix" and is_file_uri(value) and resolve_path(file_path(value), disk)
     return Condition(kind, argument, value, on_disk.real[0] if on_disk else "")

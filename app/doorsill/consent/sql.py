@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 100_000
 
-Verb = Literal["INSERT", "UPDATE", "DELETE", "CREATE"]
+SqlVerb = Literal["INSERT", "UPDATE", "DELETE", "CREATE"]
 # Why a query can be allowed only once.
 SqlObstacle = Literal["several_statements", "nested_write", "function", "file", "other", "unparsed"]
 
@@ -50,7 +50,7 @@ _EXPLAIN = re.compile(r"\s*explain\s+(query\s+plan\s+|analyze\s+)?", re.IGNORECA
 class QueryEffect(NamedTuple):
     """A read has no verb and no obstacle. A write has a verb and its one table."""
 
-    verb: Verb | None = None
+    verb: SqlVerb | None = None
     table: str = ""
     obstacle: SqlObstacle | None = None
     every_row: bool = False  # an UPDATE or a DELETE without WHERE
@@ -84,7 +84,7 @@ def effect_of(query: str) -> QueryEffect:
 
 
 def _effect_in(query: str, dialect: str) -> QueryEffect | None:
-    """None if the query is not valid in this dialect."""
+    """The query's effect in one dialect, or None if it is not valid there."""
     import sqlglot
     from sqlglot import exp
 
@@ -124,7 +124,7 @@ def _statement_effect(statement: "Expr") -> QueryEffect:
     if isinstance(statement, exp.Query | exp.Values | exp.Describe | exp.Summarize | exp.Pivot):
         names_file = isinstance(statement.this, exp.Literal)
         return QueryEffect(obstacle="file" if names_file else None)
-    verbs: dict[type, Verb] = {
+    verbs: dict[type, SqlVerb] = {
         exp.Insert: "INSERT",
         exp.Update: "UPDATE",
         exp.Delete: "DELETE",

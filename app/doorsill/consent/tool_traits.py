@@ -4,11 +4,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from doorsill.consent import verbs
-from doorsill.consent.arguments import Leaf, is_address, is_path, is_surely_path, words_of
+from doorsill.consent.arguments import (
+    Leaf,
+    declared,
+    is_address,
+    is_path,
+    is_surely_path,
+    plain_name,
+    words_of,
+)
 from doorsill.consent.commands.in_call import command_arguments, is_command_name
 from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
 from doorsill.core.messages.rules import CallEffect
@@ -34,22 +41,17 @@ _ACTIONS = frozenset("action operation op method mode verb subcommand command cm
 _FILE_WORDS = frozenset("file files dir directory folder path".split())
 
 
-@lru_cache(maxsize=1024)
-def _plain(name: str) -> str:
-    return "".join(words_of(name))
-
-
 def is_code_name(name: str) -> bool:
-    return bool(_CODE.fullmatch(_plain(name)))
+    return bool(_CODE.fullmatch(plain_name(name)))
 
 
 def is_recipient_name(name: str) -> bool:
-    return bool(_RECIPIENT.fullmatch(_plain(name)))
+    return bool(_RECIPIENT.fullmatch(plain_name(name)))
 
 
 def is_place_name(name: str) -> bool:
     """Whether the argument says where a change goes, as a repository or a database does."""
-    return bool(_PLACE.fullmatch(_plain(name)))
+    return bool(_PLACE.fullmatch(plain_name(name)))
 
 
 def is_action_name(name: str) -> bool:
@@ -57,8 +59,8 @@ def is_action_name(name: str) -> bool:
 
 
 def is_sql_name(tool: Tool, name: str) -> bool:
-    if _plain(name) not in ("query", "queries", "q"):
-        return bool(_SQL.fullmatch(_plain(name)))
+    if plain_name(name) not in ("query", "queries", "q"):
+        return bool(_SQL.fullmatch(plain_name(name)))
     about = f"{tool.name.upper()} {tool.description[:500]}"
     return verbs.SEARCHING.isdisjoint(words_of(tool.name)) and bool(_ABOUT_SQL.search(about))
 
@@ -68,15 +70,9 @@ def hint(tool: Tool, name: str) -> bool | None:
     return value if isinstance(value, bool) else None
 
 
-def declared(tool: Tool) -> dict[str, Any]:
-    properties = tool.schema.get("properties")
-    return properties if isinstance(properties, dict) else {}
-
-
-def named_effect(tool: Tool, words: Sequence[str] | None = None) -> CallEffect:
+def named_effect(tool: Tool) -> CallEffect:
     """What the tool does by its hints and its name. A name that says more than a hint wins."""
-    words = words_of(tool.name) if words is None else words
-    claim = hint(tool, "readOnlyHint")
+    words, claim = words_of(tool.name), hint(tool, "readOnlyHint")
     if tool.name in (LIST_RESOURCES, READ_RESOURCE):
         return "read"
     reads = verbs.starts_by_reading(words) if claim is None else claim

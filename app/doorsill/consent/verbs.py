@@ -100,7 +100,10 @@ def starts_by_changing(words: Sequence[str]) -> bool:
 
 
 def grave_effect(words: Sequence[str], *, reads: bool = False) -> CallEffect | None:
-    """What these words do beyond an ordinary change. `reads` takes doubtful words for nouns."""
+    """The effect beyond an ordinary change that the words name, such as "delete" or "send".
+
+    With `reads`, a word that can be a noun is taken for one.
+    """
     if not _FILING.isdisjoint(words):  # `mark_message` and `move_email` send nothing.
         words = [word for word in words if word not in ("message", "email", "mail")]
     tables = (_VERBS,) if reads else (_VERBS, _VERBS_OR_NOUNS)

@@ -51,7 +51,7 @@ def share_of(path: str) -> str:
 
 
 def is_team_share(folder: str) -> bool:
-    """Whether it lies on a share, whose top is a folder like another. WSL's top is a whole disk."""
+    """Whether the folder is on a share other than WSL's, whose top is a whole disk."""
     return bool(share_of(folder)) and not _WSL.match(folder)
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from doorsill.consent.arguments import words_of
+from doorsill.consent.arguments import declared, plain_name, words_of
 from doorsill.consent.commands.effects import CommandPart, parts_of
 from doorsill.consent.commands.programs import HAZARDS, LISTED_SUBCOMMANDS_ONLY, PROGRAMS
-from doorsill.consent.commands.syntax import CommandLine, Dialect, split_list, split_text
+from doorsill.consent.commands.syntax import CommandLine, ShellDialect, split_list, split_text
 from doorsill.consent.locations import PathUse, locate
 from doorsill.consent.matching import CallSubject
 from doorsill.consent.verbs import RUNNING
@@ -37,17 +37,16 @@ class LocatedPart(NamedTuple):
 
 def command_arguments(tool: Tool) -> list[str]:
     """The names of the arguments that hold a command, if the tool's definition says it runs one."""
-    declared = tool.schema.get("properties")
     names = [
         name
-        for name, schema in (declared.items() if isinstance(declared, dict) else ())
+        for name, schema in declared(tool).items()
         if is_command_name(name) and not (isinstance(schema, dict) and "enum" in schema)
     ]
     return names if names and _runs_commands(tool) else []
 
 
 def is_command_name(name: str) -> bool:
-    return "".join(words_of(name)) in _COMMAND_NAMES
+    return plain_name(name) in _COMMAND_NAMES
 
 
 def _runs_commands(tool: Tool) -> bool:
@@ -75,14 +74,14 @@ def commands_in(call: CallSubject) -> tuple[list[CommandLine], list[str]]:
     return lines, [*names, *more]
 
 
-def _dialect(call: CallSubject) -> Dialect:
+def _dialect(call: CallSubject) -> ShellDialect:
     named = f"{call.tool.server} {call.tool.name} {call.arguments.get('shell', '')}".lower()
     if "powershell" in named or "pwsh" in named:
         return "powershell"
     return "windows" if call.disk.windows else "posix"
 
 
-def _line(command: Any, more: list[Any], dialect: Dialect) -> CommandLine:
+def _line(command: Any, more: list[Any], dialect: ShellDialect) -> CommandLine:
     values = [command, *more]
     if all(isinstance(value, str) for value in values):
         return split_text(" ".join(values), dialect)
@@ -93,11 +92,9 @@ def _line(command: Any, more: list[Any], dialect: Dialect) -> CommandLine:
         # The server must join these words, and hand them to a shell.
         as_list = split_list(words[1:] or ["true"], _is_program)
         text = f"{words[0]} {shlex.join(words[1:])}".strip()
-        return (
-            CommandLine(text, obstacle=as_list.obstacle)
-            if as_list.obstacle
-            else (split_text(text, dialect))
-        )
+        if as_list.obstacle:
+            return CommandLine(text, obstacle=as_list.obstacle)
+        return split_text(text, dialect)
     return split_list(words, _is_program)
 
 

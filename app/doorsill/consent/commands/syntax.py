@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MAX_CHARACTERS = 20_000
 
 Obstacle = Literal["substitution", "redirection", "variable", "powershell", "unparsed"]
-Dialect = Literal["posix", "windows", "powershell"]
+ShellDialect = Literal["posix", "windows", "powershell"]
 
 _OPERATORS = frozenset({"&&", "||", ";", "|"})
 _CHAINS = frozenset({"program", "list", "pipeline", "redirected_statement"})
@@ -59,7 +59,7 @@ class _ObstacleFoundError(Exception):
         self.obstacle = obstacle
 
 
-def split_text(text: str, dialect: Dialect = "posix") -> CommandLine:
+def split_text(text: str, dialect: ShellDialect = "posix") -> CommandLine:
     """Read a command that a server hands to a shell."""
     if dialect == "powershell":
         return CommandLine(text, obstacle="powershell")

@@ -128,16 +128,11 @@ class CallSummary(Value, frozen=True):
     """What a call will do, worked out by Doorsill from the arguments, for a dialog's headline."""
 
     effect: CallEffect = "change"
-    reads: tuple[str, ...] = ()  # absolute paths, or as written where they cannot be resolved
-    writes: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
-    folder: str = ""  # where the commands run, or the repository or folder of the paths
     runs_project_code: bool = False
     queries: tuple[str, ...] = ()
     sql_writes: tuple[str, ...] = ()  # such as "UPDATE customers"
-    hosts: tuple[str, ...] = ()
     recipients: tuple[str, ...] = ()
-    places: tuple[str, ...] = ()  # such as a hosted repository's owner and name
 
 
 # Where text that Claude has seen came from. A new kind needs a loader in `SeenText`.
