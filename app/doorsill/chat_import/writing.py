@@ -17,7 +17,6 @@ from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.chats import Attachment, CallRef, Notice, Part, Text, Thinking
 from doorsill.core.text import as_text, one_line
 from doorsill.storage.calls import CallStore
-from doorsill.storage.chats import ChatStore
 from doorsill.storage.database import Database
 from doorsill.storage.imported_chats import ImportedChatStore
 
@@ -44,7 +43,7 @@ class ConversationWriter:
         # By key: the stored step that a message's answer follows.
         steps = self._known_steps(conversation) if exists else {}
         if not exists:
-            ChatStore(self._database).create(chat, _title(conversation), self._model)
+            self._store.create(chat, _title(conversation), self._model)
             self._store.begin(chat, conversation.created, conversation.pinned)
         count, last_key = 0, ""
         for message in messages:

@@ -8,13 +8,18 @@ from io import BufferedWriter
 from pathlib import Path
 
 
+def private_opener(path: str, flags: int) -> int:
+    """An `opener` for `open` that makes a new file readable by its owner alone."""
+    return os.open(path, flags, 0o600)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BufferedWriter]:
     """Open a private file that replaces `path`. A symbolic link's target is replaced instead."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(draft, "wb", opener=private_opener) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

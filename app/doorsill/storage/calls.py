@@ -118,7 +118,7 @@ class CallStore(Store):
         return None
 
     def answer(self, call: int) -> JsonObject | None:
-        stored = self._db.rows("SELECT answer FROM calls WHERE id = ?", call)[0][0]
+        stored = self._db.reader.call_answer(call)
         return decode(stored, type=JsonObject) if stored else None
 
     def delete_expired(self) -> None:

@@ -98,9 +98,8 @@ class Database:
             return self._connection.execute(query, values).fetchall()
 
     def recall(self, key: str) -> str | None:
-        return next(
-            (row[0] for row in self.rows("SELECT value FROM cache WHERE key = ?", key)), None
-        )
+        rows = self.rows("SELECT value FROM cache WHERE key = ?", key)
+        return rows[0][0] if rows else None
 
     def remember(self, key: str, value: str) -> None:
         self.write("INSERT OR REPLACE INTO cache VALUES (?, ?)", key, value)
@@ -109,6 +108,13 @@ class Database:
         """Delete the cache entries whose key is `prefix` and that many more characters."""
         query = "DELETE FROM cache WHERE substr(key, 1, length(key) - ?2) = ?1"
         self.write(query, prefix, suffix_length)
+
+    def has_flag(self, name: str) -> bool:
+        """Whether something that is done once for each home has been done."""
+        return bool(self.rows("SELECT 1 FROM flags WHERE name = ?", name))
+
+    def set_flag(self, name: str) -> None:
+        self.write("INSERT OR IGNORE INTO flags VALUES (?)", name)
 
     def erase_old_copies(self) -> None:
         """Remove the old copies of deleted rows: the write-ahead log and migration backups."""
@@ -129,13 +135,6 @@ class Database:
 
     def _version(self) -> int:
         return int(self._connection.execute("PRAGMA user_version").fetchone()[0])
-
-    def has_flag(self, name: str) -> bool:
-        """Whether something that is done once for each home has been done."""
-        return bool(self.rows("SELECT 1 FROM flags WHERE name = ?", name))
-
-    def set_flag(self, name: str) -> None:
-        self.write("INSERT OR IGNORE INTO flags VALUES (?)", name)
 
     def _migrate(self, migrations: tuple[Migration, ...]) -> None:
         if self._version() == len(migrations):

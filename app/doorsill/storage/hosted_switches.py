@@ -11,7 +11,7 @@ class HostedSwitches(Store):
     def follow_default(self, tool: str, on: bool) -> None:
         """A default that was switched on reaches only new chats. Switched off, it reaches all."""
         flag = f"on-by-default/{tool}"
-        if on == bool(self._db.rows("SELECT 1 FROM flags WHERE name = ?", flag)):
+        if on == self._db.has_flag(flag):
             return
         with self._db.transaction():
             if not on:

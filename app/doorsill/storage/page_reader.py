@@ -17,7 +17,7 @@ class PageSummary(NamedTuple):
 
 
 def page_summary(reader: Reader, call: int) -> PageSummary | None:
-    """None if the call has no page."""
+    """The summary of a call's page, or None if the call has none."""
     query = "SELECT drawn, length(picture), declared FROM pages WHERE id = ?"
     for drawn, size, declared in reader.rows(query, call):
         return PageSummary(drawn, size, decode(declared, type=PageDeclaration).network.origins)
@@ -25,6 +25,5 @@ def page_summary(reader: Reader, call: int) -> PageSummary | None:
 
 
 def page_picture(reader: Reader, call: int) -> bytes:
-    return next(
-        (png for (png,) in reader.rows("SELECT picture FROM pages WHERE id = ?", call)), b""
-    )
+    rows = reader.rows("SELECT picture FROM pages WHERE id = ?", call)
+    return rows[0][0] if rows else b""

@@ -29,15 +29,15 @@ class Reader:
         self.on_trouble: Callable[[str], object] | None = None
         self._failed_query = ""
 
-    def chats(self, limit: int = -1, offset: int = 0, project: str | None = None) -> list[Chat]:
+    def chats(self, limit: int = -1, project: str | None = None) -> list[Chat]:
         """Pinned chats first, then the most recently used. A `project` of "" means in none.
 
         A project's list, and the list of those in none, leave out the `scripted_chats`.
         """
         in_project = "WHERE project IS ? AND (pinned OR NOT scripted)"
         where, values = ("", ()) if project is None else (in_project, (project or None,))
-        query = f"{_CHAT} {where} ORDER BY pinned DESC, updated DESC LIMIT ? OFFSET ?"  # English
-        return [_chat(*row) for row in self.rows(query, *values, limit, offset)]
+        query = f"{_CHAT} {where} ORDER BY pinned DESC, updated DESC LIMIT ?"  # English
+        return [_chat(*row) for row in self.rows(query, *values, limit)]
 
     def scripted_chats(self, limit: int) -> list[Chat]:
         query = f"{_CHAT} WHERE scripted AND NOT pinned ORDER BY updated DESC LIMIT ?"

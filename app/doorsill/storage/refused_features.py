@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from doorsill.core.messages.account import Feature, RefusedFeature
 from doorsill.core.text import one_line
-from doorsill.storage.database import Database
+from doorsill.storage.database import Database, as_json
 
 NAMED_SECONDS = 30 * 86_400  # Gateways and platforms catch up.
 # The plainer request may have worked by chance, and going without the cache is expensive.
@@ -42,7 +42,7 @@ class RefusedFeatures:
         self._store(())
 
     def _store(self, refused: Iterable[RefusedFeature]) -> None:
-        self.database.remember(self._key, encode(list(refused)).decode())
+        self.database.remember(self._key, as_json(list(refused)))
 
     @property
     def _key(self) -> str:

@@ -17,7 +17,7 @@ from doorsill.core.language import tr
 from doorsill.core.messages.rules import Condition, Rule
 from doorsill.core.paths import portable_path
 from doorsill.storage.audit import AuditLog
-from doorsill.storage.database import Database, as_json
+from doorsill.storage.database import Store, as_json
 from doorsill.storage.format_2 import FORMAT_1_DIGEST
 
 _CONDITIONS = Decoder(tuple[Condition, ...])
@@ -29,12 +29,8 @@ _IN_PROJECT = "(r.project IS NULL OR r.project = (SELECT project FROM chats WHER
 PinRow = tuple[str, str, str, str]
 
 
-class RuleStore:
+class RuleStore(Store):
     """Rules and their pins. Each change goes to the audit log in the same transaction."""
-
-    def __init__(self, database: Database) -> None:
-        self._db = database
-        self._audit = AuditLog(database)
 
     def all(self) -> list[Rule]:
         rows = self._db.rows(
@@ -104,13 +100,15 @@ class RuleStore:
 
     def save(self, rule: Rule, pins: Iterable[PinRow] = ()) -> Rule:
         """Add a rule, or replace the one with its id. An equal rule is not stored twice."""
-        columns: dict[str, str | None]
-        columns = {"effect": rule.effect, "server": rule.server, "tool": rule.tool}
-        columns |= {
+        columns: dict[str, str | None] = {
+            "effect": rule.effect,
+            "server": rule.server,
+            "tool": rule.tool,
             "conditions": as_json(list(map(_portable, rule.conditions))),
             "source": rule.source,
+            "access": rule.access,
+            "project": rule.project or None,
         }
-        columns |= {"access": rule.access, "project": rule.project or None}
         same = " AND ".join(f"{column} IS ?" for column in (*columns, "chat"))
         with self._db.transaction():
             equal_rules = self._db.rows(
@@ -170,7 +168,7 @@ class RuleStore:
         bare = replace(rule, chat_title="", project_name="", created=0, last_used=None)
         # Masking does not look inside a struct.
         about = {"id": rule.id, "rule": rule_words(rule), "definition": to_builtins(bare)}
-        self._audit.record(
+        AuditLog(self._db).record(
             "rule",
             rule.server,
             rule.tool,

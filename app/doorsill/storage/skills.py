@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.json import decode
 
 from doorsill.core.messages.base import JsonObject
-from doorsill.storage.database import Database, as_json
+from doorsill.storage.database import Store, as_json
 
 
 class LoadedSkill(NamedTuple):
@@ -16,10 +16,7 @@ class LoadedSkill(NamedTuple):
     name: str
 
 
-class SkillStore:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class SkillStore(Store):
     def switches(self, project: str) -> dict[str, bool]:
         query = "SELECT name, is_on FROM skill_switches WHERE project IN ('', ?) ORDER BY project"
         return {name: bool(is_on) for name, is_on in self._db.rows(query, project)}

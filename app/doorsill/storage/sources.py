@@ -9,7 +9,7 @@ from doorsill.core.formats.history import REFERENCE_KEY
 from doorsill.core.formats.page_context import server_behind
 from doorsill.core.messages.calls import SCRIPT_TOOL, Call, Piece
 from doorsill.core.messages.rules import Source
-from doorsill.storage.database import Database, as_json
+from doorsill.storage.database import Store, as_json
 
 # The instructions of a skill on disk are the user's own, as a prompt is, and so are no source.
 _ANSWERED = """state IN ('done', 'failed') AND answer IS NOT NULL AND CASE tool
@@ -33,10 +33,7 @@ def source_of(attachment: Piece) -> Source:
     return Source("attachment", attachment.title or attachment.uri)
 
 
-class SourceStore:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
+class SourceStore(Store):
     def answers(
         self, chat: str, after: int, open_calls: Iterable[int]
     ) -> list[tuple[int, str, str, str, str | None, str | None, int | None]]:

@@ -6,20 +6,28 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
+from doorsill.core.files import private_opener
+from doorsill.core.messages.changes import FileState
+
 MAX_TOTAL_BYTES = 10 * 2**30
 # Making room goes below the limit, so that the next call need not make room again.
 ROOM_MADE = 0.2
 
+# For each path, a hash of the status that the file had when it was read, and its state then.
+KnownFiles = dict[str, tuple[int, FileState]]
+
 
 class CopyStore:
-    """Callers hold the undo lock while they add or remove copies."""
+    """The folder of copies. Callers hold the undo lock while they add or remove any."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._tally = folder.with_name("size")
+        self._total_file = folder.with_name("size")
         self._uncounted = 0
-        # It lies among the copies, so that it goes whenever any of them do.
-        self.index = folder / "index"
+        # The index lies among the copies, so that it goes whenever any of them do.
+        self._index = folder / "index"
 
     def add(self, data: bytes) -> str:
         name = hashlib.sha256(data).hexdigest()
@@ -27,7 +35,7 @@ class CopyStore:
             self._folder.mkdir(mode=0o700, exist_ok=True)
             # No flush to disk, which would cost minutes for a repository. `read` checks the hash.
             draft = self._folder / "draft"
-            with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            with open(draft, "wb", opener=private_opener) as file:
                 file.write(data)
             draft.replace(self._folder / name)
             self._uncounted += len(data)
@@ -41,12 +49,28 @@ class CopyStore:
         return (self._folder / name).exists()
 
     def read(self, name: str) -> bytes | None:
-        """None if the copy has expired or is damaged."""
+        """A copy's content, or None if it has expired or is damaged."""
         with suppress(FileNotFoundError):
             data = (self._folder / name).read_bytes()
             if hashlib.sha256(data).hexdigest() == name:
                 return data
         return None
+
+    def load_index(self) -> KnownFiles:
+        """What earlier engines have read. An index that is missing or cut short only costs time."""
+        try:
+            form = tuple[bytes, list[tuple[int, FileState]]]
+            paths, entries = msgspec.msgpack.decode(self._index.read_bytes(), type=form)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return {}
+        return dict(zip(os.fsdecode(paths).split("\0"), entries, strict=False))
+
+    def save_index(self, known: KnownFiles) -> None:
+        # Paths are stored as bytes, since they need not be Unicode.
+        data = msgspec.msgpack.encode((os.fsencode("\0".join(known)), list(known.values())))
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        with open(self._index, "wb", opener=private_opener) as file:
+            file.write(data)
 
     def count_added(self) -> None:
         """Add the new copies to the total that all engines share."""
@@ -68,7 +92,7 @@ class CopyStore:
                 break
             sizes[name] = size
             total += size
-        self.index.unlink(missing_ok=True)  # First, so that a kill leaves none that is wrong.
+        self._index.unlink(missing_ok=True)  # First, so that a kill leaves none that is wrong.
         for path in self._folder.glob("*"):
             if path.name not in sizes:
                 path.unlink(missing_ok=True)
@@ -82,10 +106,10 @@ class CopyStore:
 
     def _total(self) -> int:
         try:
-            return int(self._tally.read_bytes())
+            return int(self._total_file.read_bytes())
         except (FileNotFoundError, ValueError):  # The daily cleaning counts again.
             return 0
 
     def _set_total(self, total: int) -> None:
-        self._tally.write_bytes(b"%d" % total)
+        self._total_file.write_bytes(b"%d" % total)
         self._uncounted = 0

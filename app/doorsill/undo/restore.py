@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 
 from doorsill.consent.paths import fold_case
+from doorsill.core.files import private_opener
 from doorsill.core.messages.changes import FileState, NotUndone, SkippedFile
 from doorsill.storage.changes import ChangeRecord
 from doorsill.undo.copies import CopyStore
@@ -200,7 +201,7 @@ def _write(path: Path, state: FileState, copies: CopyStore) -> None:
         if state.kind == "link":
             draft.symlink_to(os.fsdecode(data))
         else:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(draft, "xb", opener=private_opener) as file:
                 file.write(data)
             draft.chmod(state.mode)
         _allow_removal(path)

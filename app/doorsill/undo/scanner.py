@@ -13,8 +13,7 @@ from doorsill.consent.paths import MAX_PATH
 from doorsill.core.folder_walk import IgnoreCache, is_link, walk
 from doorsill.core.messages.changes import FileState, NoCopy
 from doorsill.storage.changes import ChangeRecord
-from doorsill.undo.copies import CopyStore
-from doorsill.undo.index import KnownFiles, load_index, save_index
+from doorsill.undo.copies import CopyStore, KnownFiles
 
 MAX_FILES = 200_000
 MAX_FILE_BYTES = 200 * 2**20
@@ -79,7 +78,7 @@ class Scanner:
         snapshot, statuses = self._list_all(targets)
         self._read_all(statuses, snapshot.states)
         if self._has_index and self._unsaved >= INDEXED_FROM:
-            save_index(self._copies.index, self._known)
+            self._copies.save_index(self._known)
             self._unsaved = 0
         return snapshot
 
@@ -151,7 +150,7 @@ class Scanner:
             # A .git gets no copy, but its loss must be listed.
             statuses |= _statuses(path for path in ignored if path.endswith(f"{os.sep}.git"))
         if len(statuses) >= INDEXED_FROM and not self._has_index:
-            self._known, self._has_index = load_index(self._copies.index) | self._known, True
+            self._known, self._has_index = self._copies.load_index() | self._known, True
         return statuses
 
     def _refusal(self, statuses: dict[str, os.stat_result]) -> NoCopy | None:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from doorsill.core.errors import ConfigError
-from doorsill.core.language import figure, tr
+from doorsill.core.language import figure, marked, tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import byte_size, one_line, scrub, visible
 
 MAX_BYTES = 1_000_000
 MAX_RELAXED_CHARACTERS = 200_000  # the JSON5 parser is far slower than the plain one
 MAX_DEPTH = 32
+_TOO_DEEP = marked("It is nested more than {limit} levels deep.")
 
 # A comment, a string, a punctuation mark or a bare word. Unclosed ones match too, so that
 # scanning never goes back.
@@ -141,7 +142,7 @@ def parse_json(text: str) -> JsonObject:
 def check_plain(value: object, depth: int = 0) -> None:
     """Refuse repeated keys, deep nesting, and text that no command or header can carry."""
     if depth > MAX_DEPTH:
-        raise ConfigError(tr("It is nested more than {limit} levels deep.", limit=MAX_DEPTH))
+        raise ConfigError(tr(_TOO_DEEP, limit=MAX_DEPTH))
     if isinstance(value, dict):
         for key, item in value.items():
             if isinstance(item, Repeated):
@@ -158,6 +159,17 @@ def check_plain(value: object, depth: int = 0) -> None:
             raise ConfigError(tr("A value holds a null or a broken character. Type it again."))
     elif not isinstance(value, int | float | None):
         raise ConfigError(tr("{value} must be put in quotes.", value=quoted(value)))
+
+
+def scalar_text(value: object, key: str) -> str:
+    """The value of `key` as text. Raises `ConfigError` for a list or an object."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if not isinstance(value, str | int | float):
+        raise ConfigError(
+            tr("A value in {key} must be text, not a list or an object.", key=quoted(key))
+        )
+    return str(value)
 
 
 def _object(pairs: Iterable[tuple[str, Any]]) -> JsonObject:
@@ -187,18 +199,12 @@ def _parse_relaxed(text: str, hooks: dict[str, Any]) -> Any:
             )
             raise _at(text, error.pos, f"{error.msg}. {advice}") from error
         except RecursionError as error:
-            raise ConfigError(
-                tr("It is nested more than {limit} levels deep.", limit=MAX_DEPTH)
-            ) from error
+            raise ConfigError(tr(_TOO_DEEP, limit=MAX_DEPTH)) from error
     depth = 0
     for token in json_tokens(text):
         depth += (token[0] in "{[") - (token[0] in "}]")
         if depth > MAX_DEPTH:
-            raise _at(
-                text,
-                token.start(),
-                tr("It is nested more than {limit} levels deep.", limit=MAX_DEPTH),
-            )
+            raise _at(text, token.start(), tr(_TOO_DEEP, limit=MAX_DEPTH))
         # JSON5 would read C:\Users as C:Users and report no error.
         if lone := re.match(_LONE_BACKSLASH, token[0]):
             cause = tr("A backslash must be written twice, as in C:\\\\Users. Or use / instead.")

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from doorsill.core.errors import ConfigError
-from doorsill.core.formats.config_text import Repeated, check_plain, quoted
+from doorsill.core.formats.config_text import Repeated, check_plain, quoted, scalar_text
 from doorsill.core.formats.sign_in_keys import parse_sign_in
 from doorsill.core.language import marked, tr
 from doorsill.core.messages.base import JsonObject
@@ -78,7 +78,7 @@ def parse_entry(raw: object) -> ServerEntry:
     transport = _transport(keys)
     common = ServerEntry(transport)
     timeout = _seconds(keys, "timeoutSeconds", common.timeout_seconds)
-    sandbox = _SANDBOXES.get(_text(keys.get("sandbox", "off"), "sandbox").lower())
+    sandbox = _SANDBOXES.get(scalar_text(keys.get("sandbox", "off"), "sandbox").lower())
     if sandbox is None:
         raise ConfigError(tr('"sandbox" must be "off", "offline" or "online".'))
     entry = ServerEntry(
@@ -254,7 +254,7 @@ def _is_server(value: object) -> bool:
 def _transport(keys: JsonObject) -> Literal["stdio", "http", "sse"]:
     local = bool(keys.get("command") or keys.get("builtin"))
     remote = any(keys.get(key) for key in URL_KEYS)
-    stated = next((_text(keys[key], key) for key in TYPE_KEYS if keys.get(key)), "")
+    stated = next((scalar_text(keys[key], key) for key in TYPE_KEYS if keys.get(key)), "")
     kind = re.sub(r"[-_\s]", "", stated.lower())
     if kind in ("ws", "wss", "websocket"):
         raise ConfigError(tr(_NO_WEBSOCKET))
@@ -295,11 +295,11 @@ def _local(keys: JsonObject) -> dict[str, Any]:
     if isinstance(keys["command"], list):
         words = list(text_list(keys, "command"))
     else:
-        command = _text(keys["command"], "command").strip()
+        command = scalar_text(keys["command"], "command").strip()
         words = split_command(command) if _holds_arguments(command) and not args else [command]
     if not words or not words[0].strip():
         raise ConfigError(tr('"command" is empty. Give the program to run.'))
-    cwd = _text(keys.get("cwd", ""), "cwd")
+    cwd = scalar_text(keys.get("cwd", ""), "cwd")
     return {"command": words[0].strip(), "args": (*words[1:], *args), "env": env, "cwd": cwd}
 
 
@@ -308,7 +308,7 @@ def _holds_arguments(command: str) -> bool:
 
 
 def _remote(keys: JsonObject) -> dict[str, Any]:
-    url = next(_text(keys[key], key) for key in URL_KEYS if keys.get(key)).strip()
+    url = next(scalar_text(keys[key], key) for key in URL_KEYS if keys.get(key)).strip()
     if not re.search(r"[$<]", url) or url.lower().startswith("ws"):
         check_url(url)  # An address with variables is checked once they are expanded.
     headers = {name.strip(): value.strip() for name, value in text_mapping(keys, "headers").items()}
@@ -316,21 +316,11 @@ def _remote(keys: JsonObject) -> dict[str, Any]:
     return {"url": url, "headers": headers, "oauth": parse_sign_in(keys.get("oauth", {}))}
 
 
-def _text(value: object, key: str) -> str:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if not isinstance(value, str | int | float):
-        raise ConfigError(
-            tr("A value in {key} must be text, not a list or an object.", key=quoted(key))
-        )
-    return str(value)
-
-
 def text_list(keys: JsonObject, key: str) -> tuple[str, ...]:
     values = keys.get(key) or []
     if not isinstance(values, list | tuple):
         raise ConfigError(tr('"{key}" must be a list, such as ["one", "two"].', key=key))
-    return tuple(_text(value, key) for value in values if value is not None)
+    return tuple(scalar_text(value, key) for value in values if value is not None)
 
 
 def _one_or_more(keys: JsonObject, key: str) -> tuple[str, ...]:
@@ -342,12 +332,14 @@ def text_mapping(keys: JsonObject, key: str) -> dict[str, str]:
     values = keys.get(key) or {}
     if not isinstance(values, dict):
         raise ConfigError(tr('"{key}" must be an object, such as {{"NAME": "value"}}.', key=key))
-    return {str(name): _text(value, key) for name, value in values.items() if value is not None}
+    return {
+        str(name): scalar_text(value, key) for name, value in values.items() if value is not None
+    }
 
 
 def _seconds(keys: JsonObject, key: str, default: float) -> float:
     try:
-        seconds = float(_text(keys.get(key, default), key))
+        seconds = float(scalar_text(keys.get(key, default), key))
     except ValueError:
         seconds = 0
     if not 0 < seconds <= MAX_SECONDS:

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlencode
 
 from doorsill.core.errors import ConfigError
-from doorsill.core.formats.config_text import quoted
+from doorsill.core.formats.config_text import quoted, scalar_text
 from doorsill.core.language import tr
 
 GRANTS = ("client_credentials", "jwt_bearer", "enterprise")
@@ -69,8 +69,4 @@ def _as_text(key: str, value: object) -> str:
 
 
 def _word(key: str, value: object) -> str:
-    if isinstance(value, list | dict):
-        raise ConfigError(
-            tr("A value in {key} must be text, not a list or an object.", key=quoted(key))
-        )
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return "" if value is None else scalar_text(value, key)
