@@ -6,7 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from doorsill.cli import options
-from doorsill.cli.running import run_command, with_engine
+from doorsill.cli.running import run_command
 from doorsill.cli.servers.questions import confirm
 from doorsill.cli.terminal.output import has_terminal, note, print_list, say
 from doorsill.core.errors import ConfigError
@@ -57,7 +57,7 @@ def install(name: str, yes: bool) -> None:
     confirm(tr("Install it?"), yes or not has_terminal())
     line = _ProgressLine(translated(addon.title))
     try:
-        with_engine(lambda send: send(InstallAddons((name,))), servers=(), listeners=[line])
+        run_command(InstallAddons((name,)), line)
     finally:
         line.show("")
     say(tr("Installed {title} {version}.", title=translated(addon.title), version=addon.version))
@@ -69,12 +69,10 @@ def remove(name: str) -> None:
     """Delete an add-on. Your own copy of the same program is left alone."""
     (addon,) = run_command(ListAddons((name,)))
     run_command(RemoveAddon(name))
-    absent = addon.state == "absent"
-    say(
-        tr("The add-on {name} is not installed.", name=name)
-        if absent
-        else tr("Removed {title}.", title=translated(addon.title))
-    )
+    if addon.state == "absent":
+        say(tr("The add-on {name} is not installed.", name=name))
+    else:
+        say(tr("Removed {title}.", title=translated(addon.title)))
 
 
 class _ProgressLine:

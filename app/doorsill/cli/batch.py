@@ -10,9 +10,8 @@ from doorsill.cli.terminal.output import has_terminal, note
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.formats.spending_words import dollars
 from doorsill.core.language import figure, tr, tr_plural, translated
-from doorsill.core.messages.command_line import (
-    RunBatch,
-)
+from doorsill.core.messages.command_line import RunBatch
+from doorsill.core.paths import Home
 from doorsill.core.text import scrub
 
 FAILURES_SHOWN = 50
@@ -68,7 +67,6 @@ def batch(
 
     Run the same command again to resume: nothing is paid twice.
     """
-    from doorsill.core.paths import Home
     from doorsill.storage.batch.job import open_job
 
     if not 0 <= poll <= 3600:

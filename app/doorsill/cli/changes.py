@@ -23,7 +23,9 @@ from doorsill.core.messages.changes import (
     UndoChanges,
     UndoResult,
 )
-from doorsill.core.text import visible
+from doorsill.core.text import scrub, visible
+from doorsill.storage.changes import ChangeStore
+from doorsill.storage.chats import ChatStore
 
 _last_turn = click.option(
     "--last-turn", is_flag=True, help="Only the last turn that changed files."
@@ -132,12 +134,9 @@ async def last_turn_summary(send: Send, chat: str) -> str:
 
 
 def _chosen_turn(chat: str, last_turn: bool) -> int | None:
-    """None means the whole chat. Raises `DoorsillError` if there is no such chat."""
-    from doorsill.storage.changes import ChangeStore
-    from doorsill.storage.chats import ChatStore
-
+    """The turn's id, or None for the whole chat. Raises `ConfigError` if there is no such chat."""
     with open_database() as database:
-        ChatStore(database).get(chat)
+        ChatStore(database).get(scrub(chat))
         return ChangeStore(database).last_changing_turn(chat) if last_turn else None
 
 

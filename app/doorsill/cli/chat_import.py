@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from doorsill.cli import options
-from doorsill.cli.running import with_engine
+from doorsill.cli.running import run_command
 from doorsill.cli.terminal.output import note, print_json, say
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.own_data_words import import_problems, import_progress, import_summary
@@ -42,7 +42,7 @@ def import_chats(file: Path, as_json: bool) -> None:
     """Import claude.ai's export, zipped or not, or a chat exported as JSON."""
     command, progress = ImportChats(str(file.expanduser())), ProgressLine()
     try:
-        report = with_engine(lambda send: send(command), servers=(), listeners=[progress])
+        report = run_command(command, progress)
     finally:
         progress.end()
     if as_json:

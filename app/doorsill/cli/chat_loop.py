@@ -68,10 +68,10 @@ class ChatLoop:
             if request.resume:
                 await self._act(self._resume())
             elif request.prompt:
-                await self._act(self._say(request.prompt))
+                await self._act(self._send_message(request.prompt))
             while (text := await self._read()).strip() not in _LEAVING:
                 if text.strip() or self._pieces:
-                    await self._act(self._obey(text))
+                    await self._act(self._handle_input(text))
         await self._send(DropAttachments(tuple(self._pieces)))
 
     async def _read(self) -> str:
@@ -99,7 +99,7 @@ class ChatLoop:
         if self._action and not self._action.cancelling():
             self._action.cancel()
 
-    async def _obey(self, text: str) -> None:
+    async def _handle_input(self, text: str) -> None:
         """Any other word after a slash goes to Claude, because it may name a skill or a path."""
         word, _, rest = text.strip().partition(" ")
         match word, rest.strip():
@@ -126,7 +126,7 @@ class ChatLoop:
                 note(tr("Begin a message with /NAME to pick a skill. Tab completes the name."))
                 note(_KEYS)
             case _:
-                await self._say(text)
+                await self._send_message(text)
 
     async def _attach(self, paths: Sequence[str]) -> None:
         files = [AttachFile(path) for path in paths]
@@ -137,7 +137,7 @@ class ChatLoop:
                 dim=True,
             )
 
-    async def _say(self, text: str) -> None:
+    async def _send_message(self, text: str) -> None:
         self._unsent = text
         self._refresh_options()
         await self._conversation.begin_turn(self._send, text, self._pieces)

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 import click
-import msgspec
+from msgspec.structs import asdict
 
 from doorsill.cli import changes, chat_import, options
 from doorsill.cli.running import run_command
 from doorsill.cli.script_files import script_files
-from doorsill.cli.stored import open_database
+from doorsill.cli.stored import open_database, stored_chat
 from doorsill.cli.terminal.output import (
     agrees,
     has_terminal,
@@ -57,7 +57,8 @@ def list_chats(as_json: bool) -> None:
         found = database.reader.chats()
     untitled = tr("Untitled")
     rows = (
-        (c.id, _when(c.updated), f"{'* ' if c.pinned else ''}{c.title or untitled}") for c in found
+        (c.id, date_and_time(c.updated), f"{'* ' if c.pinned else ''}{c.title or untitled}")
+        for c in found
     )
     advice = tr("There are no chats yet. “doorsill ask Hello” starts one.")
     print_list(list(map(chat_data, found)), rows, advice, as_json)
@@ -78,9 +79,9 @@ def search(words: tuple[str, ...], limit: int, project: str | None, as_json: boo
     within = project_named(project).id if project else ""
     with open_database() as database:
         hits = index.search(database.reader, " ".join(words), limit, within)
-    rows = ((hit.chat, _when(hit.updated), hit.excerpt or hit.title) for hit in hits)
+    rows = ((hit.chat, date_and_time(hit.updated), hit.excerpt or hit.title) for hit in hits)
     advice = tr("Nothing was found. Try fewer or shorter words.")
-    print_list([msgspec.structs.asdict(hit) for hit in hits], rows, advice, as_json)
+    print_list([asdict(hit) for hit in hits], rows, advice, as_json)
 
 
 @chats.command()
@@ -162,15 +163,8 @@ def pin(chat: str, off: bool) -> None:
 @click.argument("chat", metavar="ID")
 def delete(chat: str) -> None:
     """Delete a chat for good. On a terminal it asks first."""
-    from doorsill.storage.chats import ChatStore
-
-    with open_database() as database:
-        title = ChatStore(database).get(chat).title
+    title = stored_chat(chat).title
     if has_terminal() and not agrees(tr("Delete “{title}” for good?", title=visible(title))):
         raise DoorsillError(tr("Nothing was deleted."))
     run_command(DeleteChat(chat))
     say(tr("Deleted {chat}.", chat=chat))
-
-
-def _when(moment: float) -> str:
-    return date_and_time(moment)

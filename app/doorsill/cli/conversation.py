@@ -10,7 +10,7 @@ from doorsill.cli import options
 from doorsill.cli.changes import last_turn_summary
 from doorsill.cli.projects import project_of_run
 from doorsill.cli.running import Send, with_engine
-from doorsill.cli.stored import open_database
+from doorsill.cli.stored import open_database, stored_chat
 from doorsill.cli.terminal.output import note
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.language import tr, translated
@@ -27,7 +27,6 @@ from doorsill.core.messages.chats import (
 from doorsill.core.messages.command_line import GatherSecrets, ListServerNames, MaskTexts
 from doorsill.core.messages.rules import CheckAllowances, Rule
 from doorsill.core.text import scrub
-from doorsill.storage.chats import ChatStore
 
 if TYPE_CHECKING:
     from doorsill.cli.terminal.turn_printers import TextPrinter
@@ -143,10 +142,9 @@ class TerminalChat:
         self.is_stored = bool(request.chat)
         self.shortfalls: list[str] = []  # what `--strict` fails for
         if request.chat:
-            with open_database() as database:
-                stored = ChatStore(database).get(scrub(request.chat))
-                self.id, self.title = stored.id, stored.title
-                self.options = database.reader.options(stored.id)
+            stored = stored_chat(request.chat)
+            self.id, self.title = stored.id, stored.title
+            self.reload_options()
 
     def run(self, work: Callable[[Send], Awaitable[T]]) -> T:
         """Do the work in an engine that starts only the servers which this chat is offered."""
@@ -218,7 +216,7 @@ class TerminalChat:
         return end
 
     def reload_options(self) -> None:
-        """The engine or the window may have switched something since the last turn."""
+        """Read the chat's options, which the engine or the window may have changed."""
         if self.is_stored:
             with open_database() as database:
                 self.options = database.reader.options(self.id)

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from doorsill.cli import options
 from doorsill.cli.running import Send, run_command, with_engine
 from doorsill.cli.stored import open_database
-from doorsill.cli.terminal.output import agrees, has_terminal, note, print_json, print_table, say
+from doorsill.cli.terminal.output import agrees, has_terminal, note, print_list, say
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.language import tr, tr_plural
 from doorsill.core.messages.projects import (
@@ -113,20 +113,17 @@ def list_projects(as_json: bool) -> None:
     with open_database() as database:
         reader = ProjectReader(database.reader)
         found = [(p, [file.name for file in reader.files(p.id)]) for p in reader.all()]
-    if as_json:
-        print_json([asdict(project) | {"files": files} for project, files in found], indent=2)
-    elif found:
-        print_table(
-            (
-                p.name,
-                p.folder or "-",
-                tr_plural("{count} file", "{count} files", len(files)),
-                ", ".join(p.servers) or "-",
-            )
-            for p, files in found
+    rows = (
+        (
+            p.name,
+            p.folder or "-",
+            tr_plural("{count} file", "{count} files", len(files)),
+            ", ".join(p.servers) or "-",
         )
-    else:
-        note(tr("There are no projects yet. “doorsill projects add NAME” makes one."))
+        for p, files in found
+    )
+    advice = tr("There are no projects yet. “doorsill projects add NAME” makes one.")
+    print_list([asdict(p) | {"files": files} for p, files in found], rows, advice, as_json)
 
 
 @projects.command()

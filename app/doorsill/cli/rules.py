@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import msgspec
@@ -17,11 +17,7 @@ from doorsill.core.formats.rule_words import rule_words
 from doorsill.core.language import tr
 from doorsill.core.language.dates import date_and_time
 from doorsill.core.messages.calls import ANTHROPIC
-from doorsill.core.messages.command_line import (
-    GatherSecrets,
-    ListServerNames,
-    StartServers,
-)
+from doorsill.core.messages.command_line import GatherSecrets, ListServerNames, StartServers
 from doorsill.core.messages.rules import (
     EVERY_PATH,
     HOSTED_TOOLS,
@@ -34,9 +30,7 @@ from doorsill.core.messages.rules import (
 from doorsill.core.paths import Home
 from doorsill.core.text import scrub
 from doorsill.policy.location import policy_files
-
-if TYPE_CHECKING:
-    from doorsill.storage.database import Database
+from doorsill.storage.database import Database
 
 _CONDITIONS = {
     "under": (
@@ -155,7 +149,7 @@ def list_rules(as_json: bool) -> None:
     print_list(items, map(_row, stored), advice, as_json)
 
 
-def _hosted_tools_on(database: "Database", stored: list[Rule]) -> list[str]:
+def _hosted_tools_on(database: Database, stored: list[Rule]) -> list[str]:
     from doorsill.consent.hosted_rules import restricted_settings
     from doorsill.policy.enforcement import load_policy
     from doorsill.storage.hosted_switches import HostedSwitches

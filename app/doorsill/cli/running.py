@@ -102,10 +102,15 @@ def with_engine(
 
 
 def run_command(
-    command: Command[R], *, servers: Collection[str] | None = (), trace: bool = False
+    command: Command[R],
+    *listeners: object,
+    servers: Collection[str] | None = (),
+    trace: bool = False,
 ) -> R:
     """Send one command to a new engine, which by default starts no server."""
-    return with_engine(lambda send: send(command), servers=servers, trace=trace)
+    return with_engine(
+        lambda send: send(command), servers=servers, listeners=listeners, trace=trace
+    )
 
 
 async def catalogs(send: Send) -> dict[str, Catalog]:

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from doorsill.cli.stored import open_database
+from doorsill.cli.stored import open_database, stored_chat
 from doorsill.cli.terminal.output import note, say
 from doorsill.core.errors import ConfigError
 from doorsill.core.language import tr
-from doorsill.core.text import byte_size, scrub
-from doorsill.storage.chats import ChatStore
+from doorsill.core.text import byte_size
 
 
 @click.command("files")
@@ -19,7 +18,7 @@ def script_files(chat: str, out: Path | None) -> None:
     """List or save the files that a chat's scripts made. Of two with one name, the later counts."""
     with open_database() as database:
         reader = database.reader
-        messages = reader.messages(ChatStore(database).get(scrub(chat)).id, 0, -1)
+        messages = reader.messages(stored_chat(chat).id, 0, -1)
         scripts = (call for message in messages for call in message.calls if call.is_script)
         files = {p.title: p for call in scripts for p in call.pieces if p.kind == "file"}
         if not files:

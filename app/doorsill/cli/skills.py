@@ -12,6 +12,7 @@ from doorsill.core.messages.skills import (
     AddSkills,
     ListSkills,
     RemoveSkill,
+    Skill,
     SkillListing,
     SwitchSkill,
     SwitchSkillSource,
@@ -43,11 +44,7 @@ def list_skills(project: str | None, servers: bool, as_json: bool) -> None:
     rows = [
         (
             skill.name,
-            tr_in("skill", "unusable")
-            if skill.problem
-            else tr_in("skill", "on")
-            if skill.on
-            else tr_in("skill", "off"),
+            _state_word(skill),
             translated(skill.origin),
             translated(skill.problem) or one_line(skill.description, 70),
         )
@@ -117,6 +114,12 @@ def use(program: str, stop: bool) -> None:
         say(tr("Doorsill no longer uses the skills in {folder}.", folder=folder))
     else:
         say(tr("Doorsill now uses the skills in {folder}.", folder=folder))
+
+
+def _state_word(skill: Skill) -> str:
+    if skill.problem:
+        return tr_in("skill", "unusable")
+    return tr_in("skill", "on") if skill.on else tr_in("skill", "off")
 
 
 def _switch(command: SwitchSkill) -> None:

@@ -2,7 +2,10 @@
 
 from contextlib import closing
 
+from doorsill.core.messages.chats import Chat
 from doorsill.core.paths import Home
+from doorsill.core.text import scrub
+from doorsill.storage.chats import ChatStore
 from doorsill.storage.database import Database
 
 
@@ -10,3 +13,9 @@ def open_database() -> "closing[Database]":
     home = Home.locate()
     home.create()
     return closing(Database(home.database))
+
+
+def stored_chat(chat: str) -> Chat:
+    """The chat with the id that the user typed. Raises `ConfigError` if there is none."""
+    with open_database() as database:
+        return ChatStore(database).get(scrub(chat))

@@ -56,8 +56,7 @@ def add_bundle(file: str, settings: tuple[str, ...], yes: bool) -> None:
             )
         title, secret = visible(one_line(fields[key]["title"])), "writeOnly" in fields[key]
         values[key] = click.prompt(title, hide_input=secret, err=True)
-    command = InstallBundle(path, bundle.digest, offer.name, values)
-    run_command(command)
+    run_command(InstallBundle(path, bundle.digest, offer.name, values))
     if offer.replaces:
         say(
             tr(

@@ -17,18 +17,11 @@ from doorsill.cli.servers.directory import draft_of, find_listing, search_direct
 from doorsill.cli.servers.doctor import NO_SERVERS, doctor, state_word
 from doorsill.cli.servers.imports import import_servers
 from doorsill.cli.servers.questions import ask_for_secrets, confirm, warn_of_missing_runtimes
-from doorsill.cli.terminal.output import (
-    has_terminal,
-    note,
-    print_list,
-    say,
-)
+from doorsill.cli.terminal.output import has_terminal, note, print_list, say
 from doorsill.core.errors import ConfigError
 from doorsill.core.formats.server_entry import check_free, join_command, parse_entry
 from doorsill.core.language import tr, tr_plural, translated
-from doorsill.core.messages.command_line import (
-    AwaitServers,
-)
+from doorsill.core.messages.command_line import AwaitServers
 from doorsill.core.messages.directory import Listing
 from doorsill.core.messages.resources import SignIn, SignOut
 from doorsill.core.messages.servers import AddServer, RemoveServer, ServerDraft

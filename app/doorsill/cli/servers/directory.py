@@ -4,7 +4,6 @@ import os
 import textwrap
 
 import click
-import msgspec
 
 from doorsill.cli import options
 from doorsill.cli.running import run_command
@@ -51,9 +50,7 @@ def search_directory(text: tuple[str, ...], registry: bool, as_json: bool) -> No
         )
         for each in found
     )
-    print_list(
-        [msgspec.to_builtins(each) for each in found], rows, tr("No server matches."), as_json
-    )
+    print_list(found, rows, tr("No server matches."), as_json)
 
 
 def _first_line(listing: Listing) -> str:

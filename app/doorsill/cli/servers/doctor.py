@@ -12,10 +12,7 @@ from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.server_entry import join_command
 from doorsill.core.language import tr, tr_in, tr_plural, translated
 from doorsill.core.messages.base import JsonObject
-from doorsill.core.messages.command_line import (
-    AwaitServers,
-    GetWorkarounds,
-)
+from doorsill.core.messages.command_line import AwaitServers, GetWorkarounds
 from doorsill.core.messages.servers import ServerStatus
 from doorsill.core.text import visible
 
@@ -51,8 +48,8 @@ def doctor(name: str | None, as_json: bool, trace: bool) -> None:
         say("\n\n".join(map(_in_words, reports)))
     else:
         note(NO_SERVERS)
-    if unwell := [each["name"] for each in reports if each["state"] not in ("ready", "disabled")]:
-        raise DoorsillError(tr("Not connected: {names}.", names=", ".join(unwell)))
+    if down := [each["name"] for each in reports if each["state"] not in ("ready", "disabled")]:
+        raise DoorsillError(tr("Not connected: {names}.", names=", ".join(down)))
 
 
 def _next_step(status: ServerStatus) -> str | None:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from doorsill.cli import options
 from doorsill.cli.running import run_command
 from doorsill.cli.servers.questions import ask_for_secrets, confirm, warn_of_missing_runtimes
-from doorsill.cli.terminal.output import note, print_json, print_table, say
+from doorsill.cli.terminal.output import note, print_json, print_list, say
 from doorsill.core.errors import ConfigError
 from doorsill.core.language import tr, tr_in, tr_plural, translated
 from doorsill.core.language.labels import with_translated_labels
@@ -102,22 +102,20 @@ def _add_skills(folders: tuple[str, ...]) -> list[str]:
 
 
 def _list(sources: list[ImportSource], as_json: bool) -> None:
-    if as_json:
-        print_json([asdict(source) for source in sources], indent=2)
-    elif sources:
-        print_table(
-            (
-                s.host,
-                tr("unreadable")
-                if s.problem
-                else tr_plural("{count} new server", "{count} new servers", s.servers),
-                s.path,
-            )
-            for s in sources
+    rows = (
+        (
+            s.host,
+            tr("unreadable")
+            if s.problem
+            else tr_plural("{count} new server", "{count} new servers", s.servers),
+            s.path,
         )
+        for s in sources
+    )
+    advice = tr("No other app's servers were found. Name a file: “doorsill servers import FILE”.")
+    print_list([asdict(source) for source in sources], rows, advice, as_json)
+    if sources and not as_json:
         note(tr("“doorsill servers import FILE” shows the servers of one, and asks before adding."))
-    else:
-        note(tr("No other app's servers were found. Name a file: “doorsill servers import FILE”."))
 
 
 def _show(plan: ImportPlan, file: str) -> None:

@@ -83,7 +83,7 @@ class ConsentPrompts:
             )
             quote(text)
             note(translated(question.note))
-            typed = await self._word(tr("Give it to Claude? [y]es, [e]dit or [N]o:"))
+            typed = await self._keyboard.read_word(tr("Give it to Claude? [y]es, [e]dit or [N]o:"))
             if typed != "e":
                 return text if is_yes(typed) else None
             edited = click.edit(text)
@@ -105,7 +105,7 @@ class ConsentPrompts:
             code = question.scope.code if question.scope else ""
             more = [*scoped, *lasting, *([tr("[v] view the code")] if code else [])]
             choices = (tr("[y] once"), *more, tr("[e] edit, [?] about, [N] deny:"))
-            typed = await self._word(", ".join(choices))
+            typed = await self._keyboard.read_word(", ".join(choices))
             if typed == "?":
                 _show_details(question)
             elif typed == "v" and code:
@@ -128,7 +128,9 @@ class ConsentPrompts:
         if not question.grants:
             note(f"  {visible_line(scope_offer(question, grant, count))}")
         while most and (
-            typed := await self._word(tr("How many more? [{number}]:", number=figure(f"{count:,}")))
+            typed := await self._keyboard.read_word(
+                tr("How many more? [{number}]:", number=figure(f"{count:,}"))
+            )
         ):
             if (digits := re.sub(r"[,.\s](?=\d{3})", "", typed)).isdecimal() and len(digits) < 10:
                 if not int(digits):
@@ -142,9 +144,6 @@ class ConsentPrompts:
             tr("{question}?", question=visible_line(offer))
         )
 
-    async def _word(self, prompt: str) -> str:
-        return (await self._keyboard.read(prompt)).strip().lower()
-
     async def _grant(self, question: ConsentQuestion) -> int | None:
         """A broad grant is never the default. Enter then allows the call only once."""
         numbers = [str(number) for number in range(1, len(question.all_grants) + 1)]
@@ -152,12 +151,8 @@ class ConsentPrompts:
         default, typed = "1" if question.grants else none, ""
         while typed not in ("none", none):
             _show_grants(question, examples=typed == "?")
-            typed = (
-                await self._word(
-                    tr("Which? [{default}], or ? for what each covers:", default=default)
-                )
-                or default
-            )
+            prompt = tr("Which? [{default}], or ? for what each covers:", default=default)
+            typed = await self._keyboard.read_word(prompt) or default
             if typed in numbers:
                 return numbers.index(typed)
         return None

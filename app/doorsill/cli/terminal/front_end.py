@@ -10,7 +10,6 @@ from doorsill.cli.terminal.approval import ConsentPrompts
 from doorsill.cli.terminal.keyboard import Keyboard
 from doorsill.cli.terminal.output import has_terminal, note
 from doorsill.cli.terminal.questions import QuestionPrompts
-from doorsill.cli.terminal.workspace import WorkspacePrompt
 from doorsill.core.language import translated
 from doorsill.core.messages.account import WorkspaceQuestion
 from doorsill.core.messages.base import (
@@ -53,9 +52,7 @@ class Terminal:
         self.attended = has_terminal()
         keyboard = self._keyboard = Keyboard()
         self._listeners = [handlers_of(listener) for listener in (self, *listeners)]
-        self._askers = handlers_of(
-            QuestionPrompts(keyboard), ConsentPrompts(keyboard), WorkspacePrompt(keyboard)
-        )
+        self._askers = handlers_of(QuestionPrompts(keyboard), ConsentPrompts(keyboard))
         self._asking = asyncio.Lock()
         self._held: list[Event] = []
 

@@ -49,6 +49,10 @@ class Keyboard:
             raise EOFError
         return data.decode(errors="replace").rstrip("\r\n")
 
+    async def read_word(self, prompt: str) -> str:
+        """Like `read`, for a choice: the answer comes trimmed and in lower case."""
+        return (await self.read(prompt)).strip().lower()
+
     async def confirm(self, prompt: str) -> bool:
         return is_yes(await self.read(f"{prompt} {tr('[y/N]')}"))
 

@@ -9,11 +9,13 @@ import click
 
 from doorsill.cli.terminal.keyboard import Keyboard
 from doorsill.cli.terminal.output import is_yes, note
+from doorsill.core.formats.account_words import WORKSPACE_HELP
 from doorsill.core.formats.forms import Field, fields_of
 from doorsill.core.formats.link_warnings import link_warnings
 from doorsill.core.formats.overwrite_words import shown_question
 from doorsill.core.language import figure, tr, translated
 from doorsill.core.language.labels import with_translated_labels
+from doorsill.core.messages.account import WorkspaceQuestion
 from doorsill.core.messages.base import Confirmation, handles
 from doorsill.core.messages.server_requests import (
     Action,
@@ -25,7 +27,7 @@ from doorsill.core.messages.server_requests import (
     SamplingMessage,
     SamplingRequest,
 )
-from doorsill.core.text import visible, visible_line
+from doorsill.core.text import one_line, visible, visible_line
 
 LEFT_OUT = object()
 
@@ -47,6 +49,11 @@ class QuestionPrompts:
             text = question.verbatim
             quote(with_translated_labels(text) if question.is_launch else text)
         return await self._keyboard.confirm(tr("{question}?", question=translated(question.yes)))
+
+    @handles(WorkspaceQuestion)
+    async def workspace(self, question: WorkspaceQuestion) -> str:
+        note(one_line(translated(question.problem), 400) or tr(WORKSPACE_HELP))
+        return await self._keyboard.read(tr("Workspace ID (Enter gives up):"))
 
     @handles(FormQuestion)
     async def form(self, question: FormQuestion) -> FormAnswer:
@@ -133,7 +140,7 @@ class QuestionPrompts:
         return texts if choice[:1] == "y" or is_yes(choice) else None
 
     async def _choose(self, prompt: str) -> str:
-        return (await self._keyboard.read(prompt)).strip().lower()[:1]
+        return (await self._keyboard.read_word(prompt))[:1]
 
     async def _review(
         self, passages: tuple[SamplingMessage, ...], prompt: str
@@ -145,7 +152,7 @@ class QuestionPrompts:
                 if text:
                     note(f"  {passage.role}:", dim=True)
                     quote(text)
-            choice = (await self._keyboard.read(prompt)).strip().lower()
+            choice = await self._keyboard.read_word(prompt)
             if choice[:1] != "e":
                 return choice, tuple(texts)
             for index, passage in enumerate(passages):
