@@ -24,6 +24,8 @@ Topic = Literal[
     "thinking_binding",
     "thinking",
     "workspace",
+    "any_workspace",
+    "deferred_tool",
     "history",
 ]
 
@@ -39,6 +41,8 @@ _PATTERNS: dict[Topic, str] = {
     "thinking_binding": r"bound to a different conversation",
     "thinking": r"`(redacted_)?thinking`",
     "workspace": r"(?i)anthropic-workspace-id",
+    "any_workspace": r"(?i)workspace",
+    "deferred_tool": r"defer_loading",
     "history": r"(?i)messages?\b|tool[_ ]use|tool_result|tool_reference|thinking|content block"
     r"|image|document|container|compaction|pdf|\bfile",
 }

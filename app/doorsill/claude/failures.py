@@ -38,7 +38,6 @@ _STATUS_OF_TYPE = {
 _NO_CREDIT = marked("The API account has no credit. Add some in the Claude Console.")
 _SPEND_LIMIT = marked("The API account reached its spend limit. Raise it in the Claude Console.")
 _REDIRECTS = marked("The API address redirects elsewhere. Set the address that it points to.")
-_CONSOLE_STEPS: dict[str, NoticeAction] = {_NO_CREDIT: "credit", _SPEND_LIMIT: "account_limit"}
 
 
 class ApiFailure(DoorsillError):
@@ -58,7 +57,7 @@ class ApiFailure(DoorsillError):
         self.said = said  # the API's own words and error code
         self.status = status
         self.retry_after = retry_after
-        self.next_step: NoticeAction | None = None  # where the user can mend the cause
+        self.next_step: NoticeAction | None = None  # where the user can fix the cause
         self.in_reply = False  # It came after the reply began, so the API had taken the request.
 
 
@@ -77,7 +76,7 @@ def from_stream_error(error: object, *, in_reply: bool) -> ApiFailure:
 def from_status(
     status: int, said: str, headers: Mapping[str, str], provider: Provider = "anthropic"
 ) -> ApiFailure:
-    cause, advice = _explain(status, said)
+    cause, advice, next_step = _explain(status, said)
     if cause == "key" and provider != "anthropic":
         advice = tr(
             "{provider} refused your credentials. Check that they have not expired, and "
@@ -85,6 +84,7 @@ def from_status(
             provider=PROVIDER_NAMES[provider],
         )
     if cause == "model" and provider == "foundry":
+        next_step = "provider"
         advice = tr(
             "Your Foundry resource has no deployment of that name. Enter yours under "
             "Deployment names in Settings, or under [model_aliases] in settings.toml."
@@ -95,46 +95,41 @@ def from_status(
     wait = headers.get("retry-after", "")
     retry_after = float(wait) if re.fullmatch(r"\d+(\.\d+)?", wait) else None
     failure = ApiFailure(cause, advice + quoted, said=said, status=status, retry_after=retry_after)
-    if advice == _REDIRECTS or (cause == "model" and provider == "foundry"):
-        failure.next_step = "provider"
-    elif cause == "model":
-        failure.next_step = "model"
-    elif provider == "anthropic":  # A cloud bills its customers itself.
-        failure.next_step = _CONSOLE_STEPS.get(advice)
+    # A cloud bills its customers itself, so the Claude Console is of no use there.
+    if provider == "anthropic" or next_step not in ("credit", "account_limit"):
+        failure.next_step = next_step
     return failure
 
 
-def _explain(status: int, said: str) -> tuple[Cause, str]:
+def _explain(status: int, said: str) -> tuple[Cause, str, NoticeAction | None]:
+    """The cause, the advice for the user, and where the user can fix the cause."""
     topics = topics_of(said)
     if status == 401:
-        return "key", tr("The API key was refused. Check it, or enter a new one.")
+        return "key", tr("The API key was refused. Check it, or enter a new one."), None
     if status == 400 and "workspace" in topics:
-        return "workspace", tr(
-            "{problem} Set it as workspace_id in the settings.", problem=WORKSPACE_HELP
-        )
+        advice = tr("{problem} Set it as workspace_id in the settings.", problem=WORKSPACE_HELP)
+        return "workspace", advice, None
     if status == 402 or "no_credit" in topics:
-        return "account", _NO_CREDIT
+        return "account", _NO_CREDIT, "credit"
     if status in (400, 429) and "spend_limit" in topics:
-        return "account", _SPEND_LIMIT
+        return "account", _SPEND_LIMIT, "account_limit"
     if status == 403:
-        return "key", tr(
-            "This API key is not allowed to do that. Check its workspace, or use another."
-        )
+        advice = tr("This API key is not allowed to do that. Check its workspace, or use another.")
+        return "key", advice, None
     if status == 404 and not topics & {"file", "container"}:
-        return "model", (
-            tr(
-                "That model is retired or not offered here. Choose another, or check the API "
-                "address."
-            )
+        advice = tr(
+            "That model is retired or not offered here. Choose another, or check the API address."
         )
+        return "model", advice, "model"
     if status == 413 or (status == 400 and "too_long" in topics):
-        return "too_long", tr("This is more than the model can take at once. Send less of it.")
+        advice = tr("This is more than the model can take at once. Send less of it.")
+        return "too_long", advice, None
     if status == 429:
-        return "passing", tr("The API's rate limit was reached.")
+        return "passing", tr("The API's rate limit was reached."), None
     if status == 529:
-        return "passing", tr("Claude is overloaded.")
+        return "passing", tr("Claude is overloaded."), None
     if status in (408, 409) or status >= 500:
-        return "passing", tr("The API had a problem of its own.")
+        return "passing", tr("The API had a problem of its own."), None
     if 300 <= status < 400:
-        return "account", _REDIRECTS
-    return "refused", tr("The API refused the request.")
+        return "account", _REDIRECTS, "provider"
+    return "refused", tr("The API refused the request."), None
