@@ -109,7 +109,7 @@ class AddonPin(Struct, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        """It includes Python's version if there are wheels, which are built for one."""
+        """A hash of the pin, with Python's version if it has wheels, which are built for one."""
         python = sys.implementation.cache_tag if self.wheels else ""
         return hashlib.sha256(msgspec.json.encode((self, python))).hexdigest()[:8]
 

@@ -40,6 +40,8 @@ _UNREADABLE = marked("These cannot be read, and are left out: {files}.")
 
 
 class Packer:
+    """Writes one backup of a home. Set `cancelled` from another thread to stop it."""
+
     def __init__(self, home: Home, masker: Masker) -> None:
         self.cancelled = False
         self._home = home

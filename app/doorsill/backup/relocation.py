@@ -16,6 +16,8 @@ from doorsill.storage.servers_file import ServersFile
 
 
 class Relocation:
+    """Rewrites paths from where a backup's folders were to where they are now."""
+
     def __init__(self, manifest: BackupManifest, home: Home) -> None:
         self._moves = {
             manifest.user_folder: Path.home(),

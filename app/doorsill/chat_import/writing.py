@@ -20,7 +20,7 @@ from doorsill.storage.calls import CallStore
 from doorsill.storage.database import Database
 from doorsill.storage.imported_chats import ImportedChatStore
 
-Outcome = Literal["added", "extended", "unchanged", "empty"]
+ImportOutcome = Literal["added", "extended", "unchanged", "empty"]
 LONGEST_TITLE, LONGEST_MADE_TITLE = 200, 60
 RESULT_CHARACTERS = 4000  # of each call, for Claude. The user sees all of it.
 # English: Claude reads this.
@@ -34,7 +34,7 @@ class ConversationWriter:
         self._store = ImportedChatStore(database)
         self._calls = CallStore(database)
 
-    def write(self, conversation: Conversation) -> Outcome:
+    def write(self, conversation: Conversation) -> ImportOutcome:
         """Add the messages that the chat lacks. Call it inside a transaction."""
         chat, messages = conversation.id, conversation.messages
         if not any(message.items for message in messages):

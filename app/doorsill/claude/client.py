@@ -17,7 +17,7 @@ from anthropic import (
 )
 
 from doorsill.claude.error_texts import said_in, topics_of
-from doorsill.claude.failures import ApiFailure, Cause, cut_off, from_status
+from doorsill.claude.failures import ApiFailure, FailureCause, cut_off, from_status
 from doorsill.claude.routes.libraries import require_libraries
 from doorsill.claude.routes.route import Route
 from doorsill.claude.routes.sdk_clients import WORKSPACE_HEADER, credentials_failure, sdk_clients
@@ -180,7 +180,7 @@ class Client:
             is_page = data.lstrip().startswith(b"<")
             raise (self._web_page("passing") if is_page else cut_off()) from None
 
-    def _web_page(self, cause: Cause) -> ApiFailure:
+    def _web_page(self, cause: FailureCause) -> ApiFailure:
         advice = tr("Check the API address, and whether this network wants you to sign in.")
         return ApiFailure(
             cause, tr("{host} answered with a web page. {advice}", host=self._host, advice=advice)

@@ -25,7 +25,7 @@ def live_container(container: JsonObject | None) -> str | None:
 
 
 def skills_for(names: Sequence[str], container: JsonObject | None) -> list[JsonObject]:
-    """Each keeps the version that the API reported, since a new one would cost the cache."""
+    """The skills to ask for. Each keeps its reported version, since a new one costs the cache."""
     reported = (container or {}).get("skills") or ()
     versions = {skill.get("skill_id"): skill.get("version") for skill in reported}
     return [
@@ -35,7 +35,7 @@ def skills_for(names: Sequence[str], container: JsonObject | None) -> list[JsonO
 
 
 def is_to_blame(container: JsonObject, failure: ApiFailure) -> bool:
-    """The API has been seen to answer a bare 500 to the id of a container that was put aside."""
+    """Whether the container caused the failure. An idle one's id has been seen to get a 500."""
     put_aside = _is_past(container.get("expires_at"), timedelta())
     return "container" in topics_of(failure.said) or (failure.status == 500 and put_aside)
 

@@ -15,7 +15,7 @@ from doorsill.core.text import one_line
 MAX_REQUEST_BYTES = 128_000_000  # Other platforms take less, and answer 413.
 
 # A "passing" failure is temporary; "refused" and "too_long" are about what the request holds.
-Cause = Literal["passing", "key", "workspace", "account", "model", "too_long", "refused"]
+FailureCause = Literal["passing", "key", "workspace", "account", "model", "too_long", "refused"]
 
 # The statuses behind the error types that arrive inside a stream.
 _STATUS_OF_TYPE = {
@@ -45,7 +45,7 @@ class ApiFailure(DoorsillError):
 
     def __init__(
         self,
-        cause: Cause,
+        cause: FailureCause,
         message: str,
         *,
         said: str = "",
@@ -101,7 +101,7 @@ def from_status(
     return failure
 
 
-def _explain(status: int, said: str) -> tuple[Cause, str, NoticeAction | None]:
+def _explain(status: int, said: str) -> tuple[FailureCause, str, NoticeAction | None]:
     """The cause, the advice for the user, and where the user can fix the cause."""
     topics = topics_of(said)
     if status == 401:

@@ -146,7 +146,7 @@ def last_reply(sent: Sequence[Step]) -> StepMetadata:
 
 
 def has_pointers(step: Step) -> bool:
-    """Whether it tells Claude how to read on in an excerpt, or what was left out."""
+    """Whether the step tells Claude how to read on in an excerpt, or what was left out."""
     return step.metadata.has_pointers or (
         step.role == "user" and bool(_POINTER.search(step.blocks))
     )

@@ -33,12 +33,12 @@ _STOP_REASONS = {
 
 def choose_model(preferences: JsonObject | None, available: Sequence[str], default: str) -> str:
     """The first hint that names a model; else the lightest one if only cost or speed matter."""
-    wishes = preferences or {}
-    hints = [str(hint.get("name") or "").lower() for hint in wishes.get("hints") or ()]
+    wanted = preferences or {}
+    hints = [str(hint.get("name") or "").lower() for hint in wanted.get("hints") or ()]
     # A hint such as "claude-3-sonnet" still says which line it wants.
     hints += [line for hint in hints for line in re.findall("haiku|sonnet|opus|fable", hint)]
-    thrift = max(wishes.get("costPriority") or 0, wishes.get("speedPriority") or 0)
-    if thrift > max(wishes.get("intelligencePriority") or 0, 0.5):
+    economy = max(wanted.get("costPriority") or 0, wanted.get("speedPriority") or 0)
+    if economy > max(wanted.get("intelligencePriority") or 0, 0.5):
         hints.append("haiku")
     candidates = (default, *available) if default in available else (default,)
     return next(
@@ -47,7 +47,7 @@ def choose_model(preferences: JsonObject | None, available: Sequence[str], defau
 
 
 class Sampling:
-    """Holds nothing of any chat. Raises `DoorsillError` for what the API could not take."""
+    """One request, with nothing of any chat. Raises `DoorsillError` if the API cannot take it."""
 
     def __init__(self, server: str, params: JsonObject, traits: Traits) -> None:
         self._params = params

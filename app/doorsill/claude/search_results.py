@@ -25,7 +25,7 @@ _PASSAGE = re.compile(r".{1,600}(?:\Z|\n|(?<=[.!?]) |。)|.{1,600}\S{0,100}", re
 
 
 def as_search_results(tool: str, content: list[JsonObject]) -> list[JsonObject] | None:
-    """None if the result holds no hits. The API allows no other kind of block beside them."""
+    """The result as blocks of hits, or None if it has none. The API allows no others beside."""
     if any(block["type"] != "text" for block in content):
         return None
     hits: list[JsonObject] = []

@@ -37,7 +37,7 @@ def trimmed(definition: JsonObject) -> JsonObject:
 
 
 def as_held(definition: JsonObject, held: JsonObject | None) -> JsonObject:
-    """A chat keeps its untrimmed definition, because a new one would cost it the cache."""
+    """The definition to send. A chat keeps an untrimmed one, since a change costs the cache."""
     if held is None or held == definition:
         return definition
     loaded = {key: value for key, value in held.items() if key != "defer_loading"}

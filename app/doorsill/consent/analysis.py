@@ -217,7 +217,7 @@ def _is_sql(tool: Tool, leaf: Leaf) -> bool:
 
 
 def _is_visited(call: CallSubject, leaf: Leaf) -> bool:
-    """An address in a cell, a note or a form's field is only text."""
+    """Whether the call contacts this address. One in a cell, a note or a field is only text."""
     last_word = words_of(leaf.key)[-1:]
     if hint(call.tool, "openWorldHint") is False:
         return leaf.key == leaf.argument and last_word in (["url"], ["urls"], ["endpoint"])

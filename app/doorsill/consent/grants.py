@@ -255,7 +255,7 @@ class _OfferBuilder:
         return tuple(dict.fromkeys((*self._name, *others)))
 
     def _takes_only_paths(self) -> bool:
-        """A tool such as `run_tests` runs the same thing whatever it is given."""
+        """Whether the tool, like `run_tests`, runs the same thing whatever it is given."""
         paths = {leaf.argument for leaf in self._call.paths}
         has_schema = "properties" in self._call.tool.schema
         return has_schema and all(

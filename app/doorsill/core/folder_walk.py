@@ -87,7 +87,7 @@ def _is_ignored(path: str, ignore_files: _IgnoreFiles) -> bool:
 
 
 def _ignore_files_above(folder: Path) -> _IgnoreFiles:
-    """Those of the repository that holds the folder, outermost first."""
+    """The ignore files above the folder in its repository, outermost first."""
     root = next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
     if root is None:
         return ()

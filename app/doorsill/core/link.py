@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 UNEXPECTED = marked(
     "Something went wrong inside Doorsill. Try again; the details are in doorsill.log."
 )
-Kind = Literal["request", "reply", "failure", "cancel", "event"]
+FrameKind = Literal["request", "reply", "failure", "cancel", "event"]
 
 
 class LinkClosed(DoorsillError):
@@ -28,7 +28,7 @@ class LinkClosed(DoorsillError):
 
 
 class Frame(msgspec.Struct, array_like=True):
-    kind: Kind
+    kind: FrameKind
     id: int
     name: str
     body: msgspec.Raw
@@ -110,7 +110,7 @@ class Link:
             task.cancel()
         return list(self._serving.values())
 
-    def _send(self, kind: Kind, number: int, name: str = "", body: object = None) -> None:
+    def _send(self, kind: FrameKind, number: int, name: str = "", body: object = None) -> None:
         if not self._closed:
             self._write(msgspec.json.encode((kind, number, name, body)) + b"\n")
 

@@ -24,7 +24,7 @@ class UnusableProxy(httpx2.ProxyError):
 
 
 def proxy_for(url: httpx2.URL) -> httpx2.Proxy | None:
-    """None means a direct connection. It may block, since a system can look the host up."""
+    """The proxy, or None for a direct connection. This may block on a lookup of the host."""
     if _is_this_computer(url.host):
         return None
     written = {kind: text.strip(_PADDING) for kind, text in urllib.request.getproxies().items()}

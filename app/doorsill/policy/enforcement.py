@@ -70,7 +70,7 @@ class Policy:
         return settings
 
     def drop_overriding_variables(self) -> None:
-        """They are taken out of this process, since the SDK reads some of them by itself."""
+        """Unset the variables that would beat a lock, since the SDK reads some by itself."""
         for key in self._locks:
             for name in _OVERRIDING_VARIABLES.get(key, ()):
                 os.environ.pop(name, None)

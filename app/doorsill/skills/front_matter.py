@@ -59,7 +59,7 @@ def read_front_matter(text: str, folder_name: str) -> FrontMatter:
 
 
 def usable_name(given: str) -> str:
-    """It is safe as a folder's name, and has no colon, so that it never passes for a server's."""
+    """A name that is safe for a folder. With no colon, it never passes for a server's skill."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", given).lower())
     return "-".join(words)[:MAX_NAME].rstrip("-")
 

@@ -71,7 +71,7 @@ class ChangeStore(Store):
         ]
 
     def unreported_undos(self, chat: str) -> list[tuple[int, int | None]]:
-        """Each one's id, and the undo that it reverts."""
+        """The id of each undo that Claude was not told of, and the undo that it reverts."""
         return self._db.rows(f"SELECT id, reverts FROM undos WHERE {_UNREPORTED} ORDER BY id", chat)
 
     def mark_reported(self, chat: str, message: int) -> None:
@@ -83,7 +83,7 @@ class ChangeStore(Store):
         return self._select("chat = ? AND turn = ?", chat, turn)
 
     def of_path(self, chat: str, turn: int | None, record: int) -> list[ChangeRecord]:
-        """Those of `of_calls` that are about the same path as this record."""
+        """The records of `of_calls` that are about the same path as this record."""
         path = "(SELECT path FROM file_changes WHERE id = ?)"
         return self._select(
             f"chat = ? AND turn = coalesce(?, turn) AND path = {path}", chat, turn, record
@@ -146,7 +146,7 @@ class ChangeStore(Store):
         return self._db.rows("SELECT chat, id FROM undos WHERE NOT finished")
 
     def copies_in_use(self, since: float) -> list[str]:
-        """Those of the newest changes come first."""
+        """The names of the copies that changes since then refer to, newest first."""
         rows = self._db.rows(
             "SELECT json_extract(before, '$[2]'), json_extract(after, '$[2]') FROM file_changes "
             "WHERE created >= ? ORDER BY id DESC",

@@ -61,7 +61,7 @@ class Reader:
         return bool(self.rows("SELECT 1 FROM deleted_chats WHERE id = ?", chat))
 
     def is_missing(self, chat: str) -> bool:
-        """False, too, if the database cannot be read."""
+        """Whether the chat is surely absent. An unreadable database gives False."""
         return self.rows("SELECT count(*) FROM chats WHERE id = ?", chat) == [(0,)]
 
     def has_prompt(self, chat: str, prompt: str) -> bool:

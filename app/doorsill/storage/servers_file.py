@@ -136,6 +136,8 @@ def _entries(text: str, _language: str) -> dict[str, ServerEntry | ConfigError]:
 
 
 class _Document:
+    """The parsed text of servers.json, with the keys that lead to each entry."""
+
     def __init__(self, text: str) -> None:
         parsed = parse_json(text)
         sections = find_servers(parsed)

@@ -25,7 +25,7 @@ class SkillStore(Store):
         self._db.write("INSERT OR REPLACE INTO skill_switches VALUES (?, ?, ?)", project, name, on)
 
     def copy_switches(self, old: str, new: str) -> None:
-        """The old name keeps its own, because another skill may have that name too."""
+        """Copy a skill's switches. The old name keeps them too, for any other skill of it."""
         self._db.write(
             """INSERT OR REPLACE INTO skill_switches
                SELECT project, ?2, is_on FROM skill_switches WHERE name = ?1""",

@@ -17,7 +17,7 @@ MAX_WORDS = 1000
 MAX_FOLDERS = 8
 # These act on all that a folder holds, whatever .gitignore says.
 # English: these are commands.
-_SWEEPERS = frozenset(
+_RECURSIVE_COMMANDS = frozenset(
     """rm rmdir rmtree rd del erase trash rimraf shred mv move ren find rsync robocopy ditto chmod
     clean remove-item ri move-item rename-item""".split()
 )
@@ -32,7 +32,7 @@ def only_reads(line: CommandLine) -> bool:
 
 
 def command_targets(line: CommandLine, folder: Path) -> tuple[Target, ...]:
-    """All count as watched, since the user may be working in the same files meanwhile."""
+    """The paths to copy. All count as watched, since the user may be editing them too."""
     parts = parts_of(line)
     is_clear = bool(parts) and not any(part.hazard == "runs_anything" for part in parts)
     folders, named = _from_parts(parts, folder) if is_clear else _from_words(line, folder)
@@ -46,13 +46,15 @@ def command_targets(line: CommandLine, folder: Path) -> tuple[Target, ...]:
 def _from_parts(parts: Iterable[CommandPart], start: Path) -> tuple[list[str], list[str]]:
     folders, named = [str(start)], []
     for part in (part for part in parts if not part.reads_only):
-        sweeps = not _SWEEPERS.isdisjoint((*part.name.split(), Path(part.words[0]).name))
+        is_recursive = not _RECURSIVE_COMMANDS.isdisjoint(
+            (*part.name.split(), Path(part.words[0]).name)
+        )
         for folder in (_from(start, directory) for directory in part.directories):
             folders.append(folder)
             words = [*part.writes, "."] if part.name == "git clean" else part.writes
             paths = _copied(part, folder) or _expanded(words, folder)
             # `ruff format .` names its working folder, and does not mean node_modules by that.
-            named += [path for path in paths if sweeps or path != folder]
+            named += [path for path in paths if is_recursive or path != folder]
     return folders, named
 
 
@@ -88,8 +90,10 @@ def _from_words(line: CommandLine, start: Path) -> tuple[list[str], list[str]]:
     unique = dict.fromkeys(word for word in words if word and word not in entering)
     paths = [path for folder in folders for path in _expanded(unique, folder)]
     # A folder that a script only mentions, such as /usr/share, is not worth minutes of copying.
-    sweeps = any(re.split(r"[/.]", word.lower())[-1] in _SWEEPERS for word in unique)
-    return folders, [path for path in paths if sweeps or not _is_folder(path)]
+    is_recursive = any(
+        re.split(r"[/.]", word.lower())[-1] in _RECURSIVE_COMMANDS for word in unique
+    )
+    return folders, [path for path in paths if is_recursive or not _is_folder(path)]
 
 
 def _is_folder(path: str) -> bool:

@@ -12,7 +12,7 @@ MAX_NAMED = 5
 
 
 def forecast_of(reach: CallReach, scanner: Scanner, copies: CopyStore) -> UndoForecast:
-    """Only a promise needs the files read, so the question about a command never waits for that."""
+    """Files are read only if undo can be promised, so a command's question never waits."""
     scan = scanner.survey if reach.beyond in ("command", "repository") else scanner.snapshot
     snapshot = scan(reach.targets)
     found = snapshot.without_copy()

@@ -32,7 +32,7 @@ class _Stored(NamedTuple):
 
 
 class PendingSnapshot:
-    """Its lock tells other engines that the call is still running."""
+    """The snapshot taken before one call. Its lock tells other engines that the call runs."""
 
     def __init__(self, folder: Path, place: CallPlace, snapshot: Snapshot) -> None:
         self.place, self.snapshot = place, snapshot

@@ -29,7 +29,7 @@ class CallReach(NamedTuple):
 
 
 def reach_of(subject: CallSubject) -> CallReach:
-    """This looks at the disk, so it blocks."""
+    """Work out what a call may change. This looks at the disk, so it blocks."""
     analysis, action = analysis_of(subject), action_of(subject.tool.name, subject.arguments)
     lines = analysis.commands
     if not lines and action.kind == "run_code":

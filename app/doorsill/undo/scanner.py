@@ -53,7 +53,7 @@ class Snapshot(NamedTuple):
 
 
 class Scanner:
-    """It remembers what it has read, so that an unchanged file costs one `stat` the next time."""
+    """Takes snapshots. It caches what it has read, so an unchanged file costs one `stat`."""
 
     def __init__(
         self,
@@ -183,7 +183,7 @@ class Scanner:
                     self._unsaved += 1
 
     def _read(self, path: str, status: os.stat_result, refusal: NoCopy | None) -> FileState | None:
-        """None for a device, a socket, a pipe, and a file that has gone since it was listed."""
+        """A path's state, or None for a device, a socket, a pipe or a file that has gone."""
         mode = stat.S_IMODE(status.st_mode)
         # This stays the same through a move, which can therefore be undone without a copy.
         identity = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"

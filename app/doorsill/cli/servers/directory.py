@@ -97,7 +97,7 @@ def find_listing(name: str) -> Listing:
 
 
 def draft_of(listing: Listing, settings: tuple[str, ...], roots: tuple[str, ...]) -> ServerDraft:
-    """Say what a listing is, and fill its blanks from the options or by asking. Secrets wait."""
+    """Describe a listing, and fill its blanks, except secrets, from options or by asking."""
     lines = [
         translated(listing.summary),
         *(

@@ -42,6 +42,8 @@ _LASTING: dict[str, Literal["chat", "project", "always"]] = {
 
 
 class ConsentPrompts:
+    """Asks whether a call may run, and whether Claude may have a result."""
+
     def __init__(self, keyboard: Keyboard) -> None:
         self._keyboard = keyboard
 

@@ -38,6 +38,8 @@ def quote(text: str) -> None:
 
 
 class QuestionPrompts:
+    """Asks every question of the engine that is not about consent."""
+
     def __init__(self, keyboard: Keyboard) -> None:
         self._keyboard = keyboard
 

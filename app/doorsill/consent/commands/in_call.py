@@ -131,7 +131,7 @@ def _paths(call: CallSubject, part: CommandPart, bases: Sequence[str]) -> Iterat
 
 
 def _uses_its_folder(part: CommandPart) -> bool:
-    """`cat shop/a` reads only that file, so a server may start it in the home folder."""
+    """Whether the working folder counts as read. `cat shop/a` reads only that one file."""
     if not part.reads_only or part.name.startswith("git") or not part.reads:
         return True
     if part.name in _LISTERS:  # The only path may be a flag's value, as in `ls -I /a`.

@@ -71,7 +71,7 @@ def contents_of(result: JsonObject) -> list[Content]:
 
 
 def is_plain_result(result: JsonObject) -> bool:
-    """Whether it has no encoded file, which the mask cannot see into, and nothing for the user."""
+    """Whether a result has no base64, which masking cannot read, and no part for users alone."""
     return all(_is_for_claude(b) and not _base64_in(b) for b in result.get("content") or ())
 
 

@@ -18,11 +18,11 @@ from doorsill.core.language.labels import described
 from doorsill.core.messages.base import JsonObject, Value
 from doorsill.core.text import and_list, as_text, one_line, scrub, visible
 
-Kind = Literal["text", "integer", "number", "boolean", "choice", "choices", "json"]
+FieldKind = Literal["text", "integer", "number", "boolean", "choice", "choices", "json"]
 
 REQUIRED = marked("This is required.")
 _MOST_STEPS = 16  # through `$ref` and wrappers, which may form a loop
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, FieldKind] = {
     "string": "text",
     "integer": "integer",
     "number": "number",
@@ -54,7 +54,7 @@ class Field(Value, frozen=True):
     """One property of a schema. Its label, description, hint and messages are safe to show."""
 
     name: str
-    kind: Kind
+    kind: FieldKind
     label: str
     description: str = ""
     required: bool = False
@@ -105,17 +105,17 @@ class Field(Value, frozen=True):
                 return self._several(text)
             case "json":
                 return self._json(text)
-        raise self._misfit()
+        raise self._invalid()
 
     def check_count(self, count: int) -> None:
         """Raise `ValueError` if the field does not take this many characters or choices."""
         if count < (self.fewest or 0) or (self.most is not None and count > self.most):
-            raise self._misfit()
+            raise self._invalid()
 
     def _text(self, text: str) -> str:
         formatted = _in_format(self.format, text)
         if formatted is None:
-            raise self._misfit()
+            raise self._invalid()
         self.check_count(len(formatted))
         return formatted
 
@@ -131,12 +131,12 @@ class Field(Value, frozen=True):
                 tr("Enter the number without commas, and with a point before decimals.")
             )
         else:
-            raise self._misfit()
+            raise self._invalid()
         whole = self.kind == "integer"
         if not math.isfinite(value) or (whole and value != int(value)):
-            raise self._misfit()
+            raise self._invalid()
         if not all(_BOUNDS[keyword][1](value, bound) for keyword, bound in self.bounds):
-            raise self._misfit()
+            raise self._invalid()
         return int(value) if whole else value
 
     def _choice(self, text: str) -> Choice:
@@ -183,10 +183,10 @@ class Field(Value, frozen=True):
             raise ValueError(tr("This JSON is nested too deeply. Enter a simpler value.")) from None
         wanted = {"array": list, "object": dict}.get(self.shape, object)
         if value is not None and not isinstance(value, wanted):
-            raise self._misfit()
+            raise self._invalid()
         return value
 
-    def _misfit(self) -> ValueError:
+    def _invalid(self) -> ValueError:
         if self.kind == "choices":
             return ValueError(tr_in("form", "Choose {expected}.", expected=self._expected()))
         return ValueError(tr_in("form", "Enter {expected}.", expected=self._expected()))
@@ -281,7 +281,7 @@ def _properties(schema: Any) -> tuple[JsonObject, set[str]]:
 def _field(name: str, given: Any, root: Any, required: bool) -> Field:
     node = _resolve(given, root)
     declared = _typed(node, "type", str) or ""
-    kind: Kind = _KINDS.get(declared, "json")
+    kind: FieldKind = _KINDS.get(declared, "json")
     counts = ("minLength", "maxLength")
     if declared == "array":
         choices = _choices(_resolve(node.get("items"), root))

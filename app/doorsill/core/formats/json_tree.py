@@ -12,15 +12,15 @@ GROUP = 100  # a longer level is folded into ranges
 ROW_BYTES = 600  # bytes of a key or a value that its row gets
 _UNREADABLE = (DecodeError, RecursionError, UnicodeDecodeError)
 
-Path = tuple[int, ...]
-Span = tuple[int, int]
+JsonPath = tuple[int, ...]
+JsonSpan = tuple[int, int]
 
 
 class JsonNode(Value, frozen=True):
     """One value, or with `span` a range of the values in the one at `path`."""
 
-    path: Path
-    span: Span | None = None
+    path: JsonPath
+    span: JsonSpan | None = None
     key: str | None = None
     preview: str = ""
     whole: bool = True  # whether the preview is all of it
@@ -30,15 +30,15 @@ class ListBranches(Command[list[JsonNode]], frozen=True):
     """Ask for `Outline.branches` of a piece that is too large for the window to parse."""
 
     piece: int
-    path: Path = ()
-    span: Span | None = None
+    path: JsonPath = ()
+    span: JsonSpan | None = None
 
 
 class ReadBranch(Command[str], frozen=True):
     """Ask for `Outline.value_text` of a piece that is too large for the window to parse."""
 
     piece: int
-    path: Path
+    path: JsonPath
 
 
 class Outline:
@@ -46,9 +46,9 @@ class Outline:
 
     def __init__(self, data: bytes) -> None:
         self._whole = Raw(data)
-        self._levels: dict[Path, tuple[list[str], list[Raw]]] = {}
+        self._levels: dict[JsonPath, tuple[list[str], list[Raw]]] = {}
 
-    def branches(self, path: Path = (), span: Span | None = None) -> list[JsonNode]:
+    def branches(self, path: JsonPath = (), span: JsonSpan | None = None) -> list[JsonNode]:
         """The children of the array or object at `path`. Any other value has none."""
         keys, values = self._level_at(path)
         start, stop = span if span and values else (0, len(values))
@@ -67,7 +67,7 @@ class Outline:
             for at, value in enumerate(values[start:stop], start)
         ]
 
-    def value_text(self, path: Path) -> str:
+    def value_text(self, path: JsonPath) -> str:
         """A string without its quotes and escapes, and any other value as it is written."""
         value = self._value(path)
         try:
@@ -75,12 +75,12 @@ class Outline:
         except _UNREADABLE:
             return bytes(value).decode(errors="replace")
 
-    def _level_at(self, path: Path) -> tuple[list[str], list[Raw]]:
+    def _level_at(self, path: JsonPath) -> tuple[list[str], list[Raw]]:
         if path not in self._levels:
             self._levels[path] = _level(self._value(path))
         return self._levels[path]
 
-    def _value(self, path: Path) -> Raw:
+    def _value(self, path: JsonPath) -> Raw:
         value = self._whole
         for depth, at in enumerate(path):
             values = self._level_at(path[:depth])[1]

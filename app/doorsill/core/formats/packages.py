@@ -29,6 +29,6 @@ def read_pin(runner: str, word: str) -> PinnedPackage | None:
 
 
 def pinned_package(entry: ServerEntry) -> PinnedPackage | None:
-    """None for a range or a tag, and after any option that may change where it comes from."""
+    """The package, or None for a range, a tag, or an option that may change its source."""
     word = next((word for word in entry.args if word not in ("-y", "--yes")), "")
     return read_pin(entry.command, word)

@@ -25,7 +25,7 @@ _ROWS_SAMPLED = 50
 
 
 def summary_rows(rows: Sequence[Row], id_column: int | None) -> dict[int, RowKind]:
-    """Such rows by index. In doubt a row is data: a missing answer costs more than a spare one."""
+    """The rows of units or totals by index. In doubt a row is data, so no answer is missed."""
     kinds: dict[int, RowKind] = {}
     if len(rows) > 1 and _is_units(rows[0], rows[1:_ROWS_SAMPLED]):
         kinds[0] = "units"
