@@ -1,7 +1,7 @@
 """Copies of servers.json and settings.toml that hold no secret."""
 
+import logging
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from doorsill.consent.masking import Masker, mask_keys
@@ -13,6 +13,8 @@ from doorsill.core.paths import Home
 from doorsill.servers.config.secrets import HIDDEN, is_secret_variable, lift_secrets, secrets_within
 from doorsill.storage.servers_file import ServersFile
 from doorsill.storage.settings_file import change_settings, read_settings
+
+log = logging.getLogger(__name__)
 
 # Each pattern steps over strings, and captures a comment.
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
@@ -76,7 +78,9 @@ def _masked(file: Path, unread: str, masker: Masker) -> bytes:
 
 
 def usable_entries(home: Home) -> dict[str, ServerEntry]:
-    with suppress(ConfigError):
+    try:
         entries = ServersFile(home.servers).read()
-        return {name: entry for name, entry in entries.items() if isinstance(entry, ServerEntry)}
-    return {}
+    except ConfigError as error:
+        log.info("The servers are not known: %s", error)
+        return {}
+    return {name: entry for name, entry in entries.items() if isinstance(entry, ServerEntry)}

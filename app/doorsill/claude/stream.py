@@ -1,5 +1,6 @@
 """Assembling a reply from raw stream events, in time linear in its size."""
 
+import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Literal
@@ -9,6 +10,8 @@ import msgspec
 from doorsill.claude.failures import ApiFailure, cut_off, from_stream_error
 from doorsill.core.formats.json_schema import too_deep
 from doorsill.core.messages.base import JsonObject
+
+log = logging.getLogger(__name__)
 
 LiveKind = Literal["text", "thinking", "call"]
 # English has about four bytes a token on older models, and those from 4.7 on count 30% more.
@@ -51,7 +54,9 @@ class Reply:
         """Raises `ApiFailure` for an error event or one that makes no sense."""
         try:
             self._take(event)
-        except (KeyError, TypeError, AttributeError, ValueError):
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            # The error's message may quote the reply, so only its type is logged.
+            log.info("A stream event could not be read: %s", type(error).__name__)
             raise cut_off() from None
 
     def blocks(self) -> list[JsonObject]:

@@ -1,7 +1,7 @@
 """Searching a registry that has the API of the official MCP Registry."""
 
 import asyncio
-from contextlib import suppress
+import logging
 
 import httpx2
 import msgspec
@@ -15,6 +15,8 @@ from doorsill.core.text import one_line
 from doorsill.directory.search import search, search_words
 from doorsill.directory.server_json import listings_of
 from doorsill.servers.transport.http_client import web_client
+
+log = logging.getLogger(__name__)
 
 PAGE_SIZE = 100  # the most that the API allows
 MOST_PAGES = 5
@@ -116,9 +118,11 @@ def _listings(page: _RegistryPage) -> list[Listing]:
                 summary = tr("Its publisher no longer recommends it.") + " {}"
             case _:
                 summary = "{}"
-        with suppress(ConfigError):  # One faulty record must not hide the others.
+        try:
             listings += [
                 msgspec.structs.replace(each, summary=summary.format(each.summary))
                 for each in listings_of(record.server)
             ]
+        except ConfigError as error:  # One faulty record must not hide the others.
+            log.info("A registry record was skipped: %s", error)
     return listings

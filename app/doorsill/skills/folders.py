@@ -1,5 +1,6 @@
 """Finding the skills in a folder of skills: Doorsill's own, another program's or a project's."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from doorsill.core.messages.skills import SKILL_FILE, Skill, SkillKind
 from doorsill.core.text import scrub
 from doorsill.skills.files import instructions_name, read_instructions
 from doorsill.skills.front_matter import read_front_matter
+
+log = logging.getLogger(__name__)
 
 # Each of these keeps its skills in ~/.NAME/skills.
 # English: these are the names of products.
@@ -32,7 +35,10 @@ def folders_in(parent: Path) -> list[str]:
     try:
         with os.scandir(parent) as entries:
             return sorted(entry.path for entry in entries if not entry.name.startswith("."))
-    except OSError:
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        log.info("A folder of skills cannot be read: %s", error)
         return []
 
 

@@ -1,8 +1,11 @@
 """Reading which attachments the window's drafts hold, so that they do not expire."""
 
+import logging
 from pathlib import Path
 
 import msgspec
+
+log = logging.getLogger(__name__)
 
 
 class _DraftAttachment(msgspec.Struct):
@@ -28,7 +31,8 @@ def pieces_in_drafts(window_state: Path) -> list[int] | None:
         drafts = msgspec.json.decode(window_state.read_bytes(), type=_Drafts)
     except FileNotFoundError:
         return []
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        log.info("No attachment expires, as the drafts are unreadable: %s", type(error).__name__)
         return None
     groups = [*drafts.attachments.values(), *(prompt.attachments for prompt in drafts.unsent)]
     parts = (part for group in groups for piece in group for part in (piece, *piece.converted))

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import logging
 import os
 import threading
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from typing import TYPE_CHECKING
 from doorsill.core.errors import DoorsillError
 from doorsill.core.language import tr
 from doorsill.core.paths import Home
+
+log = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -160,6 +163,7 @@ class _Record:
                     text += part
             return json.loads(text), services
         except ValueError:
+            log.info("The keyring entry %s is damaged, and counts as empty", self._service)
             return {}, services
 
     def _parts(self, stamp: str, count: int) -> list[str]:

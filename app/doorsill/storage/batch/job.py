@@ -1,6 +1,7 @@
 """What one input file has sent and received, kept so that nothing is paid for twice."""
 
 import hashlib
+import logging
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +17,8 @@ from doorsill.core.paths import Home
 from doorsill.storage.database import Database, as_json
 from doorsill.storage.errors import StorageError
 from doorsill.storage.locks import Busy, take_lock
+
+log = logging.getLogger(__name__)
 
 KEPT_SECONDS = 31 * 24 * 3600  # from the last run; the API keeps results for 29 days
 
@@ -83,7 +86,8 @@ class Job:
             try:
                 with closing(Database(path, _MIGRATIONS)) as database:
                     job = Job(database)
-            except StorageError:  # A damaged job must not stop the other files' runs.
+            except StorageError as error:  # A damaged job must not stop the other files' runs.
+                log.info("A batch job was skipped: %s", error)
                 continue
             if job.paid:
                 yield job
