@@ -16,7 +16,7 @@ from anthropic import (
     RequestOptions,
 )
 
-from doorsill.claude.error_texts import said_in, topics_of
+from doorsill.claude.error_texts import mentions_workspace, said_in
 from doorsill.claude.failures import ApiFailure, FailureCause, cut_off, from_status
 from doorsill.claude.routes.libraries import require_libraries
 from doorsill.claude.routes.route import Route
@@ -165,7 +165,7 @@ class Client:
                     with self._explained():
                         await chosen.get("/v1/models", cast_to=object, options={"timeout": 10})
                 except ApiFailure as refusal:
-                    if refusal.cause == "key" or "any_workspace" in topics_of(refusal.said):
+                    if refusal.cause == "key" or mentions_workspace(refusal.said):
                         problem = refusal.said or str(refusal)
                         continue
                 await workspaces.accept(workspace)

@@ -24,8 +24,6 @@ Topic = Literal[
     "thinking_binding",
     "thinking",
     "workspace",
-    "any_workspace",
-    "deferred_tool",
     "history",
 ]
 
@@ -41,8 +39,6 @@ _PATTERNS: dict[Topic, str] = {
     "thinking_binding": r"bound to a different conversation",
     "thinking": r"`(redacted_)?thinking`",
     "workspace": r"(?i)anthropic-workspace-id",
-    "any_workspace": r"(?i)workspace",
-    "deferred_tool": r"defer_loading",
     "history": r"(?i)messages?\b|tool[_ ]use|tool_result|tool_reference|thinking|content block"
     r"|image|document|container|compaction|pdf|\bfile",
 }
@@ -121,6 +117,14 @@ def refused_features(said: str) -> list[Feature]:
 
 def topics_of(said: str) -> set[Topic]:
     return {topic for topic, pattern in _PATTERNS.items() if re.search(pattern, said)}
+
+
+def mentions_workspace(said: str) -> bool:
+    return "workspace" in said.lower()
+
+
+def mentions_deferral(said: str) -> bool:
+    return "defer_loading" in said
 
 
 def refused_tool(said: str) -> int | None:

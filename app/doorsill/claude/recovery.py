@@ -99,15 +99,15 @@ def repairs_for(
     said: str, request: ApiRequest, traits: Traits, quirks: Sequence[str]
 ) -> list[Repair]:
     """The repairs that may answer the API's error text, the least costly first."""
-    named, topics = error_texts.refused_features(said), error_texts.topics_of(said)
+    named, about_deferral = error_texts.refused_features(said), error_texts.mentions_deferral(said)
     if (index := error_texts.refused_tool(said)) is not None:
         tools = request.tools[index : index + 1]
         # An endpoint that does not know one of Anthropic's tools takes it for a custom one.
         if own := [HOSTED_FEATURES[t["name"]] for t in tools if t["name"] in HOSTED_FEATURES]:
             named = own
-        elif "deferred_tool" not in topics:
+        elif not about_deferral:
             return [Repair(bad_tool=tool["name"]) for tool in tools]
-    if "deferred_tool" in topics and "tool_search" not in request.features:
+    if about_deferral and "tool_search" not in request.features:
         named.append("tool_changes")  # Adding a tool by name defers it too.
     if refused := tuple(feature for feature in request.features if feature in named):
         return [Repair(without=refused)]
@@ -115,6 +115,7 @@ def repairs_for(
     useless = set(quirks) - {NO_OLD_THINKING}
     if "thinking_binding" in traits.lacks or not traits.adaptive:
         useless.add(DROP_BLOCK)
+    topics = error_texts.topics_of(said)
     return [fix for topic, fix in _REPAIRS.items() if topic in topics and fix.quirk not in useless]
 
 
