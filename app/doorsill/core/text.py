@@ -77,7 +77,7 @@ def counted(number: int, noun: str) -> str:
 
 def byte_size(size: float) -> str:
     for unit in ("bytes", "KB", "MB"):
-        if size < 1000:
+        if size < 999.5:  # Three digits would round a larger one to 1e+03.
             return figure(f"{size:.3g} {unit}")
         size /= 1000
     return figure(f"{size:.3g} GB")
