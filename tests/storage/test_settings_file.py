@@ -107,3 +107,9 @@ def test_a_restriction_is_not_lost_to_a_slip(tmp_path, text, words):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(ConfigError, match=words):
         read_settings(tmp_path / "settings.toml")
+
+
+def test_a_setting_that_is_added_below_the_scripts_table_is_not_ignored(path):
+    path.write_text('[scripts]\nenabled = true\nmodel = "claude-haiku-4-5"\n')
+    with pytest.raises(ConfigError, match=r"model is inside \[scripts\]"):
+        read_settings(path)

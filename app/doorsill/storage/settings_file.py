@@ -14,14 +14,7 @@ from doorsill.core.language import tr
 from doorsill.core.messages.settings import Settings
 from doorsill.core.text import visible
 
-_TABLES = (
-    "web_search",
-    "web_fetch",
-    "code_execution",
-    "custom_headers",
-    "model_aliases",
-    "model_prices",
-)
+_KEYS = Settings.__struct_fields__
 _RESTRICTIONS = ("zero_data_retention", "allowed_domains", "blocked_domains")
 
 
@@ -102,7 +95,7 @@ def _check_misplaced(values: dict[str, Any], table: str = "") -> None:
         restricts = key in _RESTRICTIONS
         if isinstance(value, dict):
             _check_misplaced(value, key)
-        elif table and key in Settings.__struct_fields__ and (table in _TABLES or restricts):
+        elif table and key in _KEYS and (table in _KEYS or restricts):
             raise ConfigError(
                 tr(
                     "{key} is inside [{table}]. Move it above the first table.",
