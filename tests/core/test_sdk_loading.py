@@ -106,3 +106,38 @@ def test_a_chat_with_local_servers_loads_no_web_server_cloud_client_or_sign_in()
     types = {"anthropic.types.message", "anthropic.types.file_expired_error"}
     assert not loaded & {*unused.split(), *types}
     assert {"mcp.shared.jsonrpc_dispatcher", "anthropic._client"} <= loaded
+
+
+def test_a_second_thread_waits_for_a_file_that_the_first_is_running():
+    code = """if True:
+        import json, sys, threading, time
+        from concurrent.futures import ThreadPoolExecutor
+        from doorsill.core.sdk_loading import defer_reexports
+        defer_reexports()
+        import anthropic
+        running = threading.Event()
+
+        class Slow:
+            def find_spec(name, *_):
+                if name == "anthropic.lib.streaming":  # Only the whole file imports it.
+                    running.set()
+                    time.sleep(0.2)
+
+        sys.meta_path.insert(0, Slow)
+        with ThreadPoolExecutor() as pool:
+            first = pool.submit(getattr, anthropic, "AsyncAnthropicVertex")  # from a `*`
+            running.wait()
+            print(json.dumps(anthropic.AsyncAnthropicVertex is first.result()))"""
+    assert printed_by(code) is True
+
+
+def test_a_bedrock_client_does_not_run_the_whole_sdk():
+    code = """if True:
+        import asyncio, json, sys
+        from doorsill.core.sdk_loading import load
+        asyncio.run(load("doorsill.claude.client"))
+        from doorsill.claude.client import Client
+        from doorsill.claude.routes.route import BedrockRoute
+        Client(BedrockRoute(address="http://127.0.0.1:9", region="us-east-1"), "key")
+        print(json.dumps("__getattr__" in vars(sys.modules["anthropic"])))"""
+    assert printed_by(code) is True

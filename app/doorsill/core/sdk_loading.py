@@ -9,11 +9,10 @@ their function is first called. This can go once the SDKs do that themselves.
 # English file: its errors are for programmers.
 
 import asyncio
-import importlib
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
@@ -54,23 +53,17 @@ class _FunctionLoader(SourceFileLoader):
     """Runs a module when its listed function is called, or when another name is asked for."""
 
     def exec_module(self, module: ModuleType) -> None:
-        run_whole_file, function = super().exec_module, RUN_WHEN_CALLED[module.__name__]
-
-        def look_up(wanted: str) -> Any:
-            if wanted.startswith("__"):
-                raise AttributeError(f"module {module.__name__!r} has no attribute {wanted!r}")
-            if "__getattr__" in vars(module):
-                run_whole_file(module)
-                vars(module).pop("__getattr__", None)
-            return getattr(module, wanted)
-
+        look_up = _running_at_first_use(module, super().exec_module)
+        function = RUN_WHEN_CALLED[module.__name__]
         vars(module)["__getattr__"] = look_up
         vars(module)[function] = lambda *given, **named: look_up(function)(*given, **named)
 
 
 class _PackageLoader(SourceFileLoader):
+    """Imports each name that a package re-exports when it is asked for."""
+
     def exec_module(self, module: ModuleType) -> None:
-        run_whole_file, package = super().exec_module, module.__name__
+        package, from_file = module.__name__, _running_at_first_use(module, super().exec_module)
         origins = {
             alias or name: (origin, name)
             for origin, names in _IMPORT.findall(self.get_source(package) or "")
@@ -82,16 +75,36 @@ class _PackageLoader(SourceFileLoader):
             if wanted in origins:
                 origin, name = origins[wanted]
                 setattr(module, wanted, getattr(import_module(origin, package), name))
-            elif PathFinder.find_spec(f"{package}.{wanted}", module.__path__):
+                return getattr(module, wanted)
+            if PathFinder.find_spec(f"{package}.{wanted}", module.__path__):
                 return import_module(f".{wanted}", package)
-            elif wanted == "__all__" or not wanted.startswith("__"):
-                del module.__getattr__
-                run_whole_file(module)  # It may come from a `*`.
-            else:
-                raise AttributeError(f"module {package!r} has no attribute {wanted!r}")
-            return getattr(module, wanted)
+            return from_file(wanted)  # The name may come from a `*`.
 
         vars(module)["__getattr__"] = look_up
+
+
+def _running_at_first_use(
+    module: ModuleType, run_file: Callable[[ModuleType], None]
+) -> Callable[[str], Any]:
+    """A lookup that first runs the module's whole file, while any other thread's lookup waits."""
+    lock, running = threading.RLock(), False
+
+    def look_up(wanted: str) -> Any:
+        nonlocal running
+        if wanted == "__all__" or not wanted.startswith("__"):
+            with lock:
+                if "__getattr__" in vars(module) and not running:
+                    running = True  # The file's own imports may look a name up.
+                    try:
+                        run_file(module)
+                    finally:
+                        running = False
+                    del vars(module)["__getattr__"]
+        if wanted not in vars(module):
+            raise AttributeError(f"module {module.__name__!r} has no attribute {wanted!r}")
+        return vars(module)[wanted]
+
+    return look_up
 
 
 # Two threads that import the same libraries can each be handed the other's half-made module.
@@ -100,6 +113,7 @@ _loaded: set[str] = set()
 
 
 async def load(module: str) -> None:
+    """Import a slow module on a thread, with the SDKs' re-exports deferred."""
     if module not in _loaded:
         await asyncio.to_thread(_load, module)
 
@@ -110,5 +124,5 @@ def _load(module: str) -> None:
             return
         defer_reexports()
         with loading_code():
-            importlib.import_module(module)
+            import_module(module)
             _loaded.add(module)

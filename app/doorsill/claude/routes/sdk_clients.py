@@ -101,10 +101,13 @@ def _aws_clients(route: AwsRoute, key: str) -> SdkClients:
     if not isinstance(route, BedrockRoute):
         options |= {"workspace_id": route.workspace, "base_url": route.endpoint}
         return SdkClients(route, anthropic.AsyncAnthropicAWS(**options))
-    messages = anthropic.AsyncAnthropicBedrockMantle(base_url=route.endpoint, **options)
+    # The SDK's top level has these from a `*`, so taking them there would load all of it.
+    from anthropic.lib.bedrock import AsyncAnthropicBedrock, AsyncAnthropicBedrockMantle
+
+    messages = AsyncAnthropicBedrockMantle(base_url=route.endpoint, **options)
     # With any middleware, the SDK turns AWS's binary stream into server-sent events.
     options |= {"base_url": route.invoke_endpoint, "middleware": [_pass_on]}
-    return SdkClients(route, messages, anthropic.AsyncAnthropicBedrock(**options))
+    return SdkClients(route, messages, AsyncAnthropicBedrock(**options))
 
 
 async def _pass_on(request: Any, call_next: Any) -> Any:
@@ -114,6 +117,7 @@ async def _pass_on(request: Any, call_next: Any) -> Any:
 def _vertex_clients(route: VertexRoute) -> SdkClients:
     require_libraries("google")
     import google.auth
+    from anthropic.lib.vertex import AsyncAnthropicVertex
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # It warns of quotas, which are the project's here.
@@ -124,7 +128,7 @@ def _vertex_clients(route: VertexRoute) -> SdkClients:
         raise _unset(tr("Google Vertex AI needs the ID of your project."), "vertex_project")
     if urllib.request.getproxies():
         credentials = cast(Any, ProxiedCredentials(credentials))
-    client = anthropic.AsyncAnthropicVertex(
+    client = AsyncAnthropicVertex(
         region=route.region,
         project_id=route.project,
         credentials=credentials,
