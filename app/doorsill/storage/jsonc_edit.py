@@ -1,34 +1,11 @@
-"""Changing a file that people also edit: one writer at a time, and only the part that changes."""
+"""Editing a JSON5 text so that only the part that changes is touched, and comments stay."""
 
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from doorsill.core.errors import ConfigError
 from doorsill.core.formats.config_text import json_tokens, parse_json
-from doorsill.core.language import tr
-
-LOCK_SECONDS = 10
-
-
-@contextmanager
-def saving(path: Path) -> Iterator[None]:
-    """Keep other Doorsill processes from saving this file, and explain a failure to write it."""
-    from filelock import FileLock, Timeout
-
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS):
-            yield
-    except Timeout as error:
-        raise ConfigError(tr("Another Doorsill is saving {path}. Try again.", path=path)) from error
-    except OSError as error:
-        raise ConfigError(
-            tr("{path} cannot be saved: {reason}.", path=path, reason=error.strerror)
-        ) from error
 
 
 class _Member(NamedTuple):

@@ -1,12 +1,17 @@
-"""One writer for each chat or batch job. The system frees the lock if its holder dies."""
+"""One writer for each chat, batch job or config file. The system frees a dead holder's lock."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from doorsill.core.errors import DoorsillError
+from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.language import tr
 from doorsill.core.paths import Home
+
+LOCK_SECONDS = 10
 
 
 class Busy(DoorsillError):
@@ -39,3 +44,18 @@ def take_lock(home: Home, what: str) -> BaseFileLock:
             )
         ) from error
     return lock
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[None]:
+    """Keep other Doorsill processes from saving this file, and explain a failure to write it."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS):
+            yield
+    except Timeout as error:
+        raise ConfigError(tr("Another Doorsill is saving {path}. Try again.", path=path)) from error
+    except OSError as error:
+        raise ConfigError(
+            tr("{path} cannot be saved: {reason}.", path=path, reason=error.strerror)
+        ) from error

@@ -27,13 +27,8 @@ from doorsill.core.formats.server_entry import (
 from doorsill.core.language import language_code, tr
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.servers import ServerEntry
-from doorsill.storage.jsonc_edit import (
-    remove_member,
-    rename_member,
-    saving,
-    set_member,
-    set_members,
-)
+from doorsill.storage.jsonc_edit import remove_member, rename_member, set_member, set_members
+from doorsill.storage.locks import saving
 
 _DEFAULT_SECTION = ("mcpServers",)
 

@@ -34,7 +34,7 @@ def change_settings(path: Path, values: dict[str, Any]) -> Settings:
     """Save values by key (`table.key` in a table); None restores a default. All or nothing."""
     import tomlkit
 
-    from doorsill.storage.jsonc_edit import saving
+    from doorsill.storage.locks import saving
 
     check_plain(values)
     for key in values:
