@@ -21,6 +21,7 @@ from doorsill.core.messages.command_line import GatherSecrets, ListServerNames, 
 from doorsill.core.messages.rules import (
     EVERY_PATH,
     HOSTED_TOOLS,
+    WHOLE_CALL_KINDS,
     Condition,
     Effect,
     Rule,
@@ -48,7 +49,6 @@ _CONDITIONS = {
     "exact": ("COMMAND", tr("Only this whole command, letter for letter.")),
     "sql": ("'VERB TABLE'", tr("Only this change to a database, such as 'UPDATE customers'.")),
 }
-_WITHOUT_AN_ARGUMENT = ("command", "exact", "sql")
 _access = click.option(
     "--access",
     type=click.Choice(["read", "edit", "send", "any"]),
@@ -188,7 +188,7 @@ def _conditions(given: dict[Any, tuple[str, ...]]) -> tuple[Condition, ...]:
     conditions = []
     for kind, pairs in given.items():
         for pair in pairs:
-            if kind in _WITHOUT_AN_ARGUMENT or (kind == "under" and "=" not in pair):
+            if kind in WHOLE_CALL_KINDS or (kind == "under" and "=" not in pair):
                 argument, value = EVERY_PATH, scrub(pair)
             else:
                 ((argument, value),) = options.parse_pairs(f"--{kind}", (pair,)).items()

@@ -13,7 +13,7 @@ from doorsill.consent.matching import name_matches
 from doorsill.consent.paths import Disk, file_path, host_of, is_file_uri, resolve_path
 from doorsill.core.errors import ConfigError
 from doorsill.core.language import tr
-from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule, RuleAccess
+from doorsill.core.messages.rules import EVERY_PATH, WHOLE_CALL_KINDS, Condition, Rule, RuleAccess
 from doorsill.core.messages.servers import Tool
 from doorsill.core.text import as_text
 
@@ -188,7 +188,7 @@ def _checked(condition: Condition, disk: Disk) -> Condition:
         return Condition(
             kind, argument, target.written if disk.follow_links else value, target.real[0]
         )
-    if kind in ("command", "exact", "sql"):
+    if kind in WHOLE_CALL_KINDS:
         return Condition(kind, EVERY_PATH, _sql_write(value) if kind == "sql" else value.strip())
     if kind == "host":
         bare = re.sub(r"(?i)^https?://", "", value.strip())

@@ -189,12 +189,8 @@ class Policy:
                 {k: _plain(v) for k, v in file.settings.items() if self._locks[k] is file},
                 None if file.allowed is None else tuple(p.describe() for p in file.allowed),
                 tuple(pattern.describe() for pattern in file.denied),
-                tuple(
-                    to_builtins(_as_shown(own)) for own in file.rules if own.rule.effect == "deny"
-                ),
-                tuple(
-                    to_builtins(_as_shown(own)) for own in file.rules if own.rule.effect == "ask"
-                ),
+                _shown_rules(file, "deny"),
+                _shown_rules(file, "ask"),
                 file.addons,
             )
             for file in self._files
@@ -213,3 +209,7 @@ def _plain(value: Any) -> Any:
 
 def _as_shown(own: PolicyRule) -> Rule:
     return replace(own.rule, server=own.server.describe() if own.server else "*")
+
+
+def _shown_rules(file: PolicyFile, effect: str) -> tuple[JsonObject, ...]:
+    return tuple(to_builtins(_as_shown(own)) for own in file.rules if own.rule.effect == effect)

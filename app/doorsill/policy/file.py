@@ -18,7 +18,14 @@ from doorsill.core.formats.domains import domain_filter
 from doorsill.core.formats.server_entry import BUILTINS
 from doorsill.core.language import tr
 from doorsill.core.messages.base import JsonObject
-from doorsill.core.messages.rules import EVERY_PATH, HOSTED_TOOLS, Condition, ConditionKind, Rule
+from doorsill.core.messages.rules import (
+    EVERY_PATH,
+    HOSTED_TOOLS,
+    WHOLE_CALL_KINDS,
+    Condition,
+    ConditionKind,
+    Rule,
+)
 from doorsill.core.messages.settings import Settings
 from doorsill.core.text import one_line, visible
 from doorsill.policy.server_patterns import ANY_FURTHER_WORDS, ServerPattern, check_url_pattern
@@ -26,7 +33,6 @@ from doorsill.storage.settings_file import settings_with
 
 _EFFECTS: tuple[Literal["deny", "ask"], ...] = ("deny", "ask")
 _ABOUT_AN_ARGUMENT: tuple[ConditionKind, ...] = ("under", "host", "equals", "prefix", "target")
-_ABOUT_THE_CALL: tuple[ConditionKind, ...] = ("command", "exact", "sql")
 
 
 class PolicyRule(NamedTuple):
@@ -147,7 +153,7 @@ def _words(command: Any) -> tuple[str, ...]:
 
 
 def _rule(value: Any, number: int) -> PolicyRule:
-    table = _table(value, ("effect", "server", "tool", *_ABOUT_AN_ARGUMENT, *_ABOUT_THE_CALL))
+    table = _table(value, ("effect", "server", "tool", *_ABOUT_AN_ARGUMENT, *WHOLE_CALL_KINDS))
     effect = next((effect for effect in _EFFECTS if effect == table.get("effect")), None)
     if not effect:
         if "effect" not in table:
@@ -166,7 +172,7 @@ def _rule(value: Any, number: int) -> PolicyRule:
         )
     conditions = tuple(
         _condition(kind, _text(text))
-        for kind in (*_ABOUT_AN_ARGUMENT, *_ABOUT_THE_CALL)
+        for kind in (*_ABOUT_AN_ARGUMENT, *WHOLE_CALL_KINDS)
         for text in _list(table.get(kind, []))
     )
     return PolicyRule(checked(Rule(number, effect, "*", tool, conditions), local_disk()), pattern)
@@ -174,7 +180,7 @@ def _rule(value: Any, number: int) -> PolicyRule:
 
 def _condition(kind: ConditionKind, text: str) -> Condition:
     """Conditions are written as for `doorsill rules add`."""
-    if kind in _ABOUT_THE_CALL:
+    if kind in WHOLE_CALL_KINDS:
         return Condition(kind, EVERY_PATH, text)
     if named := re.fullmatch(r"([\w.*-]+)\s*=\s*(.*)", text):
         return Condition(kind, named[1], named[2])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from doorsill.core.language import marked, marked_in, tr, tr_in
 from doorsill.core.messages.resources import LIST_RESOURCES, READ_RESOURCE
-from doorsill.core.messages.rules import EVERY_PATH, Condition, OnceReason, Rule
+from doorsill.core.messages.rules import EVERY_PATH, WHOLE_CALL_KINDS, Condition, OnceReason, Rule
 from doorsill.core.text import and_list, comma_list, or_list, visible
 
 OUR_TOOLS = {
@@ -103,7 +103,7 @@ def grant_words(rule: Rule) -> str:
     """An allow rule as the label of an offer."""
     named = {
         kind: [item.value for item in rule.conditions if item.kind == kind]
-        for kind in ("command", "exact", "sql")
+        for kind in WHOLE_CALL_KINDS
     }
     limits = _limit_words([item for item in rule.conditions if item.kind not in named])
     server, tool = rule.server, tool_words([rule.tool])

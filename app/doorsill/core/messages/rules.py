@@ -65,6 +65,8 @@ HOSTED_TOOLS = ("web_search", "web_fetch", "code_execution")
 ConditionKind = Literal[
     "under", "host", "equals", "prefix", "inside", "command", "exact", "sql", "target"
 ]
+# These conditions are about what the whole call does, and so name no argument.
+WHOLE_CALL_KINDS: tuple[ConditionKind, ...] = ("command", "exact", "sql")
 
 
 class Condition(Value, frozen=True):
