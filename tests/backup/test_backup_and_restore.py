@@ -236,3 +236,24 @@ async def test_the_password_in_an_address_is_left_out_and_asked_for(home, tmp_pa
     plan = await restore(file)
     assert (home / "settings.toml").read_text().strip() == 'base_url = "http://ann@127.0.0.1:9/x"'
     assert "password back" in " ".join(plan.attention)
+
+
+@pytest.mark.parametrize(
+    ("servers", "is_saved", "remark"),
+    [
+        ('{"n": {"builtin": "notes", "roots": ["${userHome}/Notes"]}}', True, ""),
+        ('{"x": 1, "n": {"builtin": "notes", "roots": ["~/Notes"]}}', True, "servers.json"),
+        ('{"n": {"builtin": "notes", "roots": ["~/Notes", "~/Unplugged"]}}', True, "Unplugged"),
+        ('{"n": {"builtin": "notes", "roots": ["${NOT_SET}"]}}', False, "servers.json"),
+        ('{"n": {"builtin": "notes", "roots": ["~/Notes"], "sandbox": 7}}', False, "servers.json"),
+        ('{"n": {"builtin": "notes", "roots": ["~/Notes"', False, "servers.json"),
+    ],
+)
+async def test_notes_are_never_left_out_in_silence(home, tmp_path, servers, is_saved, remark):
+    write(Path.home() / "Notes/a.md")
+    write(home / "servers.json", f'{{"mcpServers": {servers}}}')
+    async with running_engine() as engine:
+        report = await engine.run(MakeBackup(str(file := tmp_path / "backup.zip")))
+    with zipfile.ZipFile(file) as archive:
+        assert any(name.endswith("/a.md") for name in archive.namelist()) == is_saved
+    assert [remark in said for said in report.remarks] == ([True] if remark else [])

@@ -5,7 +5,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -28,7 +28,8 @@ from doorsill.core.paths import Home, portable_path
 from doorsill.core.text import scrub
 from doorsill.notes.folders import SUFFIXES as NOTE_SUFFIXES
 from doorsill.servers.config.secrets import token_folder
-from doorsill.servers.config.variables import at_home
+from doorsill.servers.config.variables import expand
+from doorsill.storage.servers_file import ServersFile
 from doorsill.storage.snapshots import snapshot
 
 MAX_SEARCHED_BYTES = 50_000_000  # Larger files are copied without a search for secrets.
@@ -36,6 +37,10 @@ MOST_NAMED = 5
 _LINK = marked("These links and special files are left out: {files}.")
 _KEY_FILE = marked("These files are left out, because they may hold keys: {files}.")
 _MASKED = marked("In the backup, a secret is hidden in each of these files: {files}.")
+_NOTES_UNKNOWN = marked(
+    "Notes may be left out, because their folders cannot all be read from {files}. Correct that "
+    "file, and back up again."
+)
 _UNREADABLE = marked("These cannot be read, and are left out: {files}.")
 
 
@@ -140,13 +145,13 @@ class Packer:
 
     def _add_notes(self, archive: zipfile.ZipFile) -> list[str]:
         """The bundled server's notes are in folders of the user's, outside Doorsill's home."""
-        folders: dict[Path, None] = {}
-        for entry in usable_entries(self._home).values():
-            if entry.builtin:
-                folders |= dict.fromkeys(Path.home() / at_home(root) for root in entry.roots)
-        own = (self._home.config, self._home.data)
+        folders, own = self._notes_folders(), (self._home.config, self._home.data)
+
+        def note_unreadable(error: OSError) -> None:
+            self._remark(_UNREADABLE, Path(error.filename))
+
         for number, folder in enumerate(folders):
-            for parent, children, names in os.walk(folder):
+            for parent, children, names in os.walk(folder, onerror=note_unreadable):
                 children[:] = [
                     child
                     for child in children
@@ -161,6 +166,24 @@ class Packer:
                             archive, path, f"{contents.NOTES}/{number}/{relative}", False
                         )
         return [portable_path(str(folder)) for folder in folders]
+
+    def _notes_folders(self) -> list[Path]:
+        file, roots = ServersFile(self._home.servers), list[str]()
+        with self._remarking_on_notes():
+            for name, entry in file.read().items():
+                with self._remarking_on_notes():
+                    if "builtin" in file.raw(name):
+                        if isinstance(entry, ConfigError):
+                            raise entry
+                        roots += expand(entry, os.environ.get).roots if entry.builtin else ()
+        return list(dict.fromkeys(Path.home() / root for root in roots))
+
+    @contextmanager
+    def _remarking_on_notes(self) -> Iterator[None]:
+        try:
+            yield
+        except ConfigError:
+            self._remarks[_NOTES_UNKNOWN] = [scrub(short_path(str(self._home.servers)))]
 
     def _add_file(self, archive: zipfile.ZipFile, path: Path, name: str, any_key: bool) -> None:
         """With `any_key`, keys of well-known formats are hidden as well as the held secrets."""
