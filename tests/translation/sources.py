@@ -209,5 +209,6 @@ class _Scan(ast.NodeVisitor):
 
     def _unmarked(self, node, text):
         is_name = text in ("Doorsill", "Claude", "Anthropic") or KEYS.fullmatch(text)
-        if PROSE.search(text) and not (is_name or CODE.search(text)):
+        is_sql = CODE.search(text) and not text.endswith(".")  # A sentence may quote SQL.
+        if PROSE.search(text) and not (is_name or is_sql):
             self.fault(node, repr(text[:70]))

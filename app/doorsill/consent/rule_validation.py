@@ -153,8 +153,11 @@ def _sql_write(value: str) -> str:
     )
     if not found:
         raise ConfigError(
-            f"{value} is not a verb and a table. Write one such as “UPDATE customers”, with "
-            "INSERT, UPDATE, DELETE or CREATE."
+            tr(
+                "{value} is not a verb and a table. Write one such as “UPDATE customers”, with "
+                "INSERT, UPDATE, DELETE or CREATE.",
+                value=value,
+            )
         )
     return f"{found[1].upper()} {found[4].lower()}"
 
