@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from doorsill.chat_import.conversation import Conversation, MissingFile, PastCall, PastMessage
 from doorsill.chat_import.own_json import message_key
 from doorsill.claude.attachments import blocks_of
-from doorsill.claude.recovery import defanged
+from doorsill.claude.outside_text import defanged
 from doorsill.claude.results import text_block
 from doorsill.core.formats.content import Content
 from doorsill.core.formats.history import StepMetadata

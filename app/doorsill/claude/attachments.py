@@ -4,7 +4,7 @@
 
 import mimetypes
 
-from doorsill.claude.recovery import defanged
+from doorsill.claude.outside_text import defanged
 from doorsill.claude.results import encoded_block, pdf_block, text_block
 from doorsill.core.formats.content import Content
 from doorsill.core.messages.base import JsonObject

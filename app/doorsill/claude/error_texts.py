@@ -127,6 +127,10 @@ def mentions_deferral(said: str) -> bool:
     return "defer_loading" in said
 
 
+def mentions_skills(said: str) -> bool:
+    return "skill" in said.lower()
+
+
 def refused_tool(said: str) -> int | None:
     """The index in `tools` of the definition that the API objects to."""
     found = re.match(r"tools\.(\d+)\.(custom|input_schema|name|description)\b", said)

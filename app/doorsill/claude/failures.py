@@ -60,6 +60,11 @@ class ApiFailure(DoorsillError):
         self.next_step: NoticeAction | None = None  # where the user can fix the cause
         self.in_reply = False  # It came after the reply began, so the API had taken the request.
 
+    @property
+    def is_missing_route(self) -> bool:
+        """Whether the endpoint lacks this path, as a gateway may lack the Models API or batches."""
+        return self.status in (404, 405, 501)
+
 
 def cut_off() -> ApiFailure:
     return ApiFailure("passing", tr("The reply was cut off before it was complete."))

@@ -16,9 +16,10 @@ from msgspec.structs import replace
 from doorsill.claude.citable import with_citations, without_positions
 from doorsill.claude.hosted_tools import TOOL_SEARCH
 from doorsill.claude.models import Traits
+from doorsill.claude.own_tools import READ_MORE
 from doorsill.claude.plain_blocks import without_documents
 from doorsill.claude.replies import THINKING, is_summary
-from doorsill.claude.results import READ_MORE, text_block
+from doorsill.claude.results import text_block
 from doorsill.core.formats.history import REFERENCE_KEY, SKILLS_KEY, Setup, Step, StepMetadata
 from doorsill.core.messages.account import Feature
 from doorsill.core.messages.base import JsonObject

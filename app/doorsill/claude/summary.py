@@ -6,7 +6,7 @@ from msgspec.json import encode
 
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.models import Traits
-from doorsill.claude.recovery import defanged
+from doorsill.claude.outside_text import defanged
 from doorsill.claude.request import SUMMARY_INSTRUCTION
 from doorsill.claude.stream import Reply
 from doorsill.core.language import tr

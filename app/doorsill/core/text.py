@@ -70,6 +70,11 @@ def markdown_literal(line: str) -> str:
     return line.translate({ord(char): f"\\{char}" for char in "\\`*_[]<>&|~"})
 
 
+def json_string(text: str) -> str:
+    """The text in quotes, with JSON's escapes, so that it cannot end its own quotation."""
+    return as_text([text], 0)[1:-1]
+
+
 def counted(number: int, noun: str) -> str:
     """Only for text that stays English, such as Claude's. Users' text takes `tr_plural`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

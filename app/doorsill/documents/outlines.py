@@ -4,7 +4,7 @@
 
 from collections.abc import Callable, Mapping
 
-from doorsill.core.text import as_text, counted, one_line
+from doorsill.core.text import as_text, counted, json_string, one_line
 from doorsill.documents.parts import TableSample
 
 MAX_SHEETS_SAMPLED = 10
@@ -18,7 +18,7 @@ def outline_of(samples: Mapping[str, TableSample], mask: Callable[[str], str]) -
     lines = []
     for number, (title, sample) in enumerate(list(samples.items())[:MAX_SHEETS_NAMED]):
         size = f"{counted(sample.height, 'row')} and {counted(sample.width, 'column')}"
-        lines.append(f"Sheet {as_text([mask(title)], indent=0)[1:-1]} has {size}.")
+        lines.append(f"Sheet {json_string(mask(title))} has {size}.")
         lines += ["Its hidden or filtered rows and columns are left out."] * sample.has_hidden
         for place, row in sample.rows if number < MAX_SHEETS_SAMPLED else ():
             cells = [one_line(mask(c), MAX_CELL_CHARS) if isinstance(c, str) else c for c in row]

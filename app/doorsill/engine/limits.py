@@ -40,8 +40,8 @@ class Rate:
         self._times.clear()
 
 
-Kind = Literal["calls", "samplings", "questions"]
-_WHAT: dict[Kind, str] = {
+RateKind = Literal["calls", "samplings", "questions"]
+_WHAT: dict[RateKind, str] = {
     "calls": marked(
         "Claude has made {limit} calls to {server} within a minute, which is your limit."
     ),
@@ -60,15 +60,15 @@ class RateLimits:
     def __init__(self, settings: CurrentSettings, front: FrontEnd) -> None:
         self._settings = settings
         self._front = front
-        self._rates: dict[tuple[str, Kind], Rate] = defaultdict(Rate)
-        self._asking: dict[tuple[str, Kind], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._rates: dict[tuple[str, RateKind], Rate] = defaultdict(Rate)
+        self._asking: dict[tuple[str, RateKind], asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def admit_now(self, server: str, kind: Kind) -> bool:
+    def admit_now(self, server: str, kind: RateKind) -> bool:
         if self._asking[server, kind].locked():
             return False
         return self._rates[server, kind].admit(time.monotonic(), self._limit(kind))
 
-    async def admit(self, server: str, kind: Kind, chat: str | None) -> bool:
+    async def admit(self, server: str, kind: RateKind, chat: str | None) -> bool:
         """Ask the user at the limit. Callers that wait for that question share its answer."""
         limit, rate = self._limit(kind), self._rates[server, kind]
         async with self._asking[server, kind]:
@@ -83,7 +83,7 @@ class RateLimits:
                 rate.start_afresh()
         return True
 
-    def _limit(self, kind: Kind) -> int:
+    def _limit(self, kind: RateKind) -> int:
         return int(getattr(self._settings.current(), f"{kind}_per_minute"))
 
 

@@ -101,7 +101,7 @@ class AvailableModels:
         try:
             await self._refresh(route, client)
         except ApiFailure as failure:
-            if failure.status in (404, 405, 501):
+            if failure.is_missing_route:
                 return False
             raise
         return True

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -50,6 +51,16 @@ class AuditLog(Store):
             outcome=outcome or ("unknown" if allowed else "not run"),
             arguments=as_json(self._db.mask(arguments or {})),
         )
+
+    @contextmanager
+    def concluding(self, record: int) -> Iterator[None]:
+        """Give the record the outcome of the block."""
+        outcome = "failed"
+        try:
+            yield
+            outcome = "done"
+        finally:
+            self.conclude(record, outcome)
 
     def chats_calling(self, server: str) -> list[str | None]:
         """The chats with a call running on this server. None stands for a call by hand."""

@@ -13,7 +13,7 @@ from doorsill.claude import replies
 from doorsill.claude.attachments import blocks_of
 from doorsill.claude.hosted_tools import TOOL_SEARCH, outcome_of
 from doorsill.claude.models import Traits
-from doorsill.claude.results import READ_MORE
+from doorsill.claude.own_tools import READ_MORE
 from doorsill.core.formats.content import text_content
 from doorsill.core.messages.account import Feature
 from doorsill.core.messages.account_check import CheckName

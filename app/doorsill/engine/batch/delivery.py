@@ -24,7 +24,6 @@ from doorsill.storage.batch.job import Job, Submission
 SETTLE_SECONDS, SETTLE_BYTES_PER_SECOND = 10.0, 1_000_000
 SETTLED_AFTER_SECONDS = 3600
 ATTEMPTS = 5
-_NO_SUCH_ROUTE = (404, 405, 501)
 _START_OVER = marked(
     "Or add --forget once to give up the kept answers, and pay for every row again."
 )
@@ -51,7 +50,7 @@ class BatchDelivery:
         try:
             newest = await self._api.newest()
         except ApiFailure as failure:
-            if failure.status not in _NO_SUCH_ROUTE:
+            if not failure.is_missing_route:
                 raise
             newest = ""
         size = sum(map(len, requests.values()))
@@ -61,7 +60,7 @@ class BatchDelivery:
         try:
             batch = await self._api.create({f"{name}-{key}": p for key, p in requests.items()})
         except ApiFailure as failure:
-            if failure.status in _NO_SUCH_ROUTE:
+            if failure.is_missing_route:
                 self._job.drop(submission)
                 raise DoorsillError(
                     tr(
@@ -94,7 +93,7 @@ class BatchDelivery:
                 return False
             return await self._collect(submission)
         except ApiFailure as failure:
-            if failure.status not in _NO_SUCH_ROUTE:
+            if not failure.is_missing_route:
                 raise
             lost = (
                 tr(

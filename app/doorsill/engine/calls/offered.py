@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 from doorsill.claude import hosted_tools
 from doorsill.claude.models import Traits
-from doorsill.claude.recovery import briefing
+from doorsill.claude.outside_text import briefing
+from doorsill.claude.own_tools import LOAD_SKILL, READ_MORE
 from doorsill.claude.request import ToolState
-from doorsill.claude.results import LOAD_SKILL, READ_MORE
 from doorsill.claude.script_tool import RUN_SCRIPT
 from doorsill.claude.tool_schemas import (
     OfferedTool,

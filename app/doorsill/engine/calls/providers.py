@@ -4,14 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from doorsill.claude.results import (
-    OWN_TOOLS,
-    PAGE_BYTES,
-    READ_MORE,
-    encoded_block,
-    excerpt,
-    text_block,
-)
+from doorsill.claude.own_tools import OWN_TOOLS, READ_MORE
+from doorsill.claude.results import PAGE_BYTES, encoded_block, excerpt, text_block
 from doorsill.consent.masking import Masker, mask_keys
 from doorsill.core.errors import ConfigError, DoorsillError, OutcomeUnknown
 from doorsill.core.formats.content import Content, contents_of, text_content

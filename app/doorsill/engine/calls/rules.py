@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from doorsill.claude.results import OWN_TOOLS
+from doorsill.claude.own_tools import OWN_TOOLS
 from doorsill.consent.decision import applies_to, denies_own_tool
 from doorsill.consent.masking import Masker
 from doorsill.consent.matching import name_matches

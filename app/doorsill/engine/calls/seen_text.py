@@ -8,7 +8,8 @@ from functools import cached_property
 
 from msgspec.json import decode
 
-from doorsill.claude.results import LOAD_SKILL, READ_REFERENCE, refusal
+from doorsill.claude.own_tools import LOAD_SKILL, READ_REFERENCE
+from doorsill.claude.results import refusal
 from doorsill.consent.flow import SourceText
 from doorsill.consent.key_formats import secrets_in
 from doorsill.core.messages.base import JsonObject

@@ -3,7 +3,7 @@
 import posixpath
 from urllib.parse import unquote
 
-from doorsill.claude.results import LOAD_SKILL
+from doorsill.claude.own_tools import LOAD_SKILL
 from doorsill.consent.analysis import CallAnalysis
 from doorsill.core.errors import ConfigError
 from doorsill.core.language import tr

@@ -30,14 +30,10 @@ class Uploads:
         name = _NOT_IN_A_NAME.sub("_", content.title)[-255:] or "attachment"
         about = {"name": name, "bytes": len(content.data), "kept_days": KEPT_DAYS}
         record = self._audit.record("upload", "Anthropic", "", about, decided_by="user", chat=chat)
-        outcome = "failed"
-        try:
+        with self._audit.concluding(record):
             mime = attachments.upload_type(content)
             file = await client.upload(name, content.data, mime, KEPT_DAYS * 86_400)
             self._store.add(chat, file)
-            outcome = "done"
-        finally:
-            self._audit.conclude(record, outcome)
         return {"type": "container_upload", "file_id": file}
 
     async def delete_unused(self) -> None:

@@ -184,12 +184,8 @@ class PageOpener:
         record = audit.record(
             "resource", server.name, "", {"uri": uri}, decided_by="page", chat=chat
         )
-        outcome = "failed"
-        try:
+        with audit.concluding(record):
             source = await read_source(server, uri)
-            outcome = "done"
-        finally:
-            audit.conclude(record, outcome)
         return source._replace(html=self.masker.mask(source.html))
 
     def _keep_picture(self, call: Call, png: bytes, drawn: Drawn) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from heapq import nlargest
 from math import log
 
-from doorsill.claude.results import READ_REFERENCE
+from doorsill.claude.own_tools import READ_REFERENCE
 from doorsill.consent.masking import Masker
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.content import text_content

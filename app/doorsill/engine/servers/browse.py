@@ -79,12 +79,8 @@ class CatalogCommands:
         record = self.audit.record(
             "prompt", server.name, command.name, arguments, decided_by="user"
         )
-        outcome = "failed"
-        try:
+        with self.audit.concluding(record):
             result = await server.get_prompt(command.name, command.arguments)
-            outcome = "done"
-        finally:
-            self.audit.conclude(record, outcome)
         return self.masker.mask(result)
 
     @handles(GetPrompt)

@@ -11,8 +11,9 @@ from weakref import WeakValueDictionary
 
 from msgspec.json import decode
 
+from doorsill.claude.own_tools import LOAD_SKILL
 from doorsill.claude.request import ToolState
-from doorsill.claude.results import LOAD_SKILL, text_block
+from doorsill.claude.results import text_block
 from doorsill.consent.masking import Masker, mask_keys
 from doorsill.core.errors import ConfigError
 from doorsill.core.formats.history import Step

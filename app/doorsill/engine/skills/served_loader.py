@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from doorsill.claude.results import LOAD_SKILL
+from doorsill.claude.own_tools import LOAD_SKILL
 from doorsill.consent.decision import named_by
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.rule_words import rule_words

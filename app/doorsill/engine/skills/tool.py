@@ -6,7 +6,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from mimetypes import guess_type
 
-from doorsill.claude.results import LOAD_SKILL
+from doorsill.claude.own_tools import LOAD_SKILL
 from doorsill.consent.masking import Masker, mask_keys
 from doorsill.core.errors import DoorsillError
 from doorsill.core.formats.content import Content, binary_content, text_content

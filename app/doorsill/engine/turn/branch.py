@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Raw
 from msgspec.json import encode
 
-from doorsill.claude.recovery import retell
+from doorsill.claude.outside_text import retell
 from doorsill.claude.request import last_reply, live_steps, sent_steps, unfinished_from
 from doorsill.claude.results import text_block
 from doorsill.core.formats.history import Step, StepMetadata

@@ -10,7 +10,7 @@ from doorsill.claude import replies
 from doorsill.claude.containers import container_after
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.hosted_tools import outcome_of
-from doorsill.claude.results import OWN_TOOLS
+from doorsill.claude.own_tools import OWN_TOOLS
 from doorsill.claude.stream import Reply
 from doorsill.core.formats.content import binary_content, text_content
 from doorsill.core.formats.history import StepMetadata

@@ -173,7 +173,7 @@ class Exchange:
         if (
             failed.metadata.skills
             and failure.cause == "refused"
-            and "skill" in failure.said.lower()
+            and error_texts.mentions_skills(failure.said)
         ):
             self._skills, self._skills_refusal = (), failure.said
             return True

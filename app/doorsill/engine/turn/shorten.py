@@ -13,16 +13,17 @@ from msgspec.json import decode, encode
 from msgspec.structs import replace
 
 from doorsill.claude.containers import uploads_in
+from doorsill.claude.outside_text import defanged, retell
 from doorsill.claude.overflow import Bulky, Overflow, bulky_items, size_of, with_texts
-from doorsill.claude.recovery import defanged, retell
+from doorsill.claude.own_tools import READ_MORE
 from doorsill.claude.replies import SUMMARISED
 from doorsill.claude.request import ToolState, sent_steps, unfinished_from
-from doorsill.claude.results import READ_MORE, excerpt, text_block
+from doorsill.claude.results import excerpt, text_block
 from doorsill.core.formats.history import Setup, Step, StepMetadata
 from doorsill.core.language import marked, tr
 from doorsill.core.messages.calls import DOORSILL
 from doorsill.core.messages.chats import Notice
-from doorsill.core.text import as_text
+from doorsill.core.text import json_string
 from doorsill.core.worker.client import Worker
 from doorsill.engine.turn.branch import Branch, Draft
 from doorsill.engine.turn.pdf_texts import read_pdf
@@ -224,10 +225,10 @@ class Shortener:
 
     # English: Claude reads this.
     async def _pointer(self, item: Bulky) -> str:
-        what = f"the attachment {defanged(as_text([item.name], 0)[1:-1])}"
+        what = f"the attachment {defanged(json_string(item.name))}"
         if call := self._calls.by_use(self._branch.chat, item.use):
             kind = "a picture" if item.size["pictures"] else "a result"
-            what = f"{kind} of {defanged(as_text([call.tool], 0)[1:-1])}"
+            what = f"{kind} of {defanged(json_string(call.tool))}"
         return (
             f"[Left out to fit the model's limits: {what}. To read it, call {READ_MORE['name']} "
             f"with result={await self._store(item)} and offset=0.]"

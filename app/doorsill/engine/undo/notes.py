@@ -2,7 +2,7 @@
 
 # English file: Claude reads these texts.
 
-from doorsill.core.text import as_text
+from doorsill.core.text import json_string
 from doorsill.storage.changes import ChangeStore
 from doorsill.undo.history import shown_path
 
@@ -27,7 +27,7 @@ def undo_notes(store: ChangeStore, chat: str) -> list[str]:
         ]
         for step in steps[:MAX_NAMED]:
             # A name is quoted as JSON, so that it cannot pass for the user's own words.
-            name = as_text([shown_path(step.path)], indent=0)[1:-1]
+            name = json_string(shown_path(step.path))
             lines.append(f"{name} ({'restored' if step.after else 'removed'})")
         if more := len(steps[MAX_NAMED:]):
             lines.append(f"and {more:,} more")

@@ -3,7 +3,7 @@
 from doorsill.core.formats.server_entry import describe
 from doorsill.core.language import tr
 from doorsill.core.messages.servers import ServerEntry
-from doorsill.core.text import visible
+from doorsill.core.text import visible_line
 from doorsill.servers.config.secrets import without_secrets
 from doorsill.servers.config.variables import names_read
 
@@ -49,4 +49,4 @@ def variable_lines(env: dict[str, str]) -> list[str]:
 
 def as_lines(lines: list[str]) -> str:
     """Join lines such that no value in them can pass for a line of its own."""
-    return "\n".join(visible(line).replace("\n", "⟦U+000A⟧") for line in lines)
+    return "\n".join(map(visible_line, lines))

@@ -39,7 +39,7 @@ _HARMLESS = re.compile(
 HIDDEN = "***"
 
 # A store takes a label and a secret, and returns the replacement, or None to keep the secret.
-Store = Callable[[str, str], str | None]
+StoreSecret = Callable[[str, str], str | None]
 
 
 def lift_secrets(entry: JsonObject) -> tuple[JsonObject, dict[str, str]]:
@@ -57,7 +57,7 @@ def describe_discreetly(entry: ServerEntry) -> str:
     return describe(without_secrets(entry))
 
 
-def without_secrets(entry: ServerEntry, store: Store = lambda *_: HIDDEN) -> ServerEntry:
+def without_secrets(entry: ServerEntry, store: StoreSecret = lambda *_: HIDDEN) -> ServerEntry:
     """A checked or expanded entry, with what `store` returns in place of each secret."""
 
     def named(values: dict[str, str]) -> dict[str, str]:
@@ -91,7 +91,7 @@ def public_part(name: str, secret: str) -> str:
     return _inside("", secret, lambda *_: HIDDEN) if is_address else HIDDEN
 
 
-def replace_secrets(entry: JsonObject, store: Store) -> JsonObject:
+def replace_secrets(entry: JsonObject, store: StoreSecret) -> JsonObject:
     """Replace each secret with what `store` returns. Raises `ConfigError` for a bad entry."""
     plain = as_written(parse_entry(entry))
     changed: JsonObject = {}
@@ -118,18 +118,18 @@ def secrets_within(text: str) -> list[str]:
     return found
 
 
-def _sign_in(keys: JsonObject, store: Store) -> JsonObject:
+def _sign_in(keys: JsonObject, store: StoreSecret) -> JsonObject:
     return {
         name: value if sign_in_key(name) in PUBLIC_ADDRESSES else _named(name, value, store)
         for name, value in keys.items()
     }
 
 
-def _arguments(args: Sequence[str], store: Store) -> list[str]:
+def _arguments(args: Sequence[str], store: StoreSecret) -> list[str]:
     return [_argument(*pair, store) for pair in zip(["", *args], args, strict=False)]
 
 
-def _argument(before: str, argument: str, store: Store) -> str:
+def _argument(before: str, argument: str, store: StoreSecret) -> str:
     if pair := re.fullmatch(r"(?s)(--?[\w.-]+=)(?!--?[\w.-]+=)(.*)", argument):
         return pair[1] + _argument(pair[1][:-1], pair[2], store)
     if re.fullmatch(r"--?[\w-]+", before) and is_secret_name(before) and argument[:1] != "-":
@@ -143,7 +143,7 @@ def _argument(before: str, argument: str, store: Store) -> str:
     return _inside("argument", argument, store)
 
 
-def _named(name: str, value: Any, store: Store) -> Any:
+def _named(name: str, value: Any, store: StoreSecret) -> Any:
     if not isinstance(value, str):
         return value
     if _HARMLESS.fullmatch(value) or not is_secret_name(name) or REFERENCE.search(value):
@@ -151,12 +151,12 @@ def _named(name: str, value: Any, store: Store) -> Any:
     return _whole(name, value, store)
 
 
-def _whole(name: str, value: str, store: Store) -> str:
+def _whole(name: str, value: str, store: StoreSecret) -> str:
     start = scheme.end() if (scheme := re.match(_SCHEME, value)) else 0
     return value[:start] + (store(name, value[start:]) or value[start:])
 
 
-def _inside(label: str, text: str, store: Store) -> str:
+def _inside(label: str, text: str, store: StoreSecret) -> str:
     def lifted(found: re.Match[str]) -> str:
         name, secret = found.groupdict().get("name"), found["secret"]
         if REFERENCE.search(secret) or (name and not is_secret_name(name)):
