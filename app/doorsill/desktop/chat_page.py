@@ -65,9 +65,8 @@ class ChatPage(QWidget):
         self.composer = Composer(context)
         self._views = QStackedWidget()
         self._views.addWidget(QWidget())  # until the transcript is loaded
-        self._below = below = centred(self.composer, context.theme.column_width)
-        below.setContentsMargins(24, 0, 24, 24)
-        self._column = column(self._views, below, spacing=0, grow=[self._views])
+        self._below = centred(self.composer, context.theme.column_width, margin=(24, 0, 24, 24))
+        self._column = column(self._views, self._below, spacing=0, grow=[self._views])
         self.setLayout(self._column)
         self.setFocusProxy(self.composer.editor)
         self._wire()

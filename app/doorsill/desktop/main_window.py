@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
@@ -13,6 +13,7 @@ from doorsill.core.messages.account import KeySaved
 from doorsill.core.messages.settings import ChangeSettings
 from doorsill.desktop.chat_page import ChatPage
 from doorsill.desktop.context import Context
+from doorsill.desktop.kit.widgets import literal_title, single_shot
 from doorsill.desktop.shell.banner import Banner
 from doorsill.desktop.shell.menu_bar import add_empty_menus
 from doorsill.desktop.sidebar.chats import PROJECT
@@ -44,9 +45,8 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.context = context
         self._state = state
-        self._first_paint = QTimer(self, singleShot=True)
-        self._first_paint.timeout.connect(self.painted)
-        self._first_paint.start(PAINT_WAIT_MS)
+        self._first_paint = single_shot(self, PAINT_WAIT_MS, self.painted.emit)
+        self._first_paint.start()
         self._log: LogPanel | None = None
         self._settings: SettingsDialog | None = None
         self._empty_menus = add_empty_menus(self.menuBar())
@@ -336,6 +336,7 @@ class MainWindow(QMainWindow):
         from doorsill.desktop.about.diagnostics import copy_diagnostics
         from doorsill.desktop.about.dialog import AboutDialog
         from doorsill.desktop.help.button import show_help
+        from doorsill.desktop.kit.parts import open_dialog
         from doorsill.desktop.shell.actions import EXPORT_ACTIONS
         from doorsill.desktop.shell.updates import check_for_updates
         from doorsill.desktop.welcome.key_dialog import KeyDialog
@@ -355,7 +356,7 @@ class MainWindow(QMainWindow):
             "import_chats": lambda: self.own_data.choose_import(),
             "back_up": lambda: self.own_data.choose_backup(),
             "restore": lambda: self.own_data.choose_restore(),
-            "key": lambda: KeyDialog(context, self).open(),
+            "key": lambda: open_dialog(KeyDialog(context, self)),
             "settings": self.open_settings,
             "quit": self.quit,
             "find": self.chat.open_find,
@@ -392,7 +393,7 @@ class MainWindow(QMainWindow):
             "shortcuts": lambda: show_help(context.theme, self, "shortcuts"),
             "diagnostics": lambda: self.toasts.say(copy_diagnostics(context)),
             "updates": lambda: check_for_updates(self, context),
-            "about": lambda: AboutDialog(context, self).open(),
+            "about": lambda: open_dialog(AboutDialog(context, self)),
         }
 
     def _restore_size(self) -> None:
@@ -464,5 +465,4 @@ class MainWindow(QMainWindow):
         self.sidebar.chats.choose(
             PROJECT + self.chat.project if is_new_in_project else self.chat_in_front
         )
-        # Qt takes "[*]" in a title for its own placeholder, unless it is doubled.
-        self.setWindowTitle(f"{title.replace('[*]', '[*][*]')} – Doorsill" if title else "Doorsill")
+        self.setWindowTitle(f"{literal_title(title)} – Doorsill" if title else "Doorsill")

@@ -1,6 +1,6 @@
 """Help's "About Doorsill"."""
 
-from PySide6.QtCore import Qt, qVersion
+from PySide6.QtCore import qVersion
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from doorsill import __version__
@@ -18,7 +18,6 @@ class AboutDialog(QDialog):
         super().__init__(parent)
         self._context = context
         self.setWindowTitle(tr("About Doorsill"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         name = column(
             label("Doorsill", "title"),
             label(tr("Version {version}", version=__version__), "muted", selectable=True),
@@ -45,10 +44,6 @@ class AboutDialog(QDialog):
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
         close.setFocus()
-
-    def open(self) -> None:
-        super().open()
-        self.activateWindow()
 
     def _copy(self) -> None:
         self.note.setText(copy_diagnostics(self._context))

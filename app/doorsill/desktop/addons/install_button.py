@@ -16,7 +16,15 @@ from doorsill.core.messages.addons import (
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import boxed
-from doorsill.desktop.kit.widgets import ButtonRole, ElidedLabel, button, column, label, row
+from doorsill.desktop.kit.widgets import (
+    ButtonRole,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    show_or_hide,
+)
 
 
 class InstallButton(QWidget):
@@ -33,9 +41,8 @@ class InstallButton(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName(tr("Progress of the install"))
         self.problem = label(role="error", selectable=True)
-        progress = row(column(self.words, self.bar, spacing=4), self.cancel, spacing=16)
-        progress.setStretch(0, 1)
-        self._progress = boxed(progress)
+        progress = column(self.words, self.bar, spacing=4)
+        self._progress = boxed(row(progress, self.cancel, spacing=16, grow=[progress]))
         self.buttons = row(self.install, None)  # The owner may add to them.
         self._idle = boxed(self.buttons)
         self.setLayout(column(self.problem, self._idle, self._progress))
@@ -92,5 +99,4 @@ class InstallButton(QWidget):
 
     def say_problem(self, problem: str) -> None:
         self._rest()
-        self.problem.setText(visible(problem))
-        self.problem.setVisible(bool(problem))
+        show_or_hide(self.problem, visible(problem))

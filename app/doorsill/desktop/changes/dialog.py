@@ -136,9 +136,7 @@ class ChangesDialog(QDialog):
             )
         else:
             parts.append(TextBlock(tr("What changed"), undo_words.without_diff(change, diff)))
-        box = column(*parts, None)
-        box.setContentsMargins(12, 6, 0, 0)
-        self.detail.fill(box)
+        self.detail.fill(column(*parts, None, margin=(12, 6, 0, 0)))
 
     def _undo(self, only: FileChange | None) -> None:
         self._begin()

@@ -11,8 +11,7 @@ from doorsill.core.language import tr
 from doorsill.core.messages.base import Confirmation
 from doorsill.core.messages.changes import FileChange, RevertUndo, UndoChanges, UndoResult
 from doorsill.desktop.context import Context
-from doorsill.desktop.dialogs.confirmation import ConfirmationDialog
-from doorsill.desktop.kit.parts import discard
+from doorsill.desktop.dialogs.confirmation import confirm
 from doorsill.desktop.kit.widgets import ButtonRole
 
 
@@ -69,17 +68,4 @@ class UndoFlow(QObject):
     def _ask(
         self, question: Confirmation, answered: Callable[[bool], None], role: ButtonRole = "primary"
     ) -> None:
-        dialog = ConfirmationDialog(self._context, self._window, role)
-
-        def finish(answer: bool) -> None:
-            discard(dialog)
-            answered(answer)
-
-        def cancel() -> None:
-            discard(dialog)
-            self.cancelled.emit()
-
-        dialog.answered.connect(finish)
-        dialog.closed.connect(cancel)
-        dialog.setModal(True)
-        dialog.present(question)
+        confirm(self._context, self._window, question, answered, role, self.cancelled.emit)

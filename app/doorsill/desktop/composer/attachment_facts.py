@@ -68,7 +68,6 @@ def show_preview(context: Context, parent: QWidget, piece: Piece, code_tools: Co
     else:
         area.fill(column(ResultView(context, parts or [piece]), STRETCH))
     close = button(tr("Close"), dialog.accept)
-    dialog.setLayout(box := column(*lines, area, row(STRETCH, close), margin=16))
-    box.setStretchFactor(area, 1)
+    dialog.setLayout(column(*lines, area, row(STRETCH, close), margin=16, grow=[area]))
     fit_screen(dialog, 720, 560, context.theme.zoom)
     open_dialog(dialog)

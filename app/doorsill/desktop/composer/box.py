@@ -32,11 +32,8 @@ class QueuedStrip(QFrame):
         super().__init__()
         self.setProperty("role", "well")
         self.words = ElidedLabel()
-        title = label(heading, "muted")
-        title.setWordWrap(False)
-        self.setLayout(line := row(title, self.words, switch, edit))
-        line.setContentsMargins(8, 2, 2, 2)
-        line.setStretch(1, 1)
+        title = label(heading, "muted", wrap=False)
+        self.setLayout(row(title, self.words, switch, edit, margin=(8, 2, 2, 2), grow=[self.words]))
 
     def show_draft(self, draft: PromptDraft) -> None:
         pieces = (
@@ -69,8 +66,7 @@ class Composer(QWidget):
         self.send_button.setObjectName("send")
         self.stop_button.setObjectName("stop")
         self._controls = row(STRETCH, self.models, self.stop_button, self.send_button, spacing=4)
-        self._layout = column(self.editor, self._controls, spacing=4)
-        self._layout.setContentsMargins(12, 10, 10, 10)
+        self._layout = column(self.editor, self._controls, spacing=4, margin=(12, 10, 10, 10))
         self.setLayout(self._layout)
         self.editor.submitted.connect(self.submit)
         self.editor.textChanged.connect(self._show_buttons)

@@ -1,5 +1,6 @@
 """All of the composer that the first paint does without: attachments, tools, effort and usage."""
 
+from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import QMimeData, QObject, Signal
@@ -22,9 +23,9 @@ from doorsill.desktop.composer.suggestions import Suggestions
 from doorsill.desktop.composer.switches import ToolSwitches
 from doorsill.desktop.composer.tools_button import ToolsButton
 from doorsill.desktop.composer.tools_panel import ToolsPanel
-from doorsill.desktop.composer.tray import AttachmentTray, pick_files
+from doorsill.desktop.composer.tray import AttachmentTray
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.file_pickers import pick_path
+from doorsill.desktop.kit.file_pickers import pick_files, pick_path
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import icon_button
 from doorsill.desktop.state import NEW_CHAT, WindowState
@@ -105,7 +106,7 @@ class ComposerControls(QObject):
     def pick_files(self) -> None:
         chat = self._chat
         self._composer.editor.setFocus()
-        pick_files(self._page, lambda paths: self.intake.read_files(chat, paths))
+        pick_files(self._page.window(), tr("Attach files"), partial(self.intake.read_files, chat))
 
     def equip_editor(self, editor: EditorRow, edited: EditedMessage) -> None:
         """Show a message's attachments in its editor, and let them be changed."""

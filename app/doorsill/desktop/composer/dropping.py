@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from doorsill.core.language import tr
 from doorsill.desktop.composer.intake import is_picture
-from doorsill.desktop.kit.file_pickers import files_in
+from doorsill.desktop.kit.file_pickers import accept_as_copy, files_in
 from doorsill.desktop.kit.theme import Theme
 
 
@@ -32,8 +32,7 @@ class DropTarget(QWidget):
         data = event.mimeData()
         if not (files_in(data) or is_picture(data)):
             return False
-        event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the source deletes its file
-        event.accept()
+        accept_as_copy(event)
         if event.type() == QEvent.Type.Drop:
             self.hide()
             self.dropped.emit(data)

@@ -1,13 +1,16 @@
 """The attachments of a message that is being edited."""
 
+from functools import partial
+
 from PySide6.QtCore import QMimeData, QObject
 
 from doorsill.core.language import tr
 from doorsill.desktop.composer.dropping import DropTarget
 from doorsill.desktop.composer.intake import AttachmentReader
 from doorsill.desktop.composer.outbox import Outbox
-from doorsill.desktop.composer.tray import AttachmentTray, pick_files
+from doorsill.desktop.composer.tray import AttachmentTray
 from doorsill.desktop.context import Context
+from doorsill.desktop.kit.file_pickers import pick_files
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import icon_button
 from doorsill.desktop.transcript.controls import EditorRow
@@ -37,7 +40,9 @@ class EditedAttachments(QObject):
         attach = icon_button(
             icon(context.theme, "attach"),
             tr("Attach files to this message"),
-            lambda: pick_files(editor, lambda paths: intake.read_files(draft, paths)),
+            lambda: pick_files(
+                editor.window(), tr("Attach files"), partial(intake.read_files, draft)
+            ),
         )
         editor.add_attachments(tray, attach)
         DropTarget(context.theme, editor, editor.text.viewport()).dropped.connect(self._take)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from doorsill.core.language import tr
 from doorsill.core.text import scrub
-from doorsill.desktop.kit.widgets import exact_text
+from doorsill.desktop.kit.widgets import ENTER_KEYS, exact_text
 
 MOST_LINES = 10
 
@@ -46,7 +46,7 @@ class MessageEditor(QTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if _is_menu_key(event):
             event.ignore()  # Alt+A, still held after its dialog closed, must not type here.
-        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() not in ENTER_KEYS:
             super().keyPressEvent(event)
             self._note_sign(event.text())
         elif self.composing:

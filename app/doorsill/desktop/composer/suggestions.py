@@ -16,7 +16,7 @@ from doorsill.desktop.composer.catalogs import FetchedCatalogs
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.choices import ChoiceList, ChoiceStyle
-from doorsill.desktop.kit.widgets import ElidedLabel, column
+from doorsill.desktop.kit.widgets import ENTER_KEYS, ElidedLabel, column
 from doorsill.desktop.servers.argument_dialog import ArgumentDialog
 from doorsill.desktop.servers.argument_form import description_of, place_of
 
@@ -25,7 +25,7 @@ MOST_ROWS = 8
 _MENTION = re.compile(r"(?:^|(?<=\s))@[^\s@]{0,200}$")
 _COMMAND = re.compile(r"/[^\s/]{0,200}")
 _WORD_EDGES = str.maketrans("-_.:", "    ")
-_PICKS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
+_PICKS = (*ENTER_KEYS, Qt.Key.Key_Tab)
 _STEPS: dict[int, int] = {
     Qt.Key.Key_Up: -1,
     Qt.Key.Key_Down: 1,

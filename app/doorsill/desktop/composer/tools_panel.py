@@ -15,7 +15,16 @@ from doorsill.desktop.composer.catalogs import FetchedCatalogs
 from doorsill.desktop.composer.switches import SCRIPTS, SERVER_TOOLS, ToolSwitches
 from doorsill.desktop.kit.choices import ICON, SPACE, ChoiceList, ChoiceStyle
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, tip
+from doorsill.desktop.kit.widgets import (
+    ENTER_KEYS,
+    STRETCH,
+    button,
+    column,
+    label,
+    row,
+    show_or_hide,
+    tip,
+)
 from doorsill.desktop.sidebar.servers import STATES
 
 WIDTH_IN_LETTERS = 66
@@ -175,8 +184,7 @@ class ToolsPanel(QFrame):
                     if switches.is_on(name)
                     else objection
                 )
-        self.objection.setText("\n".join(objections))
-        self.objection.setVisible(bool(objections))
+        show_or_hide(self.objection, "\n".join(objections))
         self.list.viewport().update()
         if self.isVisible():
             self._place()
@@ -231,7 +239,7 @@ class ToolsPanel(QFrame):
     def _press(self, key: int) -> bool:
         if not (entry := self.list.current):
             return False
-        if key in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if key in (Qt.Key.Key_Space, *ENTER_KEYS):
             self._toggle(entry)
         elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             self._unfold(entry.server, key == Qt.Key.Key_Right)

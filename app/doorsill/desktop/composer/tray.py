@@ -1,10 +1,10 @@
 """The draft's attachments, above the editor, and the reasons why others were refused."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 
 from doorsill.core.formats.attachments import CodeTools
 from doorsill.core.language import tr, tr_plural, translated
@@ -14,7 +14,7 @@ from doorsill.desktop.composer.attachment_facts import facts_of, show_preview
 from doorsill.desktop.composer.intake import PendingAttachment
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import icon
-from doorsill.desktop.kit.parts import Glyph, discard, open_dialog
+from doorsill.desktop.kit.parts import Glyph, discard, frame_around
 from doorsill.desktop.kit.widgets import STRETCH, button, column, icon_button, label, row
 from doorsill.desktop.results import chip
 
@@ -23,13 +23,6 @@ MOST_ROWS = 2.5  # half a row peeks out, to show that there is more
 MOST_REFUSALS = 3
 SCROLL_BAR = 12
 CHIP_WIDTH_IN_LINES = 17  # room for what Claude gets and the estimate of its tokens
-
-
-def pick_files(parent: QWidget, picked: Callable[[list[str]], object]) -> None:
-    dialog = QFileDialog(parent.window(), tr("Attach files"))
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-    dialog.filesSelected.connect(picked)
-    open_dialog(dialog)
 
 
 class AttachmentTray(QWidget):
@@ -49,29 +42,23 @@ class AttachmentTray(QWidget):
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._area.viewport().setAutoFillBackground(False)
         self._sheet.setAutoFillBackground(False)
-        self.refusals = label(selectable=True)
-        self.refusals.setMinimumWidth(1)
+        self.refusals = label(selectable=True, shrinks=True)
         close = icon_button(icon(context.theme, "close"), tr("Dismiss"), self.dismissed.emit)
         sign = Glyph(context.theme, "warning", "warning")
-        self._caution = QFrame()
-        self._caution.setProperty("role", "caution")
-        self._caution.setLayout(line := row(sign, self.refusals, column(close, STRETCH)))
-        line.setContentsMargins(10, 6, 4, 6)
-        line.setStretch(1, 1)
+        parts = (sign, self.refusals, column(close, STRETCH))
+        line = row(*parts, margin=(10, 6, 4, 6), grow=[self.refusals])
+        self._caution = frame_around(line, "caution")
         self._code_tools = CodeTools()
         self._asked: PendingAttachment | None = None
-        self.question = label()
-        self.question.setMinimumWidth(1)
+        self.question = label(shrinks=True)
         no = button(tr("Leave out"), lambda: self.removed.emit(self._asked))
         yes = button(tr("Attach"), lambda: self.agreed.emit(self._asked), "primary")
-        self._asking = QFrame()
-        self._asking.setProperty("role", "well")
-        self._asking.setLayout(line := row(self.question, no, yes))
-        line.setContentsMargins(10, 6, 6, 6)
-        line.setStretch(0, 1)
+        line = row(self.question, no, yes, margin=(10, 6, 6, 6), grow=[self.question])
+        self._asking = frame_around(line, "well")
         self.hide()
-        self.setLayout(box := column(self._caution, self._asking, self._area, spacing=GAP))
-        box.setContentsMargins(0, 0, 0, 2)
+        self.setLayout(
+            column(self._caution, self._asking, self._area, spacing=GAP, margin=(0, 0, 0, 2))
+        )
 
     @property
     def buttons(self) -> list[QAbstractButton]:

@@ -15,7 +15,7 @@ from doorsill.desktop.dialogs.tool_summary import tool_summary
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.kit.parts import discard, framed
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import button, column, label, row
+from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide
 from doorsill.desktop.results.arguments import ArgumentsView
 from doorsill.desktop.results.pages import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
@@ -45,8 +45,7 @@ class ArgumentsCard(QFrame):
                 tr("Show the script"), partial(self._toggle_code, question.scope.code), "quiet"
             )
             buttons.addWidget(self.script)
-        self._box = column(self.caption, buttons)
-        self._box.setSpacing(4)
+        self._box = column(self.caption, buttons, spacing=4)
         self.setLayout(self._box)
         self._show_values()
 
@@ -88,8 +87,7 @@ class ArgumentsCard(QFrame):
         self._box.insertWidget(1, content)
         content.lower()  # The tab order follows the order of the children.
         content.show()
-        self.caption.setText(caption)
-        self.caption.setVisible(bool(caption))
+        show_or_hide(self.caption, caption)
         self.edit.setVisible(not self.form and bool(self._notes or self._question.arguments))
         self.undo.setVisible(not self.form and self.edited is not None)
         self.changed.emit()

@@ -21,7 +21,9 @@ from doorsill.desktop.kit.widgets import (
     button,
     column,
     label,
+    literal_title,
     row,
+    show_or_hide,
     single_shot,
 )
 
@@ -81,8 +83,8 @@ class QuestionDialog(QDialog, Generic[Q]):
         rule = QFrame()
         rule.setProperty("role", "card")
         rule.setFixedHeight(1)
-        self._frame = column(header, self.body, self.above_footer, rule, self.footer, spacing=0)
-        self._frame.setStretch(1, 1)
+        parts = (header, self.body, self.above_footer, rule, self.footer)
+        self._frame = column(*parts, spacing=0, grow=[self.body])
         self.setLayout(self._frame)
         if isinstance(app := QApplication.instance(), QApplication):
             app.focusWindowChanged.connect(self._meet_returning_user)
@@ -140,11 +142,9 @@ class QuestionDialog(QDialog, Generic[Q]):
         self.position.setVisible(total > 1)
 
     def set_content(self, title: str, subheading: str, *items: QWidget | QLayout) -> None:
-        # Qt would take "[*]" for its mark of unsaved changes.
-        self.setWindowTitle(title.replace("[*]", "[*][*]"))
+        self.setWindowTitle(literal_title(title))
         self.heading.set_text(title)
-        self.subheading.setText(subheading)
-        self.subheading.setVisible(bool(subheading))
+        show_or_hide(self.subheading, subheading)
         self.body.fill(column(*items, None, spacing=12, margin=(_MARGIN, 4, _MARGIN, 4)))
 
     def guarded_button(

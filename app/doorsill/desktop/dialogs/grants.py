@@ -68,8 +68,8 @@ class OfferBar(QWidget):
         self.explain.setCheckable(True)
         self.flow = WrappingChoice(QCheckBox())
         self.descriptions = WrappingChoice(QCheckBox())
-        top = row(column(self.caption, self.words, spacing=2), self.explain)
-        top.setStretch(0, 1)
+        offered = column(self.caption, self.words, spacing=2)
+        top = row(offered, self.explain, grow=[offered])
         self.setLayout(column(top, self.flow, self.descriptions, spacing=4))
 
     def offer(self, question: ConsentQuestion) -> None:

@@ -8,8 +8,9 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 from shiboken6 import isValid
 
+from doorsill.desktop.kit.widgets import ENTER_KEYS
+
 PAUSE_SECONDS = 3.0
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 def is_typed_text(event: QKeyEvent) -> bool:
@@ -69,7 +70,8 @@ class TypingWatcher(QObject):
                 self._last_key = time.monotonic()
         elif event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
             sends = (
-                event.key() in _ENTER and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+                event.key() in ENTER_KEYS
+                and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             )
             self._last_key = -PAUSE_SECONDS if sends else time.monotonic()
         return False

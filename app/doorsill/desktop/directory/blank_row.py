@@ -13,7 +13,7 @@ from doorsill.desktop.forms.inputs import Picker, input_for
 from doorsill.desktop.kit.file_pickers import pick_path
 from doorsill.desktop.kit.links import open_link
 from doorsill.desktop.kit.text import GrowingEdit
-from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, row
+from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, row, show_or_hide
 from doorsill.directory.filling import checked_value, is_in_environment
 
 
@@ -36,8 +36,7 @@ class BlankRow(QWidget):
         self.control = self._input.widget
         self.control.setAccessibleName(translated(blank.title))
         self.setFocusProxy(self.control)
-        self.error = label(role="error")
-        self.error.setMinimumWidth(1)
+        self.error = label(role="error", shrinks=True)
         for signal in self._input.changed:
             signal.connect(self._note_change)
         if self._input.submitted is not None:
@@ -51,8 +50,7 @@ class BlankRow(QWidget):
             self.action.setToolTip(blank.link)
             line.addWidget(self.action)
         need = label(tr("optional") if blank.optional else "", "muted")
-        about = label(self._about(), "muted", selectable=True)
-        about.setMinimumWidth(1)
+        about = label(self._about(), "muted", selectable=True, shrinks=True)
         title = row(ElidedLabel(translated(blank.title), "heading"), need, None)
         self.setLayout(column(title, about, line, self.error, spacing=4))
         about.setHidden(not about.text())
@@ -69,8 +67,7 @@ class BlankRow(QWidget):
         try:
             return checked_value(self.blank, self.text())
         except ConfigError as error:
-            self.error.setText(visible(translated(str(error))))
-            self.error.show()
+            show_or_hide(self.error, visible(translated(str(error))))
             return None
 
     def _note_change(self, *_: object) -> None:

@@ -23,7 +23,7 @@ from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.kit.parts import EmptyState
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import GrowingEdit
-from doorsill.desktop.kit.widgets import button, column, label, row
+from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide
 from doorsill.directory.search import looks_pasted, search
 
 _LIST_KEYS = (Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_PageDown, Qt.Key.Key_PageUp)
@@ -84,7 +84,7 @@ class ServerFinder(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The arrow keys move through the results while the user stays in the box."""
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        pressed = event.type() == QEvent.Type.KeyPress
         if pressed and isinstance(event, QKeyEvent) and event.key() in _LIST_KEYS and self._shown:
             return QApplication.sendEvent(self.list, event)
         return super().eventFilter(watched, event)
@@ -131,8 +131,7 @@ class ServerFinder(QWidget):
         has_registry = bool(settings and settings.settings.registry_url)
         self.ask_registry.setVisible(has_registry and bool(text) and not is_pasted and not note)
         self.category.setVisible(not is_pasted)
-        self.note.setText(note)
-        self.note.setVisible(bool(note))
+        show_or_hide(self.note, note)
         self.changed.emit()
 
     def _explain_nothing(self, text: str, is_pasted: bool) -> None:

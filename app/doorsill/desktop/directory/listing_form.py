@@ -38,7 +38,7 @@ class ListingForm(QWidget):
 
         layout = column(self.warning, spacing=16, margin=(0, 0, 4, 0))
         summary = translated(listing.summary) if listing.reviewed else listing.summary
-        layout.addLayout(column(TextBlock(tr("Summary"), summary), self._facts()))
+        layout.addLayout(column(TextBlock(tr("Summary"), summary), _table(words.facts(listing))))
         if listing.steps:
             layout.addLayout(self._steps())
         for blank in self.blanks.values():
@@ -84,9 +84,6 @@ class ListingForm(QWidget):
         entry = self.launch()
         self.preview.set_text(words.launch_preview(entry) if entry else "")
 
-    def _facts(self) -> QLayout:
-        return _table(words.facts(self.listing))
-
     def _steps(self) -> QLayout:
         steps = {
             f"{number}.": translated(step) for number, step in enumerate(self.listing.steps, 1)
@@ -106,6 +103,5 @@ def _table(lines: dict[str, str]) -> QLayout:
     grid.setColumnStretch(1, 1)
     for number, (title, text) in enumerate(lines.items()):
         grid.addWidget(label(title, "muted", wrap=False), number, 0, Qt.AlignmentFlag.AlignTop)
-        grid.addWidget(value := label(text, selectable=True), number, 1)
-        value.setMinimumWidth(1)
+        grid.addWidget(label(text, selectable=True, shrinks=True), number, 1)
     return grid

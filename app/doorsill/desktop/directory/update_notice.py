@@ -18,8 +18,7 @@ class UpdateNotice(QWidget):
         self._engine = context.engine
         self._finding = LatestCommand(context.engine, self)
         self._launch = ("", "")
-        self.words = label(role="muted")
-        self.words.setMinimumWidth(1)
+        self.words = label(role="muted", shrinks=True)
         self.update_button = button(tr("Update"), self._update)
         glyph = Glyph(context.theme, "info")
         self.setLayout(row(glyph, self.words, self.update_button, grow=[self.words]))
@@ -51,7 +50,7 @@ class UpdateNotice(QWidget):
 
         def apply(update: ServerUpdate | None) -> None:
             if update:
-                self._engine.send(update.edit, lambda _: None, fail, owner=self)
+                self._engine.send(update.edit, failed=fail, owner=self)
             else:
                 self.hide()
 

@@ -14,7 +14,7 @@ from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import one_line, scrub, visible
 from doorsill.desktop.forms.inputs import input_for
 from doorsill.desktop.kit.parts import CachedColumn
-from doorsill.desktop.kit.widgets import ElidedLabel, column, label, row, tip
+from doorsill.desktop.kit.widgets import ElidedLabel, column, label, row, show_or_hide, tip
 
 # A schema with more properties than this is filled in as one JSON object.
 MOST_FIELDS = 150
@@ -40,8 +40,7 @@ class FieldRow(QWidget):
         use_default = given is UNSET and prefill and field.default is not None
         self.input = input_for(field, field.default if use_default else given)
         self._first_text = self.input.text()
-        self.error = label(role="error")
-        self.error.setMinimumWidth(1)
+        self.error = label(role="error", shrinks=True)
         self.error.hide()
         control = self.input.widget
         control.setAccessibleName(field.label)
@@ -55,9 +54,8 @@ class FieldRow(QWidget):
             layout.addLayout(row(ElidedLabel(field.label, "heading"), *need, None))
         layout.addWidget(control)
         if field.description:
-            about = label(one_line(field.description, 600), "muted", selectable=True)
+            about = label(one_line(field.description, 600), "muted", selectable=True, shrinks=True)
             about.setToolTip(tip(field.description[:4000]) if len(field.description) > 600 else "")
-            about.setMinimumWidth(1)
             layout.insertWidget(1, about)
         layout.addWidget(self.error)
         self.setLayout(layout)
@@ -73,8 +71,7 @@ class FieldRow(QWidget):
         try:
             return self.field.parse(text)
         except ValueError as error:
-            self.error.setText(translated(str(error)))
-            self.error.show()
+            show_or_hide(self.error, translated(str(error)))
             raise
 
     @property

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QStandardPaths
+from PySide6.QtCore import QEvent, QMimeData, QObject, QStandardPaths, Qt
+from PySide6.QtGui import QDropEvent, QWindow
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from doorsill.desktop.kit.parts import open_dialog
@@ -11,6 +12,39 @@ from doorsill.desktop.kit.parts import open_dialog
 
 def files_in(data: QMimeData) -> list[str]:
     return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]
+
+
+def accept_as_copy(event: QDropEvent) -> None:
+    """A drop is never a move, after which its source would delete the files."""
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()
+
+
+class FileDrops(QObject):
+    """Takes the files that are dropped on `target`, before `target` itself sees them.
+
+    `choose` returns those of the dragged paths that are wanted. With none, the drag passes on.
+    """
+
+    def __init__(
+        self,
+        target: QWidget | QWindow,
+        take: Callable[[list[str]], object],
+        choose: Callable[[list[str]], list[str]] = list,
+    ) -> None:
+        super().__init__(target)
+        self._take, self._choose = take, choose
+        if isinstance(target, QWidget):
+            target.setAcceptDrops(True)
+        target.installEventFilter(self)
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if isinstance(event, QDropEvent) and (paths := self._choose(files_in(event.mimeData()))):
+            accept_as_copy(event)
+            if event.type() == QEvent.Type.Drop:
+                self._take(paths)
+            return True
+        return False
 
 
 def pick_path(
@@ -26,6 +60,15 @@ def pick_path(
     picker.setFileMode(modes.Directory if folder else modes.ExistingFile)
     picker.setOption(QFileDialog.Option.ShowDirsOnly, folder)
     picker.fileSelected.connect(picked)
+    open_dialog(picker)
+
+
+def pick_files(
+    parent: QWidget, title: str, picked: Callable[[list[str]], object], folder: str = ""
+) -> None:
+    picker = QFileDialog(parent, title, folder)
+    picker.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    picker.filesSelected.connect(picked)
     open_dialog(picker)
 
 

@@ -18,7 +18,17 @@ from doorsill.core.language import tr
 from doorsill.desktop.kit.icons import paint_icon
 from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import button, centred, column, label, row
+from doorsill.desktop.kit.widgets import (
+    LayoutItem,
+    Margin,
+    button,
+    centred,
+    column,
+    label,
+    row,
+    show_or_hide,
+    takes_tab,
+)
 
 ADVICE_WIDTH = 440
 
@@ -47,7 +57,7 @@ def beside(glyph: Glyph, content: QWidget | QLayout, spacing: int = 8) -> QLayou
     return layout
 
 
-def framed(role: str, *items: QWidget | QLayout | None, margin: int = 12) -> QFrame:
+def framed(role: str, *items: LayoutItem, margin: Margin = 12) -> QFrame:
     return frame_around(column(*items, margin=margin), role)
 
 
@@ -179,8 +189,7 @@ class ScrollArea(QScrollArea):
         previous: QWidget | None = None if parts else self
         roots = parts or [self.widget() or self]
         for widget in (child for root in roots for child in root.findChildren(QWidget)):
-            takes_tab = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
-            if takes_tab and widget.window() is self.window():
+            if takes_tab(widget) and widget.window() is self.window():
                 QWidget.setTabOrder(previous or widget, widget)
                 previous = widget
 
@@ -190,13 +199,12 @@ class EmptyState(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading = label(role="subtitle")
-        self.advice = label(role="muted")
+        self.heading = label(role="subtitle", shrinks=True)
+        self.advice = label(role="muted", shrinks=True)
         self._act: Callable[[], object] | None = None
         self.action = button("", lambda: self._act and self._act())
         for text in (self.heading, self.advice):
             text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-            text.setMinimumWidth(1)  # or one long word would widen the window
         words = centred(boxed(column(self.heading, self.advice, spacing=4)), ADVICE_WIDTH)
         action = row(None, self.action, None)
         self.setLayout(column(None, words, action, None, spacing=16, margin=8))
@@ -205,8 +213,7 @@ class EmptyState(QWidget):
         self, heading: str, advice: str, action: str = "", act: Callable[[], object] | None = None
     ) -> None:
         self.heading.setText(heading)
-        self.advice.setText(advice)
-        self.advice.setVisible(bool(advice))
+        show_or_hide(self.advice, advice)
         self.action.setText(action)
         self.action.setVisible(bool(action))
         self._act = act

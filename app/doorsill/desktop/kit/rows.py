@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.kit.icons import paint_icon
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import Index
+from doorsill.desktop.kit.widgets import ENTER_KEYS, Index
 
 _ICON = 18
 
@@ -109,7 +109,7 @@ class RowList(QListView):
         return QSize(120, 56)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._open(self.currentIndex())
         elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.removal_requested.emit()

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QPlainTextEdit, QSizePolicy, 
 from doorsill.core.language import tr
 from doorsill.core.text import visible
 from doorsill.desktop.kit.theme import code_font
-from doorsill.desktop.kit.widgets import button, exact_text
+from doorsill.desktop.kit.widgets import ENTER_KEYS, button, exact_text
 
 # More than any widget here shows at once, so the rest need not be measured.
 _MEASURED = 8000
@@ -215,7 +215,7 @@ class GrowingEdit(QPlainTextEdit):
         return lines * self._line_height() + margins.top() + margins.bottom() + 4
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() not in ENTER_KEYS:
             super().keyPressEvent(event)
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.insertPlainText("\n")

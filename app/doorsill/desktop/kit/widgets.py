@@ -27,15 +27,21 @@ STRETCH = None
 LayoutItem = QWidget | QLayout | None
 Margin = int | tuple[int, int, int, int]  # all round, or left, top, right and bottom
 TAB_MARGIN = (0, 12, 0, 0)
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 # For item models and delegates.
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 
 
 def label(
-    text: str = "", role: LabelRole = "", *, selectable: bool = False, wrap: bool = True
+    text: str = "",
+    role: LabelRole = "",
+    *,
+    selectable: bool = False,
+    wrap: bool = True,
+    shrinks: bool = False,
 ) -> QLabel:
-    """A label that shows its text as text."""
+    """A label that shows its text as text. If it `shrinks`, a long word cannot widen the window."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -43,7 +49,15 @@ def label(
     widget.setProperty("role", role)
     if selectable:
         widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    if shrinks:
+        widget.setMinimumWidth(1)
     return widget
+
+
+def show_or_hide(widget: QLabel, text: str) -> None:
+    """Put `text` in a label that takes no room while it is empty."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
 
 
 class ElidedLabel(QLabel):
@@ -68,6 +82,11 @@ class ElidedLabel(QLabel):
 def literal(text: str) -> str:
     """`text` for a button, menu or tab, where Qt would read "&" as a shortcut."""
     return text.replace("&", "&&")
+
+
+def literal_title(text: str) -> str:
+    """`text` for a window's title, where Qt would read "[*]" as its mark of unsaved changes."""
+    return text.replace("[*]", "[*][*]")
 
 
 def tip(text: str) -> str:
@@ -107,6 +126,10 @@ def popup_menu(parent: QWidget, name: str) -> QMenu:
     return menu
 
 
+def takes_tab(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
+
+
 def single_shot(owner: QObject, milliseconds: int, fired: Callable[[], object]) -> QTimer:
     """A timer that calls `fired` once after each `start`."""
     timer = QTimer(owner, singleShot=True, interval=milliseconds)
@@ -127,10 +150,10 @@ def column(
     return _fill(QVBoxLayout(), items, spacing, margin, grow)
 
 
-def centred(widget: QWidget, width: int) -> QBoxLayout:
+def centred(widget: QWidget, width: int, margin: Margin = 0) -> QBoxLayout:
     """A row in which `widget` takes all the room up to `width`."""
     widget.setMaximumWidth(width)
-    box = row(spacing=0)
+    box = row(spacing=0, margin=margin)
     box.addStretch(0)
     box.addWidget(widget, 1)
     box.addStretch(0)

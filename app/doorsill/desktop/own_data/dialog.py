@@ -8,7 +8,7 @@ from doorsill.core.language import tr
 from doorsill.core.text import visible
 from doorsill.desktop.kit.parts import Callout
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, show_or_hide
 
 
 class JobDialog(QDialog):
@@ -33,15 +33,14 @@ class JobDialog(QDialog):
 
     def show_outcome(self, lines: Sequence[str], cautions: Sequence[str] = ()) -> None:
         self.bar.hide()
-        self.status.setText(visible("\n\n".join(lines)))
-        self.status.setVisible(bool(lines))
-        self.caution.say(visible("\n".join(cautions)))
+        show_or_hide(self.status, visible("\n\n".join(lines)))
+        self.caution.say("\n".join(cautions))
         self.close_button.setText(tr("Close"))
         self.close_button.setDefault(True)
         self.resize(self.width(), self.heightForWidth(self.width()))
 
     def show_failure(self, problem: str) -> None:
-        self.failure.say(visible(problem))
+        self.failure.say(problem)
         self.show_outcome(())
 
     def offer(self, text: str, chosen: Callable[[], object]) -> None:

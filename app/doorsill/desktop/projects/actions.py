@@ -1,11 +1,9 @@
 """Making, changing and removing a project in the window, and moving a chat into one."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QDropEvent
+from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QDialog, QMenu, QWidget
 
 from doorsill.core.language import tr
@@ -20,7 +18,7 @@ from doorsill.core.messages.projects import (
 from doorsill.core.text import visible
 from doorsill.desktop.chat_page import ChatPage
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.file_pickers import files_in
+from doorsill.desktop.kit.file_pickers import FileDrops
 from doorsill.desktop.kit.parts import open_dialog
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, literal, popup_menu, row
 from doorsill.desktop.projects.bar import ProjectBar
@@ -49,8 +47,7 @@ class ProjectActions(QObject):
         self._context = context
         self._projects = ProjectReader(context.reader)
         self._window = window
-        sidebar.setAcceptDrops(True)
-        sidebar.installEventFilter(self)
+        FileDrops(sidebar, self._add_folders, lambda paths: [p for p in paths if Path(p).is_dir()])
         self._page = page
         self.bar: ProjectBar | None = None
         chats = sidebar.chats
@@ -75,8 +72,9 @@ class ProjectActions(QObject):
                 tr("Skills in this project"), lambda: self.skills_requested.emit(project)
             )
             if found.folder:
-                review = partial(self._review, project, again=True)
-                menu.addAction(tr("Review what the folder offers…"), lambda: review())
+                menu.addAction(
+                    tr("Review what the folder offers…"), lambda: self._review(project, again=True)
+                )
             menu.addSeparator()
             menu.addAction(tr("Remove project…"), lambda: self.remove(project))
             menu.popup(place)
@@ -135,17 +133,9 @@ class ProjectActions(QObject):
         dialog.accepted.connect(lambda: self._context.engine.send(RemoveProject(project)))
         open_dialog(dialog)
 
-    def eventFilter(self, _: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QDropEvent):
-            return False
-        folders = [path for path in files_in(event.mimeData()) if Path(path).is_dir()]
-        if not folders:
-            return False
-        event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the source deletes it.
-        event.accept()
-        for folder in folders if event.type() == QEvent.Type.Drop else ():
+    def _add_folders(self, folders: list[str]) -> None:
+        for folder in folders:
             self._context.engine.send(AddFolderProject(folder), self._begin, owner=self)
-        return True
 
     def _show_bar(self) -> None:
         project = self._projects.find(self._page.project)

@@ -18,9 +18,8 @@ class ProjectBar(QWidget):
         super().__init__()
         self.name, self.folder = ElidedLabel(role="heading"), ElidedLabel(role="muted")
         settings = button(tr("Project settings"), open_settings, "quiet")
-        self.setLayout(line := row(Glyph(theme, "folder"), self.name, self.folder, settings))
-        line.setContentsMargins(16, 6, 12, 2)
-        line.setStretch(2, 1)
+        parts = (Glyph(theme, "folder"), self.name, self.folder, settings)
+        self.setLayout(row(*parts, margin=(16, 6, 12, 2), grow=[self.folder]))
 
     def show_project(self, project: Project | None) -> None:
         self.setVisible(project is not None)

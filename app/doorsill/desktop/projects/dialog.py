@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -28,9 +27,9 @@ from doorsill.core.messages.settings import SettingsChanged
 from doorsill.core.text import byte_size, one_line, scrub, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.help.button import title_with_help
-from doorsill.desktop.kit.file_pickers import pick_path
+from doorsill.desktop.kit.file_pickers import pick_files, pick_path
 from doorsill.desktop.kit.icons import icon
-from doorsill.desktop.kit.parts import Callout, ScrollArea, boxed, discard, fit_screen, open_dialog
+from doorsill.desktop.kit.parts import Callout, ScrollArea, boxed, discard, fit_screen
 from doorsill.desktop.kit.widgets import (
     STRETCH,
     ElidedLabel,
@@ -162,9 +161,8 @@ class ProjectDialog(QDialog):
         remove = icon_button(
             cross, tr("Remove {name}", name=visible(name)), lambda: self._remove_file(name)
         )
-        line = row(ElidedLabel(visible(name)), ElidedLabel(self._notes[name], "muted"), remove)
-        line.setStretch(0, 1)
-        return boxed(line)
+        title = ElidedLabel(visible(name))
+        return boxed(row(title, ElidedLabel(self._notes[name], "muted"), remove, grow=[title]))
 
     def _remove_file(self, name: str) -> None:
         self._added.pop(name, None)
@@ -179,12 +177,8 @@ class ProjectDialog(QDialog):
         pick_path(self, tr("The project's folder"), picked, folder=True)
 
     def _pick_files(self) -> None:
-        picker = QFileDialog(
-            self, tr("Add reference files"), self.folder.text() or str(Path.home())
-        )
-        picker.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        picker.filesSelected.connect(self.add_files)
-        open_dialog(picker)
+        folder = self.folder.text() or str(Path.home())
+        pick_files(self, tr("Add reference files"), self.add_files, folder)
 
     def _save(self) -> None:
         shown = self.model.findText(typed := self.model.currentText(), Qt.MatchFlag.MatchExactly)
@@ -207,7 +201,7 @@ class ProjectDialog(QDialog):
 
     def _refused(self, problem: str) -> None:
         self._save_button.setEnabled(True)
-        self.problem.say(visible(problem))
+        self.problem.say(problem)
 
 
 def _model_choice(model: str) -> QComboBox:

@@ -9,7 +9,7 @@ from doorsill.core.messages.calls import Piece
 from doorsill.core.text import byte_size, one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import paint_icon
-from doorsill.desktop.kit.widgets import tip
+from doorsill.desktop.kit.widgets import ENTER_KEYS, tip
 from doorsill.desktop.results import picture
 from doorsill.desktop.results.titles import shown_title
 
@@ -70,7 +70,7 @@ class Chip(QAbstractButton):
         return QSize(self.sizeHint().width() // 2, self.sizeHint().height())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.click()
         else:
             super().keyPressEvent(event)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QContextMenuEvent, QImage, QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QDialog, QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QScrollArea, QWidget
 
 from doorsill.core.language import figure, tr
 from doorsill.core.messages.calls import Piece
@@ -13,7 +13,16 @@ from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import screen_room
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.kit.widgets import (
+    ENTER_KEYS,
+    STRETCH,
+    button,
+    column,
+    label,
+    literal_title,
+    popup_menu,
+    row,
+)
 from doorsill.desktop.results.actions import save_piece
 from doorsill.desktop.results.picture import MAX_BYTES, SHOWN, Decoder, Picture, probe
 from doorsill.desktop.results.titles import shown_title
@@ -57,14 +66,13 @@ class StoredPicture(Picture):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        elif event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self.enlarge()
         else:
             event.ignore()  # The arrows scroll the transcript.
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self, tr("Picture"))
         menu.addAction(tr("Enlarge"), self.enlarge)
         menu.addAction(tr("Copy the picture"), self.copy)
         menu.addAction(tr("Save…"), lambda: save_piece(self._context, self._piece, self))
@@ -84,7 +92,7 @@ class PictureViewer(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(visible(one_line(title)).replace("[*]", "[*][*]") or tr("Picture"))
+        self.setWindowTitle(literal_title(visible(one_line(title))) or tr("Picture"))
         self._size = size = source[2]
         self.picture = Picture(theme, *source, size)
         self.picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -18,6 +18,7 @@ from doorsill.desktop.kit.links import can_open, open_link, real_address
 from doorsill.desktop.kit.parts import frame_around
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import (
+    ENTER_KEYS,
     STRETCH,
     ElidedLabel,
     button,
@@ -117,8 +118,7 @@ class _Text(QWidget):
     def _add_table(self, rows: table.DataRows) -> None:
         box = column(table.RowsTable(self._context.theme, rows, tr("Result as a table")), spacing=4)
         if rows.beside:
-            box.addWidget(beside := label(visible(rows.beside), "muted"))
-            beside.setMinimumWidth(1)
+            box.addWidget(label(visible(rows.beside), "muted", shrinks=True))
         self._formatted = frame_around(box)
         self._box.insertWidget(0, self._formatted)
         self._show(formatted=True)
@@ -163,7 +163,7 @@ class _LinkTitle(ElidedLabel):
             open_link(self, self._url, self.text())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             open_link(self, self._url, self.text())
         else:
             super().keyPressEvent(event)
@@ -188,8 +188,7 @@ def _link(theme: Theme, piece: Piece) -> QWidget:
     if title != address:
         lines.append(ElidedLabel(address, "muted"))
     if piece.preview:
-        lines.append(label(visible(one_line(piece.preview, 300))))
-        lines[-1].setMinimumWidth(1)
+        lines.append(label(visible(one_line(piece.preview, 300)), shrinks=True))
     copy = copy_button(theme, tr("Copy the address"), lambda: piece.uri)
     words = column(*lines, spacing=2)
     return frame_around(row(words, column(copy, STRETCH), margin=8, grow=[words]), "well")

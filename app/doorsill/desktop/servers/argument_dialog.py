@@ -9,7 +9,7 @@ from doorsill.core.text import one_line
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import ScrollArea, screen_room
 from doorsill.desktop.kit.text import TextBlock, spelled_name
-from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, row
+from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, literal_title, row
 from doorsill.desktop.servers.argument_form import ArgumentForm, description_of, title_of
 
 WIDTH = 520
@@ -25,7 +25,7 @@ class ArgumentDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         title = spelled_name(one_line(title_of(item)))
-        self.setWindowTitle(title.replace("[*]", "[*][*]"))
+        self.setWindowTitle(literal_title(title))
         self.finished.connect(self.deleteLater)
         self.form = ArgumentForm(context, server, item, project)
         self.form.submitted.connect(self._finish)

@@ -18,7 +18,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.forms.form import FieldRow, SchemaForm
 from doorsill.desktop.kit.text import GrowingEdit
-from doorsill.desktop.kit.widgets import column, single_shot
+from doorsill.desktop.kit.widgets import ENTER_KEYS, column, single_shot
 
 DEBOUNCE_MS = 150
 SHOWN_SUGGESTIONS = 5
@@ -111,7 +111,7 @@ class ArgumentForm(QWidget):
         if key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
             step = 1 if key == Qt.Key.Key_Down else -1
             self.suggestions.setCurrentRow(max(number + step, -1) % len(self._offered))
-        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and number >= 0:
+        elif key in ENTER_KEYS and number >= 0:
             self.pick(number)
         elif key == Qt.Key.Key_Escape:
             self._close_suggestions()

@@ -1,5 +1,7 @@
 """One server: what it runs or contacts, how it is doing, and a tab for each thing it offers."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -12,13 +14,21 @@ from doorsill.core.messages.server_setup import GetServer, SavedServer
 from doorsill.core.messages.servers import EnableServer, RemoveServer, RestartServer, ServerStatus
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.dialogs.confirmation import ConfirmationDialog
+from doorsill.desktop.dialogs.confirmation import confirm
 from doorsill.desktop.directory.update_notice import UpdateNotice
 from doorsill.desktop.kit.icons import icon
-from doorsill.desktop.kit.parts import Callout, discard, framed, open_dialog
+from doorsill.desktop.kit.parts import Callout, framed, open_dialog
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.theme import code_font
-from doorsill.desktop.kit.widgets import ElidedLabel, button, column, icon_button, label, row
+from doorsill.desktop.kit.widgets import (
+    ElidedLabel,
+    button,
+    column,
+    icon_button,
+    label,
+    row,
+    show_or_hide,
+)
 from doorsill.desktop.servers.catalog import CatalogFeed
 from doorsill.desktop.servers.folders_tab import FoldersTab
 from doorsill.desktop.servers.health import HealthCheck
@@ -116,8 +126,7 @@ class ServerDetail(QWidget):
             shown_target(server.target) or tr("This entry has no usable command or address.")
         )
         self.status.show_server(server)
-        self.copies.setText("\n".join(map(_copy_words, server.copies)))
-        self.copies.setVisible(bool(server.copies))
+        show_or_hide(self.copies, "\n".join(map(_copy_words, server.copies)))
         self.newer.show_server(server)
         self._follow_workarounds()
         self.developing.setVisible(server.developing)
@@ -190,37 +199,23 @@ class ServerDetail(QWidget):
                 "everything, disable it instead."
             ),
         ]
-        dialog = ConfirmationDialog(self._context, self, "danger")
-
-        def finish(confirmed: bool) -> None:
-            discard(dialog)
-            if confirmed:
-                self._engine.send(RemoveServer(name))
-
-        dialog.answered.connect(finish)
-        dialog.closed.connect(finish)
-        dialog.setModal(True)
-        dialog.present(
-            Confirmation(
-                tr("Remove the server “{name}”?", name=name),
-                " ".join(filter(None, lines)),
-                yes=tr("Remove"),
-                no=tr("Keep it"),
-                verbatim=self._server.target if self._server else "",
-            )
+        question = Confirmation(
+            tr("Remove the server “{name}”?", name=name),
+            " ".join(filter(None, lines)),
+            yes=tr("Remove"),
+            no=tr("Keep it"),
+            verbatim=self._server.target if self._server else "",
         )
+        remove = partial(self._engine.send, RemoveServer(name))
+        confirm(self._context, self, question, lambda yes: yes and remove(), "danger")
 
 
 def _copy_words(copy: ServerStatus) -> str:
     folder, state = short_path(copy.roots[0]), state_of(copy)[0]
-    return visible(
-        one_line(
-            tr(
-                "Its copy for the project in {folder}: {state}. {error}",
-                folder=folder,
-                state=state,
-                error=translated(copy.error),
-            ),
-            300,
-        )
+    words = tr(
+        "Its copy for the project in {folder}: {state}. {error}",
+        folder=folder,
+        state=state,
+        error=translated(copy.error),
     )
+    return visible(one_line(words, 300))

@@ -4,8 +4,6 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from doorsill.core.formats.rule_words import short_path
@@ -13,7 +11,7 @@ from doorsill.core.language import tr
 from doorsill.core.language.labels import is_bundled
 from doorsill.core.messages.servers import ServerStatus, SetRoots
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.file_pickers import files_in, pick_path
+from doorsill.desktop.kit.file_pickers import FileDrops, pick_path
 from doorsill.desktop.kit.parts import Callout, EmptyState
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import spelled_name
@@ -35,7 +33,7 @@ class FoldersTab(QWidget):
         super().__init__()
         self._engine = context.engine
         self._server = ServerStatus("", "starting")
-        self.setAcceptDrops(True)
+        FileDrops(self, self.add)
         self.list = RowList(context.theme, tr("Folders"))
         self.list.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         self.list.selection_changed.connect(self._enable_removal)
@@ -87,17 +85,6 @@ class FoldersTab(QWidget):
             )
         else:
             self._save([*self._server.roots, *map(str, folders)])
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if files_in(event.mimeData()):
-            # Never a move, after which a file manager would delete the folder.
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
-        self.add(files_in(event.mimeData()))
 
     def _pick(self) -> None:
         pick_path(self, tr("Add a folder"), lambda path: self.add([path]), folder=True)

@@ -24,8 +24,7 @@ class HealthCheck(QWidget):
         self._feed = feed
         self._checking = LatestCommand(context.engine, self)
         self._expected = ""
-        self.words = label(role="muted", selectable=True)
-        self.words.setMinimumWidth(1)
+        self.words = label(role="muted", selectable=True, shrinks=True)
         self._glyph = Glyph(context.theme, "info")
         self.check_button = button(tr("Check health"), self.check, "quiet")
         self.setLayout(row(self._glyph, self.words, self.check_button, grow=[self.words]))

@@ -14,7 +14,6 @@ from doorsill.core.messages.account_check import (
     PlanAccountCheck,
     RunAccountCheck,
 )
-from doorsill.core.text import visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.parts import Callout, Glyph, ScrollArea, beside, fit_screen
@@ -96,7 +95,7 @@ class AccountCheckDialog(QDialog):
 
     def _fail(self, problem: str) -> None:
         self.about.setVisible(bool(self._checks))
-        self.problem.say(visible(problem))
+        self.problem.say(problem)
         self._show(running=False)
 
     def _copy(self) -> None:
@@ -114,9 +113,8 @@ class AccountCheckDialog(QDialog):
             icon, token = _LOOKS[finding.outcome] if finding else ("clock", "muted")
             state = _OUTCOMES[finding.outcome] if finding else ""
             state = tr("Checking…") if running and name == current else state
-            heading = row(label(translated(words.CHECK_NAMES[name])), label(state, "muted"))
-            heading.setStretch(0, 1)
-            heading.setContentsMargins(0, 0, 12, 0)
+            title = label(translated(words.CHECK_NAMES[name]))
+            heading = row(title, label(state, "muted"), margin=(0, 0, 12, 0), grow=[title])
             text = column(heading, spacing=2)
             if finding and (why := words.explanation(finding)):
                 text.addWidget(label(why, "muted", selectable=True))

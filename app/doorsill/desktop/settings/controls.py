@@ -13,7 +13,7 @@ from doorsill.core.messages.account import BUILT_IN_MODELS
 from doorsill.core.text import visible
 from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.kit.text import GrowingEdit
-from doorsill.desktop.kit.widgets import column, label, row
+from doorsill.desktop.kit.widgets import column, label, row, show_or_hide
 from doorsill.desktop.settings.declared import Setting
 
 # English: each language is named in its own words.
@@ -64,8 +64,7 @@ class SettingLine(QWidget):
         if isinstance(self.control, GrowingEdit) or setting.key == "base_url":
             line = column(words, self.control, spacing=6)
         else:
-            line = row(words, self.control, spacing=24)
-            line.setStretch(0, 1)
+            line = row(words, self.control, spacing=24, grow=[words])
             line.setAlignment(self.control, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(column(line, self.problem, spacing=4))
         self.problem.hide()
@@ -82,13 +81,11 @@ class SettingLine(QWidget):
         self.complain("")
 
     def show_lock(self, owner: str) -> None:
-        self.lock.setText(locked_by(owner) if owner else "")
-        self.lock.setVisible(bool(owner))
+        show_or_hide(self.lock, locked_by(owner) if owner else "")
         self.control.setEnabled(not owner)
 
     def complain(self, problem: str) -> None:
-        self.problem.setText(visible(problem))
-        self.problem.setVisible(bool(problem))
+        show_or_hide(self.problem, visible(problem))
 
     def _control(self) -> QWidget:
         setting = self.setting

@@ -79,8 +79,7 @@ class SettingsDialog(QDialog):
             page.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Its controls scroll it.
         self.addons = AddonsPage(context)
         self.tabs.addTab(self.addons, ADDONS)
-        footer = row(self.status, button(tr("Close"), self.reject))
-        footer.setStretch(0, 1)
+        footer = row(self.status, button(tr("Close"), self.reject), grow=[self.status])
         title = title_with_help(context.theme, tr("Settings"), self._help_topic)
         layout = column(title, self.notice, self.tabs, footer, margin=24)
         self.setLayout(layout)
@@ -161,21 +160,18 @@ class SettingsDialog(QDialog):
         for line in self.lines.values():
             if _tab_of(line.setting) == tab:
                 tables.setdefault(line.setting.key.rpartition(".")[0], []).append(line)
-        layout = column(spacing=16)
-        layout.setContentsMargins(0, 16, 12, 8)
+        layout = column(spacing=16, margin=(0, 16, 12, 8))
         if tab == ACCOUNT:
             layout.addWidget(tables[""].pop(0))  # The provider decides what the rest means.
             heading = self._heading(tr("Credentials"), "credentials")
             layout.addWidget(framed("card", heading, self.key, margin=16))
-            check = row(label(ABOUT_CHECK, "muted"), button(tr("Check the account…"), self._check))
-            check.setStretch(0, 1)
-            layout.addLayout(check)
+            why, check = label(ABOUT_CHECK, "muted"), button(tr("Check the account…"), self._check)
+            layout.addLayout(row(why, check, grow=[why]))
         for lines in tables.values():
             group = column(*lines, spacing=16)
             if table := lines[0].setting.table:
                 about = label(table.description, "muted")
-                words = column(self._heading(table.title, table.key), about)
-                words.setSpacing(2)
+                words = column(self._heading(table.title, table.key), about, spacing=2)
                 group.insertLayout(0, words)
                 layout.addWidget(card := framed("card", group, margin=16))
                 self._tool_cards[table.key] = (card, about)
@@ -230,7 +226,7 @@ class SettingsDialog(QDialog):
             self._engine.failed.emit(problem)
 
     def _show_settings(self, event: SettingsChanged) -> None:
-        self.notice.say(visible(translated(event.problem)))
+        self.notice.say(translated(event.problem))
         for key in ROUTE_SETTINGS:
             self.lines[key].setVisible(key in SETTINGS_OF[event.settings.provider])
         if event.policies != self._policies:

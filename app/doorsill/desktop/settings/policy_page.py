@@ -13,8 +13,7 @@ POLICY = tr("Policy")
 
 
 def policy_page(policies: Sequence[PolicySummary]) -> ScrollArea:
-    layout = column(spacing=16)
-    layout.setContentsMargins(0, 16, 12, 8)
+    layout = column(spacing=16, margin=(0, 16, 12, 8))
     for policy in policies:
         named = policy.owner != policy.path
         title = (

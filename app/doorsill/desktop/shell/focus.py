@@ -6,6 +6,8 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 from shiboken6 import isValid
 
+from doorsill.desktop.kit.widgets import takes_tab
+
 
 def move_focus(window: QWidget, areas: Sequence[QWidget | None], forward: bool) -> bool:
     """Take `areas` in this order, where Qt would take them in the order in which they were built.
@@ -20,8 +22,7 @@ def move_focus(window: QWidget, areas: Sequence[QWidget | None], forward: bool) 
 
     stops, now, control = [], window.focusWidget(), window.nextInFocusChain()
     while control and control is not window:
-        takes_tab = control.focusPolicy() & Qt.FocusPolicy.TabFocus and not control.focusProxy()
-        usable = takes_tab and control.isVisible() and control.isEnabled()
+        usable = takes_tab(control) and control.isVisible() and control.isEnabled()
         if control is now or (usable and control.window() is window):
             stops.append(control)
         control = control.nextInFocusChain()

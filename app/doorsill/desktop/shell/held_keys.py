@@ -7,9 +7,11 @@ has already arrived when it reads the release. Unmarked, a held Alt+A would allo
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 
+from doorsill.desktop.kit.widgets import ENTER_KEYS
+
 SAME_MOMENT_MS = 2
 # These keys answer, send or delete. Any other key may as well count as pressed again.
-DECISIVE = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Delete)
+DECISIVE = (Qt.Key.Key_Escape, *ENTER_KEYS, Qt.Key.Key_Delete)
 
 
 class HeldKeys(QObject):

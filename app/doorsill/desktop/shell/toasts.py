@@ -19,10 +19,8 @@ class Toast(QFrame):
         self.setObjectName("toast")
         self.words = ElidedLabel()
         self.timer = single_shot(self, 0, self._expire)
-        self.setLayout(line := row(self.words))
-        line.setContentsMargins(14, 8, 14, 8)
+        self.setLayout(line := row(self.words, margin=(14, 4, 6, 4) if action else (14, 8, 14, 8)))
         if action:
-            line.setContentsMargins(14, 4, 6, 4)
             line.addWidget(act := button(*action, "quiet"))
             act.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.hide()

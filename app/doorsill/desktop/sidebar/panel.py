@@ -41,7 +41,7 @@ class Sidebar(QFrame):
         rule = QFrame()
         rule.setObjectName("rule")
         self._search_row = row(self._entry("search", "search", tr("Search chats")), spacing=0)
-        self._column = layout = column(
+        self._column = column(
             top,
             self._search_row,
             self.chats,
@@ -59,10 +59,9 @@ class Sidebar(QFrame):
             self._entry("settings", "settings", tr("Settings")),
             spacing=2,
             margin=8,
+            grow=[self.chats, self._no_chats],
         )
-        layout.setStretchFactor(self.chats, 1)
-        layout.setStretchFactor(self._no_chats, 1)
-        self.setLayout(layout)
+        self.setLayout(self._column)
         self.chats.refreshed.connect(self._show_chats)
         context.theme.zoomed.connect(self._fit)
         self._fit()

@@ -6,7 +6,7 @@ from doorsill.core.language import tr
 from doorsill.core.messages.chats import Chat, RenameChat
 from doorsill.core.text import scrub, visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, show_or_hide
 
 
 class RenameDialog(QDialog):
@@ -32,6 +32,5 @@ class RenameDialog(QDialog):
         self._engine.send(command, lambda _: self.accept(), self._refused, owner=self)
 
     def _refused(self, problem: str) -> None:
-        self.problem.setText(visible(problem))
-        self.problem.show()
+        show_or_hide(self.problem, visible(problem))
         self.field.setFocus()

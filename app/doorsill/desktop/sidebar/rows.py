@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from doorsill.desktop.kit.icons import paint_icon
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import Index, tip
+from doorsill.desktop.kit.widgets import ENTER_KEYS, Index, tip
 
 
 class SidebarRow(NamedTuple):
@@ -119,7 +119,7 @@ class SidebarList(QListView):
                 self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self._pick(self.currentIndex())
         else:
             super().keyPressEvent(event)

@@ -70,7 +70,7 @@ class SkillDetail(QWidget):
         self.switch.setChecked(skill.on)
         self.switch.setVisible(not skill.problem)
         manual = tr(_MANUAL, name=skill.name) if skill.manual else ""
-        self.notice.say(visible(translated(skill.problem or skill.warning) or manual))
+        self.notice.say(translated(skill.problem or skill.warning) or manual)
         self.edit_button.setVisible(skill.kind == "own")
         self.remove_button.setVisible(skill.kind == "own")
         self._copy.setVisible(skill.kind in ("program", "project"))
@@ -106,7 +106,7 @@ class SkillDetail(QWidget):
 
     def _load(self) -> None:
         if self.skill:
-            self._reading.send(ReadSkill(self.skill), self._show_text, self._show_failure)
+            self._reading.send(ReadSkill(self.skill), self._show_text, self.notice.say)
 
     def _show_text(self, read: SkillText | None, instead: str = "") -> None:
         if read is None or read != self._read:
@@ -115,9 +115,6 @@ class SkillDetail(QWidget):
         self.edit_button.setEnabled(read is not None)
         self.files.set_text(visible(tr("Other files: {names}", names=", ".join(files))))
         self.files.setVisible(bool(files))
-
-    def _show_failure(self, why: str) -> None:
-        self.notice.say(visible(why))
 
     def _switch(self, on: bool) -> None:
         if self.skill:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from doorsill.core.language import tr
 from doorsill.core.messages.skills import SaveSkill
-from doorsill.core.text import scrub, visible
+from doorsill.core.text import scrub
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import Callout, fit_screen
 from doorsill.desktop.kit.theme import code_font
@@ -62,4 +62,4 @@ class SkillEditor(QDialog):
 
     def _refused(self, why: str) -> None:
         self.save_button.setEnabled(True)
-        self.problem.say(visible(why))
+        self.problem.say(why)

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QMenu, QStackedWidget, QWidget
 
 from doorsill.core.formats.rule_words import short_path
@@ -25,7 +25,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.help.button import title_with_help
-from doorsill.desktop.kit.file_pickers import files_in, pick_path
+from doorsill.desktop.kit.file_pickers import FileDrops, pick_path
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.parts import Callout, EmptyState, boxed, discard, open_dialog
 from doorsill.desktop.kit.rows import ListRow, RowList, matching
@@ -49,7 +49,7 @@ class SkillsPage(QWidget):
         self.sources: dict[str, QCheckBox] = {}
         self._places = count()
         self.setAccessibleName(tr("Skills"))
-        self.setAcceptDrops(True)
+        FileDrops(self, lambda paths: self.add(*paths))
         self.scope = Picker(tr("Skills of"))
         self.scope.setMinimumContentsLength(16)
         self.add_button = button(tr("Add skill"), self.offer_adding, "primary")
@@ -75,17 +75,6 @@ class SkillsPage(QWidget):
     def showEvent(self, _: QShowEvent) -> None:
         self.refresh()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if files_in(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the source deletes it.
-        event.accept()
-        for path in files_in(event.mimeData()):
-            self.add(path)
-
     def show_project(self, project: str) -> None:
         self._project = project
         self.refresh()
@@ -105,25 +94,24 @@ class SkillsPage(QWidget):
         self._project = self._project if self._project in scopes else ""
         self.scope.setCurrentIndex(list(scopes).index(self._project))
         self.scope.setVisible(len(scopes) > 1)
-        self._listing.send(ListSkills(self._project), self._show_listing, self._show_failure)
+        self._listing.send(ListSkills(self._project), self._show_listing, self.notice.say)
 
     def offer_adding(self) -> QMenu:
-        menu, pick = (
-            popup_menu(self, tr("Add skill")),
-            partial(pick_path, self, tr("Add skills"), self.add),
-        )
+        menu = popup_menu(self, tr("Add skill"))
+        pick = partial(pick_path, self, tr("Add skills"), self.add)
         menu.addAction(tr("From a folder…"), lambda: pick(folder=True))
         menu.addAction(tr("From a zip file…"), lambda: pick(tr("Skills (*.zip *.skill)")))
         menu.addAction(tr("Write a new one…"), self.write_new)
         menu.popup(self.add_button.mapToGlobal(self.add_button.rect().bottomLeft()))
         return menu
 
-    def add(self, path: str) -> None:
+    def add(self, *paths: str) -> None:
         def added(names: tuple[str, ...]) -> None:
             self.select(names[0] if names else "")
 
         self.notice.say("")
-        self._context.engine.send(AddSkills(path), added, self._show_failure, owner=self)
+        for path in paths:
+            self._context.engine.send(AddSkills(path), added, self.notice.say, owner=self)
 
     def write_new(self) -> SkillEditor:
         editor = SkillEditor(self._context, self.window())
@@ -149,9 +137,6 @@ class SkillsPage(QWidget):
         header.setAlignment(title, Qt.AlignmentFlag.AlignTop)  # where other pages have theirs
         parts = (header, self.notice, self._stack, self._programs)
         self.setLayout(column(*parts, spacing=12, margin=16, grow=[self._stack]))
-
-    def _show_failure(self, why: str) -> None:
-        self.notice.say(visible(why))
 
     def _show_listing(self, listing: SkillListing) -> None:
         self._skills = {f"{s.origin} {s.location}": s for s in listing.skills}

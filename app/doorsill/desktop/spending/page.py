@@ -11,7 +11,6 @@ from doorsill.core.formats import spending_words as words
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.settings import Settings, SettingsChanged
 from doorsill.core.messages.spending import ChatSpending, ModelSpending, MonthSpending
-from doorsill.core.text import visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.help.button import title_with_help
@@ -83,17 +82,16 @@ class SpendingPage(QWidget):
         change = button(
             tr("Change limits…"), lambda: self.setting_requested.emit("monthly_spending_limit")
         )
-        summary = row(column(self.total, self.limits, spacing=2), change, spacing=16)
-        summary.setStretch(0, 1)
+        figures = column(self.total, self.limits, spacing=2)
+        summary = row(figures, change, spacing=16, grow=[figures])
         lists = row(
             _titled(tr("By model"), self.models), _titled(tr("By chat"), self.chats), spacing=16
         )
         self._lists = boxed(lists)
         self._lists.setMinimumHeight(200)
         card = framed("card", summary, self.share, self.chart, margin=16)
-        body = column(card, self.warning, self._lists, self.empty, spacing=16)
-        body.setStretchFactor(self._lists, 1)
-        body.setStretchFactor(self.empty, 1)
+        below = (self._lists, self.empty)
+        body = column(card, self.warning, *below, spacing=16, grow=below)
         body.addWidget(label(translated(words.ESTIMATES), "muted"))
         area = ScrollArea(tr("Spending"))
         area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Its controls scroll it.
@@ -116,7 +114,7 @@ class SpendingPage(QWidget):
 
     def _show_details(self, spent: MonthSpending) -> None:
         self.chart.show_month(spent)
-        self.warning.say(visible(" ".join(words.price_warnings(spent.models))))
+        self.warning.say(" ".join(words.price_warnings(spent.models)))
         self.models.set_rows([_model_row(model) for model in spent.models])
         self.chats.set_rows([_chat_row(chat, spent.dollars) for chat in spent.chats])
         self.chart.setVisible(bool(spent.days))

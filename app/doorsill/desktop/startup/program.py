@@ -38,10 +38,10 @@ class Program(QObject):
 
     def start(self) -> None:
         """Start the engine, and build what the first paint did without."""
+        from doorsill.desktop.kit.file_pickers import FileDrops
         from doorsill.desktop.servers.watcher import FileWatcher
         from doorsill.desktop.shell.actions import MAC
         from doorsill.desktop.shell.caret import CaretBlinkTimeout
-        from doorsill.desktop.shell.dropping import BundleDrops
         from doorsill.desktop.shell.held_keys import HeldKeys
 
         FileWatcher(self.context, self.window)
@@ -54,14 +54,18 @@ class Program(QObject):
             from doorsill.desktop.startup.mac_window import MacWindowMenu
 
             MacWindowMenu(self._app, self.window)
-        BundleDrops(self.window).dropped.connect(self.open_bundle)
+        # The native window sees a drag before the composer, which would attach the bundle.
+        self.window.setAcceptDrops(True)
+        self._drops = FileDrops(
+            self.window.windowHandle(), lambda paths: self.open_bundle(*paths), _only_bundles
+        )
         CaretBlinkTimeout(self._app, self.window.chat.composer.editor)
         if self._app.platformName() == "xcb":
             HeldKeys(self)
         self.started = True
 
-    def open_bundle(self, path: str) -> None:
-        if path:
+    def open_bundle(self, *paths: str) -> None:
+        for path in filter(None, paths):
             self.window.show_servers().open_bundle(path)
 
     async def close(self) -> None:
@@ -78,3 +82,7 @@ class Program(QObject):
         self.context.theme.choose(event.settings.theme)
         self.state.saved.theme = event.settings.theme
         self.state.save_soon()
+
+
+def _only_bundles(paths: list[str]) -> list[str]:
+    return paths if all(path.lower().endswith((".mcpb", ".dxt")) for path in paths) else []

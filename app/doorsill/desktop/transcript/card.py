@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from msgspec.json import encode, format
-from PySide6.QtWidgets import QApplication, QFrame, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from doorsill.core.formats.quoted_rules import translated_detail
 from doorsill.core.language import tr, tr_plural, translated
 from doorsill.core.messages.calls import DOORSILL, STATE_LABELS, Call, CallState, StopCall
 from doorsill.core.text import duration, one_line, visible
+from doorsill.desktop.kit.parts import discard, frame_around
 from doorsill.desktop.kit.slices import SlicedJob
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.results.arguments import ArgumentsView
@@ -96,12 +97,7 @@ class CardRow(RowWidget):
         self._counts: ScriptCounts | None = None
         self._opening = SlicedJob(self)
         self._box = column(self.line, spacing=0)
-        frame = QFrame()
-        frame.setProperty("role", "card")
-        frame.setLayout(self._box)
-        outer = column(frame)
-        outer.setContentsMargins(0, 3, 0, 3)
-        self.setLayout(outer)
+        self.setLayout(column(frame_around(self._box, "card"), margin=(0, 3, 0, 3)))
         self._show(content, renew=True)
 
     def become(self, content: Content) -> bool:
@@ -118,8 +114,7 @@ class CardRow(RowWidget):
         if self._details and (renew or not card.open):
             if self.holds_focus:
                 self.line.setFocus()
-            self._details.hide()
-            self._details.deleteLater()
+            discard(self._details)
             self._details = None
         if card.open:
             self._ensure_details().finished().show()
@@ -224,9 +219,8 @@ class _Details(QWidget):
         detail = translated_detail(self._call.detail)
         if len(detail) > SHORT_DETAIL:
             return self._text_box(detail, tr("What went wrong"))
-        note = label(visible(detail), "error" if self._call.state == "failed" else "muted")
-        note.setMinimumWidth(1)
-        return note
+        failed = self._call.state == "failed"
+        return label(visible(detail), "error" if failed else "muted", shrinks=True)
 
     def _copy_command(self) -> None:
         QApplication.clipboard().setText(as_command(self._call))

@@ -1,12 +1,10 @@
 """The line at the end of a turn that says how many files it changed."""
 
-from PySide6.QtWidgets import QFrame
-
 from doorsill.core.formats.undo_words import count_title
 from doorsill.core.language import tr
 from doorsill.core.messages.changes import ChangeCount, CountChanges
 from doorsill.desktop.engine_client import LatestCommand
-from doorsill.desktop.kit.parts import open_dialog
+from doorsill.desktop.kit.parts import frame_around, open_dialog
 from doorsill.desktop.kit.widgets import button, row
 from doorsill.desktop.transcript.line import CardLine, LineStyle, Words
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
@@ -24,14 +22,8 @@ class ChangesRow(RowWidget):
         self.line.clicked.connect(lambda: self._open(undo=False))
         self._undo = button(tr("Undo"), lambda: self._open(undo=True), "quiet")
         self._undo.setToolTip(tr("Put these files back as they were before this turn"))
-        frame = QFrame()
-        frame.setProperty("role", "card")
-        frame.setLayout(inner := row(self.line, self._undo, spacing=0))
-        inner.setStretch(0, 1)
-        inner.setContentsMargins(0, 2, 4, 2)
-        box = row(frame)
-        box.setContentsMargins(0, 8, 0, 4)
-        self.setLayout(box)
+        inner = row(self.line, self._undo, spacing=0, margin=(0, 2, 4, 2), grow=[self.line])
+        self.setLayout(row(frame_around(inner, "card"), margin=(0, 8, 0, 4)))
         self._write(tr("Changed files"), "")
         self.become(content)
 

@@ -32,8 +32,8 @@ class CodeLabelRow(RowWidget):
             )
         name = ElidedLabel(words, "muted")
         name.setToolTip(tip(visible(translated(content.problem))))
-        box = row(name, spacing=0)
-        box.setStretch(0, 1)
+        margin = (INDENT * content.nested + PADDING, GAP + 4, 6, 0)
+        box = row(name, spacing=0, margin=margin, grow=[name])
         if content.shows:
             self._switch = button("", self._toggle, "quiet")
             box.addWidget(self._switch)
@@ -42,7 +42,6 @@ class CodeLabelRow(RowWidget):
             box.addWidget(preview_button(host.context, lambda: host.text(place)))
         box.addWidget(copy_button(self.theme, tr("Copy the code"), lambda: host.text(place)))
         box.addWidget(icon_button(icon(self.theme, "save"), tr("Save the code…"), self._save))
-        box.setContentsMargins(INDENT * content.nested + PADDING, GAP + 4, 6, 0)
         self.setLayout(box)
 
     def become(self, content: Content) -> bool:
@@ -85,9 +84,8 @@ class DiagramRow(RowWidget):
         self.picture.setCursor(Qt.CursorShape.PointingHandCursor)
         self.picture.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.picture.clicked.connect(self._enlarge)
-        box = row(STRETCH, self.picture, STRETCH, spacing=0)
-        box.setContentsMargins(INDENT * content.nested + PADDING, 4, PADDING, PADDING + GAP)
-        self.setLayout(box)
+        margin = (INDENT * content.nested + PADDING, 4, PADDING, PADDING + GAP)
+        self.setLayout(row(STRETCH, self.picture, STRETCH, spacing=0, margin=margin))
 
     def paintEvent(self, _: QPaintEvent) -> None:
         area = QRectF(self.rect()).adjusted(INDENT * self.content.nested, 0, 0, -GAP)

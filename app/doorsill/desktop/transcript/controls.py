@@ -5,14 +5,16 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtCore import QDateTime, QEvent, QLocale, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QLabel, QLayout, QMenu, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from doorsill.core.language import figure, tr, translated
 from doorsill.core.messages.calls import Piece
 from doorsill.core.messages.chats import Usage
 from doorsill.core.text import visible
 from doorsill.desktop.kit.icons import icon
+from doorsill.desktop.kit.parts import Glyph, discard, frame_around
 from doorsill.desktop.kit.widgets import (
+    ENTER_KEYS,
     STRETCH,
     ElidedLabel,
     button,
@@ -20,6 +22,7 @@ from doorsill.desktop.kit.widgets import (
     exact_text,
     icon_button,
     label,
+    popup_menu,
     row,
     tip,
 )
@@ -66,8 +69,7 @@ class FooterRow(RowWidget):
         super().__init__(host, place, content)
         self._disabled_while_busy: list[QWidget] = []
         items = self._stepper(content)
-        self.time = label(role="muted")
-        self.time.setWordWrap(False)
+        self.time = label(role="muted", wrap=False)
         self.time.setContentsMargins(8, 0, 8, 0)
         if content.tone == "prompt":
             items.append(copy_button(self.theme, tr("Copy the message"), lambda: host.text(place)))
@@ -105,9 +107,7 @@ class FooterRow(RowWidget):
         self.time.setText(_moment(created) if created else "")
 
     def _offer_exports(self) -> None:
-        menu = QMenu(self.window())  # This row may be rebuilt while the menu is open.
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.setAccessibleName(tr("Export"))
+        menu = popup_menu(self.window(), tr("Export"))  # This row may be rebuilt while it is open.
         self.act("export", menu)
         menu.popup(self._export.mapToGlobal(self._export.rect().bottomLeft()))
 
@@ -134,9 +134,7 @@ class FooterRow(RowWidget):
         forward = self._button(
             "chevron-right", tr("Next version"), "version", later, usable=at < len(versions) - 1
         )
-        where = label(f"{at + 1}/{len(versions)}", "muted")
-        where.setWordWrap(False)
-        return [back, where, forward]
+        return [back, label(f"{at + 1}/{len(versions)}", "muted", wrap=False), forward]
 
     def _usage(self, usage: Usage | None) -> QWidget:
         line = ElidedLabel(cost_words(usage) if usage else "", "muted")
@@ -160,8 +158,7 @@ class PasteSwitchRow(RowWidget):
     def __init__(self, host: RowHost, place: RowPosition, content: PasteSwitch) -> None:
         super().__init__(host, place, content)
         self._switch = button("", lambda: self.act("toggle", not self.content.open), "quiet")
-        self.setLayout(box := row(STRETCH, self._switch))
-        box.setContentsMargins(0, 2, 0, 0)
+        self.setLayout(row(STRETCH, self._switch, margin=(0, 2, 0, 0)))
         self.become(content)
 
     def become(self, content: Content) -> bool:
@@ -182,25 +179,14 @@ class NoticeRow(RowWidget):
     def __init__(self, host: RowHost, place: RowPosition, content: NoticeLine) -> None:
         super().__init__(host, place, content)
         notice, failed = content.notice, content.notice.level == "error"
-        sign = QLabel()
-        picture = icon(self.theme, *(("warning", "danger") if failed else ("info", "muted")))
-        sign.setPixmap(picture.pixmap(16, 16))
-        text = label(
-            visible(translated(notice.text)[:MAX_NOTICE]),
-            "" if failed else "muted",
-            selectable=True,
-        )
-        text.setMinimumWidth(1)
-        box = row(sign, text, margin=10)
-        box.setStretch(1, 1)
+        sign = Glyph(self.theme, *(("warning", "danger") if failed else ("info", "muted")))
+        words = visible(translated(notice.text)[:MAX_NOTICE])
+        text = label(words, "" if failed else "muted", selectable=True, shrinks=True)
+        box = row(sign, text, margin=10, grow=[text])
         for action in notice.actions:
             box.addWidget(button(_ACTIONS[action], partial(self.act, "action", action)))
-        frame = QFrame()
-        frame.setProperty("role", "failure" if failed else "well")
-        frame.setLayout(box)
-        outer = column(frame)
-        outer.setContentsMargins(0, 6, 0, 6)
-        self.setLayout(outer)
+        frame = frame_around(box, "failure" if failed else "well")
+        self.setLayout(column(frame, margin=(0, 6, 0, 6)))
 
 
 class ChipsRow(RowWidget):
@@ -214,8 +200,7 @@ class ChipsRow(RowWidget):
         for start in range(0, len(chips), CHIPS_PER_LINE):
             some = chips[start : start + CHIPS_PER_LINE]
             lines.append(row(STRETCH, *some) if content.tone == "prompt" else row(*some, STRETCH))
-        self._box = column(*lines, spacing=6)
-        self._box.setContentsMargins(0, 8, 0, 0)
+        self._box = column(*lines, spacing=6, margin=(0, 8, 0, 0))
         self.setLayout(self._box)
 
     def _chip(self, piece: Piece) -> QWidget:
@@ -227,8 +212,7 @@ class ChipsRow(RowWidget):
     def _toggle(self, piece: Piece) -> None:
         shown, self._shown = self._shown, None
         if shown:
-            shown[1].hide()
-            shown[1].deleteLater()
+            discard(shown[1])
         if not shown or shown[0] != piece:
             self._shown = (piece, ResultView(self.host.context, [piece]))
             self._box.addWidget(self._shown[1])
@@ -249,13 +233,10 @@ class EditorRow(RowWidget):
         self.show_attached(False, waiting=False)
         self.text.textChanged.connect(self.note_change)
         hint = ElidedLabel(tr("Sending starts a new version. This one is kept."), "muted")
-        self._buttons = buttons = row(
-            hint, button(tr("Cancel"), lambda: self.act("cancel")), self._send
-        )
-        buttons.setStretch(0, 1)
-        self._box = box = column(self.text, buttons)
-        box.setContentsMargins(0, 8, 0, 8)
-        self.setLayout(box)
+        cancel = button(tr("Cancel"), lambda: self.act("cancel"))
+        self._buttons = row(hint, cancel, self._send, grow=[hint])
+        self._box = column(self.text, self._buttons, margin=(0, 8, 0, 8))
+        self.setLayout(self._box)
         self.act("equip", self)
 
     def add_attachments(self, tray: QWidget, attach: QWidget) -> None:
@@ -269,7 +250,7 @@ class EditorRow(RowWidget):
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
             return False
-        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        enter = event.key() in ENTER_KEYS
         if not enter and event.key() != Qt.Key.Key_Escape:
             return False
         event.accept()  # also keeps the window's shortcuts from taking the key

@@ -16,7 +16,8 @@ from doorsill.core.markdown.plain import searchable_text
 from doorsill.core.messages.chats import Message, Text, Thinking
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import icon
-from doorsill.desktop.kit.widgets import centred, icon_button, label, row
+from doorsill.desktop.kit.parts import boxed
+from doorsill.desktop.kit.widgets import ENTER_KEYS, centred, icon_button, label, row
 from doorsill.desktop.transcript.model import ChatModel, split
 from doorsill.desktop.transcript.rows import RowPosition
 from doorsill.desktop.transcript.scroller import MARGIN
@@ -96,8 +97,7 @@ class FindBar(QWidget):
         self.field.setAccessibleName(tr("Find in this chat"))
         self.field.textChanged.connect(self._restart)
         self.field.installEventFilter(self)
-        self.tally = label(role="muted")
-        self.tally.setWordWrap(False)
+        self.tally = label(role="muted", wrap=False)
         self.tally.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.tally.setMinimumWidth(self.fontMetrics().horizontalAdvance("100 of 1,000+"))
         theme = context.theme
@@ -105,13 +105,10 @@ class FindBar(QWidget):
         newer = icon_button(icon(theme, "chevron-down"), tr("Later match"), lambda: self._step(-1))
         close = icon_button(icon(theme, "close"), tr("Close"), self.dismiss)
         self.controls = (self.field, older, newer, close)
-        bar = QWidget()
-        bar.setLayout(row(self.field, self.tally, older, newer, close, spacing=4))
-        box = centred(bar, theme.column_width)
+        bar = boxed(row(self.field, self.tally, older, newer, close, spacing=4))
         self._bar, self._theme = bar, theme
         theme.zoomed.connect(self._follow_zoom)
-        box.setContentsMargins(MARGIN, 8, MARGIN, 8)
-        self.setLayout(box)
+        self.setLayout(centred(bar, theme.column_width, margin=(MARGIN, 8, MARGIN, 8)))
 
     @property
     def hit(self) -> FindMatch | None:
@@ -131,7 +128,7 @@ class FindBar(QWidget):
         self.hide()
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
-        keys = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        keys = (Qt.Key.Key_Escape, *ENTER_KEYS)
         if not isinstance(event, QKeyEvent) or event.key() not in keys:
             return False
         event.accept()  # also keeps the window's shortcuts from taking the key

@@ -10,7 +10,7 @@ from doorsill.core.language import tr
 from doorsill.core.text import visible
 from doorsill.desktop.kit.icons import paint_icon
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import row
+from doorsill.desktop.kit.widgets import ENTER_KEYS, row
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
 from doorsill.desktop.transcript.rows import Content, Fold, RowPosition
 
@@ -58,7 +58,7 @@ class CardLine(QAbstractButton):
         return QSize(0, self.fontMetrics().height() + (16 if self._in_card else 10))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.click()
         elif event.key() == Qt.Key.Key_Space:
             super().keyPressEvent(event)
@@ -114,9 +114,7 @@ class FoldRow(RowWidget):
         super().__init__(host, place, content)
         self.line = CardLine(self.theme, in_card=False)
         self.line.clicked.connect(lambda: self.act("toggle", not self.content.open))
-        box = row(self.line)
-        box.setContentsMargins(0, 2, 0, 2)
-        self.setLayout(box)
+        self.setLayout(row(self.line, margin=(0, 2, 0, 2)))
         self.become(content)
 
     def become(self, content: Content) -> bool:

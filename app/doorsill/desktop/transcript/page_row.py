@@ -5,7 +5,6 @@ from PySide6.QtCore import QSize, Qt
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.pages import VIEWER_ADDON, DrawPage, OpenPage
 from doorsill.core.messages.viewer import PICTURE_WIDTH, TALLEST_PICTURE
-from doorsill.core.text import visible
 from doorsill.desktop.addons.notice import AddonNotice
 from doorsill.desktop.kit.parts import Callout
 from doorsill.desktop.kit.theme import Theme
@@ -97,7 +96,7 @@ class PageRow(RowWidget):
 
     def _fail(self, why: str) -> None:
         self._settle(True)
-        self.problem.say(visible(translated(why)))
+        self.problem.say(translated(why))
 
 
 def _sites(origins: tuple[str, ...]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QWidget
 
 from doorsill.core.formats.script_words import count_lines
@@ -25,12 +24,11 @@ class ScriptCounts(QWidget):
     def __init__(self, context: Context, script: Call) -> None:
         super().__init__()
         self._context, self._script = context, script.id
-        self.lines = label(role="muted")
-        self.lines.setMinimumWidth(1)
+        self.lines = label(role="muted", shrinks=True)
         self.stop = button(tr("Stop"), lambda: context.engine.send(StopCall(script.id)), "danger")
         self.stop.setAccessibleName(tr("Stop the script"))
-        self.setLayout(box := row(self.lines, column(self.stop, STRETCH), grow=[self.lines]))
-        box.setContentsMargins(QMargins(12, 0, 12, 8))
+        stop = column(self.stop, STRETCH)
+        self.setLayout(row(self.lines, stop, margin=(12, 0, 12, 8), grow=[self.lines]))
 
     def show_counts(self, *, running: bool) -> None:
         lines = count_lines(inner_counts(self._context.reader, self._script))

@@ -12,13 +12,15 @@ from collections.abc import Callable, Generator, Iterator
 from functools import cache
 from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QFrame
 
 from doorsill.core.language import tr
+from doorsill.desktop.kit.parts import discard
 from doorsill.desktop.kit.slices import SlicedJob
 from doorsill.desktop.kit.theme import Theme
+from doorsill.desktop.kit.widgets import single_shot
 from doorsill.desktop.transcript.model import ChatModel
 from doorsill.desktop.transcript.row_widget import RowWidget
 from doorsill.desktop.transcript.rows import (
@@ -60,8 +62,7 @@ class Scroller(QAbstractScrollArea):
         self._measured: dict[int, dict[Key, int]] = {}
         self._size = QSize()
         self._job = SlicedJob(self)
-        self._frame = QTimer(self, singleShot=True)
-        self._frame.timeout.connect(self._begin_frame)
+        self._frame = single_shot(self, FRAME_MS, self._begin_frame)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.viewport().setAutoFillBackground(False)
         # Qt scrolls only an opaque widget by copying its pixels.
@@ -286,8 +287,7 @@ class Scroller(QAbstractScrollArea):
         if widget.holds_focus:
             self.setFocus()
         widget.resized.disconnect(self._follow_row)
-        widget.hide()
-        widget.deleteLater()
+        discard(widget)
 
     def _row_heights(self, position: int, rows_at: _RowsAt) -> dict[Key, int]:
         rows, known = rows_at(position), self._measured.get(position, {})

@@ -18,14 +18,14 @@ from PySide6.QtGui import (
     QPaintEvent,
     QTextCursor,
 )
-from PySide6.QtWidgets import QApplication, QMenu, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from doorsill.core.language import tr, translated
 from doorsill.core.markdown.blocks import Block, Kind
 from doorsill.core.messages.chats import SOURCE_LINK
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.kit.links import open_link, real_address
-from doorsill.desktop.kit.widgets import tip
+from doorsill.desktop.kit.widgets import popup_menu, takes_tab, tip
 from doorsill.desktop.results.actions import file_name, save_piece
 from doorsill.desktop.results.opening import open_piece, refusal
 from doorsill.desktop.transcript import documents
@@ -221,8 +221,7 @@ class ReadingArea(Scroller):
             self.follow_link(self._place_at(at) or START, link)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self, tr("Transcript"))
         menu.addAction(tr("Copy"), self.copy).setEnabled(self.has_selection)
         if link := self._link(event.pos()):
             url = link.url
@@ -295,7 +294,7 @@ class ReadingArea(Scroller):
         # Rows are made in any order, so Tab's order is set when it is needed.
         previous: QWidget = self
         for row in self.shown.values():
-            stops = [w for w in (row, *row.findChildren(QWidget)) if _takes_tab(w)]
+            stops = [w for w in (row, *row.findChildren(QWidget)) if takes_tab(w) and w.isVisible()]
             stops.sort(key=lambda w: (w.mapTo(row, w.rect().center()).y() // 8, w.x()))
             for stop in stops:
                 QWidget.setTabOrder(previous, stop)
@@ -342,8 +341,3 @@ class ReadingArea(Scroller):
     def _link(self, at: QPoint) -> LinkSpan | None:
         row = self._text_row(at)
         return row.link_at(at - row.pos()) if row and row.links else None
-
-
-def _takes_tab(widget: QWidget) -> bool:
-    wants = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
-    return bool(wants) and widget.isVisible() and not widget.focusProxy()

@@ -11,7 +11,7 @@ from doorsill.core.formats.start_words import waiting_for
 from doorsill.core.language import tr
 from doorsill.core.messages.chats import SkipServerStarts
 from doorsill.core.text import one_line, visible
-from doorsill.desktop.kit.parts import Glyph
+from doorsill.desktop.kit.parts import Glyph, frame_around
 from doorsill.desktop.kit.widgets import button, column, label, row
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
 from doorsill.desktop.transcript.rows import RowPosition, Status
@@ -33,27 +33,20 @@ class StatusRow(RowWidget):
         self._banner: QFrame | None = None
         if content.retry:
             self._countdown = label(role="muted")
-            reason = label(visible(one_line(content.retry, 400)))
-            reason.setMinimumWidth(1)
+            reason = label(visible(one_line(content.retry, 400)), shrinks=True)
             cancel = button(tr("Cancel"), lambda: self.act("stop"))
             self._show_banner(column(reason, self._countdown, spacing=2), cancel)
             self._tick()
         elif content.awaited:
-            waiting = label(waiting_for(content.awaited))
-            waiting.setMinimumWidth(1)
+            waiting = label(waiting_for(content.awaited), shrinks=True)
             skip = SkipServerStarts(content.awaited)
             go_on = button(tr("Go on without waiting"), lambda: host.context.engine.send(skip))
             self._show_banner(column(waiting), go_on)
 
     def _show_banner(self, texts: QBoxLayout, action: QWidget) -> None:
-        box = row(Glyph(self.theme, "clock", "warning"), texts, action, margin=10)
-        box.setStretch(1, 1)
-        self._banner = QFrame()
-        self._banner.setProperty("role", "caution")
-        self._banner.setLayout(box)
-        outer = column(self._banner)
-        outer.setContentsMargins(0, 6, 0, 12)
-        self.setLayout(outer)
+        box = row(Glyph(self.theme, "clock", "warning"), texts, action, margin=10, grow=[texts])
+        self._banner = frame_around(box, "caution")
+        self.setLayout(column(self._banner, margin=(0, 6, 0, 12)))
 
     def sizeHint(self) -> QSize:
         return super().sizeHint() if self._banner else QSize(0, HEIGHT)

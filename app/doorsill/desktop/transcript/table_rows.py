@@ -5,14 +5,14 @@ from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent, QPixmap, QTextLength, QTextTable
-from PySide6.QtWidgets import QMenu, QScrollBar
+from PySide6.QtWidgets import QScrollBar
 
 from doorsill.core.language import tr
 from doorsill.core.markdown.blocks import Block
 from doorsill.core.messages.typesetting import ConvertTable
 from doorsill.desktop.kit.file_pickers import pick_destination
 from doorsill.desktop.kit.icons import icon
-from doorsill.desktop.kit.widgets import icon_button, row
+from doorsill.desktop.kit.widgets import icon_button, popup_menu, row
 from doorsill.desktop.results.actions import confirming_button, show_failure, write_file
 from doorsill.desktop.transcript.clipboard import copy_markdown
 from doorsill.desktop.transcript.documents import CELL_TOP, INDENT
@@ -197,8 +197,7 @@ class TableToolsRow(RowWidget):
                 window, tr("Save the table"), f"table.{command.format}", convert, kind=kind
             )
 
-        menu = QMenu(window)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(window, tr("Save the table"))
         excel = "Excel"  # English: a product's name.
         menu.addAction(tr("Save as Excel…"), lambda: save(ConvertTable(markdown, "xlsx"), excel))
         menu.addAction(tr("Save as CSV…"), lambda: save(ConvertTable(markdown, "csv"), "CSV"))

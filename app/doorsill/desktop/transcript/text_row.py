@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 from doorsill.core.language import tr
 from doorsill.core.markdown.blocks import Block
 from doorsill.core.messages.typesetting import Drawing, Figure
+from doorsill.desktop.kit.widgets import ENTER_KEYS
 from doorsill.desktop.transcript import documents
 from doorsill.desktop.transcript.bullets import paint_bullet, take_bullets
 from doorsill.desktop.transcript.documents import INDENT, LinkSpan
@@ -129,7 +130,7 @@ class TextRow(RowWidget):
         return super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             for link in self.links[self._focused_link :][:1]:
                 self.act("link", link)
         else:

@@ -28,7 +28,15 @@ from doorsill.core.text import scrub
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.parts import Callout, Glyph, frame_around
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.kit.widgets import ElidedLabel, column, icon_button, row, single_shot, tip
+from doorsill.desktop.kit.widgets import (
+    ElidedLabel,
+    column,
+    icon_button,
+    literal_title,
+    row,
+    single_shot,
+    tip,
+)
 from doorsill.desktop.viewer.frame import PageFrame
 from doorsill.desktop.viewer.guards import HOLDER
 from doorsill.desktop.viewer.placing import FLOATING, place_beside
@@ -72,7 +80,7 @@ class PageWindow(QWidget):
         self._resize_timer = single_shot(self, RESIZE_MS, self._note_chosen_size)
         self._bar = self._build_bar()
         self.setLayout(column(self._bar, self._notice, self._view, spacing=0, grow=[self._view]))
-        self.setWindowTitle(f"{shown.title} – Doorsill")
+        self.setWindowTitle(f"{literal_title(shown.title)} – Doorsill")
         QShortcut(QKeySequence("Ctrl+W"), self, self.close)
         theme.changed.connect(self._restyle)
         self._restyle()

@@ -1,6 +1,5 @@
 """Replacing or forgetting the API key."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from doorsill.core.formats.account_words import describe_key
@@ -22,8 +21,8 @@ class KeyPanel(QWidget):
         self._origin = label(role="muted")
         self.form = KeyForm(context, with_provider=with_provider)
         self.forget_button = button(tr("Forget key"), self._forget, "danger")
-        about = row(column(self.status, self._origin, spacing=4), self.forget_button, spacing=16)
-        about.setStretch(0, 1)
+        words = column(self.status, self._origin, spacing=4)
+        about = row(words, self.forget_button, spacing=16, grow=[words])
         self.setLayout(column(about, self.form, spacing=12))
         self.forget_button.hide()
         self._engine.on(AccountChanged, self._show_account, self)
@@ -48,7 +47,6 @@ class KeyDialog(QDialog):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("API key"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.panel = KeyPanel(context)
         self.panel.setFixedWidth(round(500 * context.theme.zoom))
         self.form = self.panel.form
@@ -58,10 +56,6 @@ class KeyDialog(QDialog):
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
         self.form.setFocus()
-
-    def open(self) -> None:
-        super().open()
-        self.activateWindow()
 
     def _saved(self, account: Account) -> None:
         # Otherwise the status line has something to say, and the dialog stays to say it.

@@ -13,7 +13,7 @@ from doorsill.core.messages.account import KEY_PAGE, Account, AccountChanged, Ke
 from doorsill.core.messages.settings import SettingsChanged
 from doorsill.core.text import scrub, visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, tip
+from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide, tip
 from doorsill.desktop.welcome.provider_form import ANTHROPIC, GATEWAY, ProviderForm
 from doorsill.desktop.welcome.spare_key import SpareKey
 
@@ -47,9 +47,8 @@ class KeyForm(QWidget):
             tr("Get a key"), lambda: QDesktopServices.openUrl(QUrl(KEY_PAGE)), "quiet"
         )
         self.key_link.setToolTip(tip(KEY_PAGE))
-        entry = row(self.field, self.save_button, self.key_link, STRETCH)
-        entry.setStretch(0, 1)
-        entry.setStretch(3, 0)
+        entry = row(self.field, self.save_button, self.key_link, grow=[self.field])
+        entry.addStretch(0)  # This takes the room while the field is hidden.
         self.libraries: AddonNotice | None = None
         self._layout = column(self.provider, self._about, entry, self.problem, self.success)
         self.setLayout(self._layout)
@@ -124,8 +123,7 @@ class KeyForm(QWidget):
         self.provider.edited = False
         self._show()
         if self.isVisible() and (saved := self._engine.latest(KeySaved)):
-            self.success.setText(describe_saving(saved))
-            self.success.show()
+            show_or_hide(self.success, describe_saving(saved))
         self.field.setText("")  # unlike `clear`, this also empties the undo history
         self.saved.emit(account)
 
@@ -138,8 +136,7 @@ class KeyForm(QWidget):
         self.save_button.setEnabled(not testing)
         action = tr("Connect") if self.provider.choice.key != "needed" else tr("Save")
         self.save_button.setText(tr("Testing…") if testing else action)
-        self.problem.setText(visible(translated(problem)))
-        self.problem.setVisible(bool(problem))
+        show_or_hide(self.problem, visible(translated(problem)))
         self.success.hide()
 
     def hideEvent(self, _: QHideEvent) -> None:

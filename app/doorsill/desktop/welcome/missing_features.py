@@ -13,7 +13,7 @@ from doorsill.core.messages.account import (
 )
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, show_or_hide
 
 
 class MissingFeatures(QWidget):
@@ -33,13 +33,12 @@ class MissingFeatures(QWidget):
     def refresh(self) -> None:
         event = self._engine.latest(AccountChanged)
         lacks = event.account.lacks if event else ()
-        self.lacking.setText(not_offered(event.account.provider, lacks) if event else "")
-        self.lacking.setVisible(bool(lacks))
+        words = not_offered(event.account.provider, lacks) if event and lacks else ""
+        show_or_hide(self.lacking, words)
         self._engine.send(ListRefusedFeatures(), self._show_refused, lambda _: None, owner=self)
 
     def _show_refused(self, refused: list[RefusedFeature]) -> None:
-        self.refused.setText(visible("\n".join(refusal_lines(refused))))
-        self.refused.setVisible(bool(refused))
+        show_or_hide(self.refused, visible("\n".join(refusal_lines(refused))) if refused else "")
         self.retry_button.setVisible(bool(refused))
 
     def _retry(self) -> None:

@@ -83,16 +83,14 @@ class WelcomePage(QScrollArea):
         for text in (self.title, self.subtitle, self.key_note):
             text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         words = column(self.title, self.subtitle, spacing=4)
-        self._column = layout = column(
-            self._logo, words, self.key_note, self.key_step, self.server_step
-        )
-        layout.setSpacing(12)
+        steps = (self.key_step, self.server_step)
+        self._column = layout = column(self._logo, words, self.key_note, *steps, spacing=12)
         layout.setAlignment(self._logo, Qt.AlignmentFlag.AlignHCenter)
         middle = QWidget()
         middle.setLayout(layout)
         page = QWidget()
-        page.setLayout(around := column(STRETCH, centred(middle, WIDTH), STRETCH, spacing=0))
-        around.setContentsMargins(24, 12, 24, 12)
+        margin = (24, 12, 24, 12)
+        page.setLayout(column(STRETCH, centred(middle, WIDTH), STRETCH, spacing=0, margin=margin))
         self.setWidget(page)
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -141,8 +141,7 @@ class ProviderForm(QWidget):
 
     def _add_row(self, title: str, control: QWidget) -> None:
         control.setAccessibleName(title)
-        words = label(title)
-        words.setWordWrap(False)
+        words = label(title, wrap=False)
         words.setMinimumHeight(control.sizeHint().height())
         self._form.addRow(words, control)
 

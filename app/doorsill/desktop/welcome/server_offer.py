@@ -9,7 +9,7 @@ from doorsill.core.messages.server_setup import FindImports, ImportSource
 from doorsill.core.messages.servers import AddServer
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
+from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row, show_or_hide
 
 OFFER = marked(
     "Servers give Claude tools, and each call waits for your yes. The built-in "
@@ -75,5 +75,4 @@ class ServerOffer(QWidget):
 
     def _show_outcome(self, problem: str) -> None:
         self.add_button.setEnabled(self._notes is not None)
-        self.problem.setText(visible(translated(problem)))
-        self.problem.setVisible(bool(problem))
+        show_or_hide(self.problem, visible(translated(problem)))
