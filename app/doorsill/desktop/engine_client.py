@@ -15,6 +15,7 @@ from shiboken6 import isValid
 from doorsill.core.errors import DoorsillError
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.base import Command, EngineFailed, Event, Question, R
+from doorsill.core.messages.settings import Settings, SettingsChanged
 
 if TYPE_CHECKING:
     import asyncio
@@ -85,6 +86,7 @@ class EngineClient(QObject):
             try:
                 value = reply.result()
             except DoorsillError as error:
+                _log_failure(command, error)
                 if failed and (owner is None or isValid(owner)):
                     failed(str(error))
                 else:
@@ -111,9 +113,26 @@ class EngineClient(QObject):
             owner.destroyed.connect(lambda: listeners.remove(listener))
         self._route(kind, self._deliver)
 
+    def follow(self, kind: type[E], listener: Callable[[E], object], owner: QObject) -> None:
+        """Like `on`, but `listener` gets the last such event at once, if there was one."""
+        self.on(kind, listener, owner)
+        if event := self.latest(kind):
+            listener(event)
+
     def latest(self, kind: type[E]) -> E | None:
         """The last event of a kind that somebody listens to."""
         return self._latest.get(kind)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force, or the defaults until the engine has sent them."""
+        event = self.latest(SettingsChanged)
+        return event.settings if event else Settings()
+
+    def owner_of_lock(self, key: str) -> str:
+        """Who has locked a setting, or "" if nobody has."""
+        event = self.latest(SettingsChanged)
+        return event.owner_of_lock(key) if event else ""
 
     def answer(self, kind: type[Q], ask: Callable[[Q], Awaitable[object]]) -> None:
         """Let a coroutine answer this kind of question. It is cancelled on withdrawal."""
@@ -246,6 +265,13 @@ class EngineClient(QObject):
                 tr("Doorsill's engine stopped and was restarted. Your chats are kept."), True
             )
             self.start()
+
+
+def _log_failure(command: Command[Any], error: DoorsillError) -> None:
+    """Some callers show no failure. Its text is left out, since only the engine masks secrets."""
+    import logging
+
+    logging.getLogger(__name__).info("%s failed: %s", type(command).__name__, type(error).__name__)
 
 
 def _write_now(process: "QProcess", data: bytes) -> None:

@@ -144,7 +144,8 @@ class WindowState(QObject):
         for secret, mask in self._masks.items():
             data = data.replace(msgspec.json.encode(secret)[1:-1], mask.encode())
         self._writer = self._writer or ThreadPoolExecutor(max_workers=1)
-        self._writer.submit(self._write, data)
+        # The pool logs what a callback raises, and would otherwise hide an unexpected error.
+        self._writer.submit(self._write, data).add_done_callback(lambda write: write.result())
 
     def _load(self) -> bool:
         """Read every value that is valid, and return whether all were."""

@@ -55,7 +55,7 @@ def test_switches_reach_the_request_and_stay_with_their_chat(window, api, home, 
     panel = open_tools(window)
     panel.here["web_search"].click()
     panel.always["code_execution"].click()
-    wait_until(lambda: page.controls.switches.settings.code_execution.enabled)
+    wait_until(lambda: window.engine.settings.code_execution.enabled)
     # The new default does not reach this chat, which is older.
     switches = window.context.reader.options(chat).server_tools
     assert switches == {"web_search": False, "code_execution": False}

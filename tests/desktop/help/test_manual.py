@@ -12,7 +12,7 @@ from doorsill.desktop.help import manual
 from doorsill.desktop.help.shortcuts import shortcut_sheet
 from doorsill.desktop.help.topics import SHORTCUTS, TOPICS
 from doorsill.desktop.help.window import HelpWindow
-from doorsill.desktop.settings.dialog import HELP_TOPICS
+from doorsill.desktop.settings.dialog import TABS
 from doorsill.desktop.shell.actions import ACTIONS
 from doorsill.desktop.welcome.ideas import ideas_for
 from helpers.claude_api import Failure
@@ -43,7 +43,7 @@ def test_each_link_into_the_manual_leads_somewhere():
     source = "".join(path.read_text("utf-8") for path in (CHECKOUT / "app").rglob("*.py"))
     used = set(re.findall(r'(?:help_button|title_with_help)\(.*?, "(\w+)"\)', source))
     assert "skills" in used
-    assert used | set(HELP_TOPICS.values()) <= set(TOPICS)
+    assert used | {*TABS, "addons", "policy"} <= set(TOPICS)
 
 
 def test_the_contents_list_each_page_once():

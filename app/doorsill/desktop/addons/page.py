@@ -12,7 +12,6 @@ from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.parts import ScrollArea
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label
 
-ADDONS = tr("Add-ons")
 _ABOUT = tr(
     "An add-on is a private copy of a program or library, which only Doorsill uses. It needs no "
     "administrator. If this computer has its own copy, Doorsill uses that one."
@@ -54,7 +53,7 @@ class AddonsPage(ScrollArea):
     """It asks for the list only while it is shown, since that may start the user's shell."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(ADDONS)
+        super().__init__(tr("Add-ons"))
         self._context = context
         self._latest = LatestCommand(context.engine, self)
         self.cards: dict[str, AddonCard] = {}

@@ -21,13 +21,13 @@ class EffortPicker(MenuPicker):
         super().__init__(context.theme, tr("Effort"))
         self._engine = context.engine
         self.clicked.connect(self._pop_up)
-        self._engine.on(SettingsChanged, self._follow_settings, self)
-        self._follow_settings(self._engine.latest(SettingsChanged))
+        self._engine.on(SettingsChanged, lambda _: self._show_level(), self)
+        self._show_level()
 
-    def _follow_settings(self, event: SettingsChanged | None) -> None:
-        self._level = event.settings.effort if event else "default"
+    def _show_level(self) -> None:
+        self._level = self._engine.settings.effort
         self.setText(tr("Effort") if self._level == "default" else LEVELS[self._level])
-        self.show_lock(event.owner_of_lock("effort") if event else "", ABOUT)
+        self.show_lock(self._engine.owner_of_lock("effort"), ABOUT)
         self.setAccessibleDescription(LEVELS[self._level])
 
     def _pop_up(self) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from doorsill.core.formats.policy_words import locked_by
 from doorsill.core.language import tr
 from doorsill.core.messages.account import BUILT_IN_MODELS, ListModels, Model
-from doorsill.core.messages.settings import Settings, SettingsChanged
 from doorsill.core.text import one_line, scrub, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import icon
@@ -79,10 +78,9 @@ class ModelPicker(MenuPicker):
         self.clicked.connect(self._open)
 
     def show_model(self, model: str) -> None:
-        event = self._engine.latest(SettingsChanged)
-        owner = event.owner_of_lock("model") if event else ""
+        owner = self._engine.owner_of_lock("model")
         self.show_lock(owner)
-        self.model = model = event.settings.model if event and owner else model
+        self.model = model = self._engine.settings.model if owner else model
         current = next(choice for choice in self._choices() if choice.id == model)
         self.setText(_caption(current))
         self.setAccessibleDescription(current.name)
@@ -101,8 +99,7 @@ class ModelPicker(MenuPicker):
     def _pop_up(self) -> None:
         from doorsill.core.formats.model_words import PRICE_UNIT, model_summary
 
-        event = self._engine.latest(SettingsChanged)
-        settings = event.settings if event else Settings()
+        settings = self._engine.settings
         # A menu puts what follows a tab in a second column.
         captions = {
             m.id: f"{_caption(m)}\t{model_summary(m.id, settings)}" for m in self._choices()

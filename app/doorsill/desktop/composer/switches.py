@@ -11,7 +11,7 @@ from doorsill.core.messages.account import AccountChanged
 from doorsill.core.messages.chats import ChatOptions, ChatOptionsChanged, SetChatOptions
 from doorsill.core.messages.rules import ListDeniedHostedTools, RulesChanged
 from doorsill.core.messages.servers import ServerRenamed, ServersChanged
-from doorsill.core.messages.settings import ChangeSettings, Settings, SettingsChanged
+from doorsill.core.messages.settings import ChangeSettings, SettingsChanged
 from doorsill.desktop.composer.outbox import Outbox
 from doorsill.desktop.context import Context
 from doorsill.desktop.state import NEW_CHAT, WindowState
@@ -60,11 +60,6 @@ class ToolSwitches(QObject):
         # Another process may have renamed a server, which changes the stored options.
         self._engine.on(ServersChanged, lambda _: self.show_chat(self._chat), self)
 
-    @property
-    def settings(self) -> Settings:
-        event = self._engine.latest(SettingsChanged)
-        return event.settings if event else Settings()
-
     def show_chat(self, chat: str) -> None:
         self._chat = chat
         if chat == NEW_CHAT:
@@ -90,11 +85,10 @@ class ToolSwitches(QObject):
         return self._unsaved[chat]
 
     def is_default(self, name: str) -> bool:
-        return bool(getattr(self.settings, name).enabled)
+        return bool(getattr(self._engine.settings, name).enabled)
 
     def owner_of_lock(self, name: str) -> str:
-        event = self._engine.latest(SettingsChanged)
-        return event.owner_of_lock(f"{name}.enabled") if event else ""
+        return self._engine.owner_of_lock(f"{name}.enabled")
 
     def is_on(self, name: str) -> bool:
         chosen = self.options.server_tools.get(name, self.is_default(name))
@@ -120,7 +114,7 @@ class ToolSwitches(QObject):
         return not_offered(event.account.provider, lacking) if event and lacking else ""
 
     def objection(self, name: str) -> str:
-        if name == "code_execution" and self.settings.zero_data_retention:
+        if name == "code_execution" and self._engine.settings.zero_data_retention:
             return tr(
                 "Zero data retention rules out code execution, which stores data at Anthropic."
             )

@@ -127,8 +127,9 @@ class ServerFinder(QWidget):
             self.list.select(next(iter(self._shown)))
         self._results.setCurrentWidget(self.list if self._shown else self.empty)
         self._explain_nothing(text, is_pasted)
-        settings = self._engine.latest(SettingsChanged)
-        has_registry = bool(settings and settings.settings.registry_url)
+        has_registry = bool(
+            self._engine.latest(SettingsChanged) and self._engine.settings.registry_url
+        )
         self.ask_registry.setVisible(has_registry and bool(text) and not is_pasted and not note)
         self.category.setVisible(not is_pasted)
         show_or_hide(self.note, note)

@@ -1,7 +1,7 @@
 """Searching on a thread, so that no query holds up a key."""
 
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -23,7 +23,8 @@ class Searcher(QObject):
 
     def ask(self, typed: str, project: str) -> None:
         self._wanted = (typed, project)
-        self._thread.submit(self._search, typed, project)
+        # The pool logs what a callback raises, and would otherwise hide an unexpected error.
+        self._thread.submit(self._search, typed, project).add_done_callback(Future.result)
 
     def stop(self) -> None:
         self._wanted = ("", "")

@@ -29,10 +29,10 @@ from doorsill.desktop.log.lines import LogColumn, LogModel, exported, text_of
 from doorsill.desktop.log.table import LogTable
 
 _LEVELS = {
-    tr("All levels"): "debug",
-    tr("Info and up"): "info",
-    tr("Warnings"): "warning",
-    tr("Errors"): "error",
+    "debug": tr("All levels"),
+    "info": tr("Info and up"),
+    "warning": tr("Warnings"),
+    "error": tr("Errors"),
 }
 
 
@@ -57,7 +57,7 @@ class LogPanel(QWidget):
         self.server.setMinimumContentsLength(len(self.server.itemText(0)) - 3)
         self.server.activated.connect(self._reload)
         self.level = Picker(tr("Lowest level"))
-        for words, level in _LEVELS.items():
+        for level, words in _LEVELS.items():
             self.level.addItem(words, level)
         self.level.currentIndexChanged.connect(self._filter)
         self.search = QLineEdit(placeholderText=tr("Search"))
@@ -88,10 +88,8 @@ class LogPanel(QWidget):
         self._show_state()
 
         self._engine.on(LogGrew, self._grow, self)
-        self._engine.on(ServersChanged, self._list_servers, self)
+        self._engine.follow(ServersChanged, self._list_servers, self)
         self._engine.started.connect(self._reload)
-        if latest := self._engine.latest(ServersChanged):
-            self._list_servers(latest)
 
     def show_server(self, name: str) -> None:
         self._offer([name])

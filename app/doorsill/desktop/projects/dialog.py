@@ -23,7 +23,6 @@ from doorsill.core.messages.projects import (
     new_project_id,
 )
 from doorsill.core.messages.servers import ServersChanged
-from doorsill.core.messages.settings import SettingsChanged
 from doorsill.core.text import byte_size, one_line, scrub, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.help.button import title_with_help
@@ -125,8 +124,7 @@ class ProjectDialog(QDialog):
         form.addRow(tr("Folder"), column(row(self.folder, choose), about_folder, spacing=4))
         form.addRow(tr("Instructions"), self.instructions)
         form.addRow(tr("Model"), self.model)
-        event = self._context.engine.latest(SettingsChanged)
-        if event and (owner := event.owner_of_lock("model")):
+        if owner := self._context.engine.owner_of_lock("model"):
             self.model.setEnabled(False)
             form.addRow("", label(locked_by(owner), "muted"))
         form.addRow(tr("Reference files"), column(boxed(self._files), add, about_files, spacing=4))

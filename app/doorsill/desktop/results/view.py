@@ -92,7 +92,8 @@ class _Text(QWidget):
         self._raw: TextBox | None = None
         self._formatted: QWidget | None = None  # the table or the tree
         self._format_name = tr("Table") if rows else tr("Tree")
-        self._source = JsonSource(context, piece, self) if kind == "JSON" and not rows else None
+        is_tree = piece.kind == "json" and not rows
+        self._source = JsonSource(context, piece, self) if is_tree else None
         self._switch = button(self._format_name, self._toggle, "quiet")
         copy = copy_button(
             context.theme, tr("Copy the result"), lambda: read().decode(errors="replace")

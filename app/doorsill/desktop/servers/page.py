@@ -72,9 +72,7 @@ class ServersPage(QWidget):
         self.setLayout(column(header, self.notice, self._stack, spacing=12, margin=16))
         self._arrange()
 
-        context.engine.on(ServersChanged, self._show_servers, self)
-        if latest := context.engine.latest(ServersChanged):
-            self._show_servers(latest)
+        context.engine.follow(ServersChanged, self._show_servers, self)
 
     def select(self, name: str) -> None:
         self._wanted = name

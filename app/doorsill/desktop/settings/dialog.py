@@ -13,7 +13,7 @@ from doorsill.core.messages.account import AccountChanged, SaveHeaders
 from doorsill.core.messages.policy import PolicySummary
 from doorsill.core.messages.settings import ChangeSettings, SettingsChanged
 from doorsill.core.text import visible
-from doorsill.desktop.addons.page import ADDONS, AddonsPage
+from doorsill.desktop.addons.page import AddonsPage
 from doorsill.desktop.context import Context
 from doorsill.desktop.help.button import help_button, title_with_help
 from doorsill.desktop.kit.parts import Callout, ScrollArea, fit_screen, framed
@@ -21,25 +21,19 @@ from doorsill.desktop.kit.widgets import STRETCH, ElidedLabel, button, column, l
 from doorsill.desktop.settings.account_check import ABOUT_CHECK, AccountCheckDialog
 from doorsill.desktop.settings.controls import SettingLine
 from doorsill.desktop.settings.declared import Setting, declared
-from doorsill.desktop.settings.policy_page import POLICY, policy_page
+from doorsill.desktop.settings.policy_page import policy_page
 from doorsill.desktop.welcome.key_dialog import KeyPanel
 from doorsill.desktop.welcome.missing_features import MissingFeatures
 from doorsill.desktop.welcome.provider_form import ROUTE_SETTINGS, SETTINGS_OF
 
-TABS = GENERAL, ACCOUNT, TOOLS, LIMITS = (
-    tr("General"),
-    tr("Account"),
-    tr("Web and code"),
-    tr("Limits"),
-)
-# In the order of the tabs.
-HELP_TOPICS = {
-    GENERAL: "general_settings",
-    ACCOUNT: "account_settings",
-    TOOLS: "tool_settings",
-    LIMITS: "limit_settings",
-    ADDONS: "addons",
-    POLICY: "policy",
+# A tab is known by its topic in the manual, which is also its page's object name.
+GENERAL, ACCOUNT = "general_settings", "account_settings"
+TOOLS, LIMITS = "tool_settings", "limit_settings"
+TABS = {
+    GENERAL: tr("General"),
+    ACCOUNT: tr("Account"),
+    TOOLS: tr("Web and code"),
+    LIMITS: tr("Limits"),
 }
 ABOUT_SAVING = tr("Changes are saved as you make them.")
 NOT_SAVED = tr("The value in red is not saved. Close again to drop it.")
@@ -72,13 +66,13 @@ class SettingsDialog(QDialog):
         self.status = ElidedLabel(ABOUT_SAVING, "muted")
         self.status.setToolTip(tip(visible(str(context.home.settings))))
         self._tool_cards: dict[str, tuple[QWidget, QLabel]] = {}  # each with its description
-        self._pages = {name: ScrollArea(name) for name in TABS}
-        for name, page in self._pages.items():
-            self.tabs.addTab(page, name)
-            self._fill(name)
+        self._pages = {topic: ScrollArea(title) for topic, title in TABS.items()}
+        for topic, page in self._pages.items():
+            self._add_tab(topic, page)
+            self._fill(topic)
             page.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Its controls scroll it.
         self.addons = AddonsPage(context)
-        self.tabs.addTab(self.addons, ADDONS)
+        self._add_tab("addons", self.addons)
         footer = row(self.status, button(tr("Close"), self.reject), grow=[self.status])
         title = title_with_help(context.theme, tr("Settings"), self._help_topic)
         layout = column(title, self.notice, self.tabs, footer, margin=24)
@@ -89,12 +83,8 @@ class SettingsDialog(QDialog):
             line.setEnabled(False)  # until the engine has said what is in force
         if isinstance(app := QApplication.instance(), QApplication):
             app.focusChanged.connect(self._save_if_left)
-        self._engine.on(SettingsChanged, self._show_settings, self)
-        if latest := self._engine.latest(SettingsChanged):
-            self._show_settings(latest)
-        self._engine.on(AccountChanged, self._grey_out, self)
-        if account := self._engine.latest(AccountChanged):
-            self._grey_out(account)
+        self._engine.follow(SettingsChanged, self._show_settings, self)
+        self._engine.follow(AccountChanged, self._grey_out, self)
 
     def present(self) -> None:
         self.show()
@@ -155,6 +145,10 @@ class SettingsDialog(QDialog):
         refused = partial(self._refused, {"custom_headers": headers})
         self._engine.send(SaveHeaders(headers), saved, refused, owner=self)
 
+    def _add_tab(self, topic: str, page: ScrollArea) -> None:
+        page.setObjectName(topic)
+        self.tabs.addTab(page, page.accessibleName())
+
     def _fill(self, tab: str) -> None:
         tables: dict[str, list[SettingLine]] = {}
         for line in self.lines.values():
@@ -187,7 +181,7 @@ class SettingsDialog(QDialog):
         return row(label(title, "heading", wrap=False), link, STRETCH, spacing=4)
 
     def _help_topic(self) -> str:
-        return list(HELP_TOPICS.values())[self.tabs.currentIndex()]
+        return (self.tabs.currentWidget() or self._pages[GENERAL]).objectName()
 
     def _check(self) -> None:
         self.save()
@@ -231,11 +225,11 @@ class SettingsDialog(QDialog):
             self.lines[key].setVisible(key in SETTINGS_OF[event.settings.provider])
         if event.policies != self._policies:
             self._policies = event.policies
-            if earlier := self._pages.pop(POLICY, None):
+            if earlier := self._pages.pop("policy", None):
                 earlier.deleteLater()
             if event.policies:
-                self._pages[POLICY] = policy_page(event.policies)
-                self.tabs.addTab(self._pages[POLICY], POLICY)
+                self._pages["policy"] = policy_page(event.policies)
+                self._add_tab("policy", self._pages["policy"])
         for key, line in self.lines.items():
             line.setEnabled(not event.problem)
             line.show_lock(event.owner_of_lock(key))

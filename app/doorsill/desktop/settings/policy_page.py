@@ -9,8 +9,6 @@ from doorsill.core.text import visible
 from doorsill.desktop.kit.parts import ScrollArea, framed
 from doorsill.desktop.kit.widgets import STRETCH, column, label
 
-POLICY = tr("Policy")
-
 
 def policy_page(policies: Sequence[PolicySummary]) -> ScrollArea:
     layout = column(spacing=16, margin=(0, 16, 12, 8))
@@ -25,6 +23,6 @@ def policy_page(policies: Sequence[PolicySummary]) -> ScrollArea:
             listed = label("\n".join(lines), selectable=True)
             card.addLayout(column(label(heading, "muted"), listed, spacing=2))
         layout.addWidget(framed("card", card, margin=16))
-    page = ScrollArea(POLICY)
+    page = ScrollArea(tr("Policy"))
     page.fill(column(layout, STRETCH))
     return page

@@ -1,9 +1,9 @@
 """Desktop notifications. They show a chat's title, and nothing else of the chat."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -33,7 +33,7 @@ class Notifier(QObject):
 
     def follow_waiting(self, chats: set[str]) -> None:
         for chat in chats - self._waiting:
-            self._call(chat, WAITING)
+            self._show_for_chat(chat, WAITING)
         self._waiting = set(chats)
 
     def tell_of_question(self) -> None:
@@ -45,11 +45,11 @@ class Notifier(QObject):
 
     def _turn_ended(self, event: TurnEnded) -> None:
         if event.stop_reason == "error":
-            self._call(event.chat, tr("Claude could not finish."))
+            self._show_for_chat(event.chat, tr("Claude could not finish."))
         elif event.stop_reason != "stopped":
-            self._call(event.chat, tr("Claude has finished."))
+            self._show_for_chat(event.chat, tr("Claude has finished."))
 
-    def _call(self, chat: str, words: str) -> None:
+    def _show_for_chat(self, chat: str, words: str) -> None:
         if found := self._reader.chat(chat):
             self._show(chat, found.title, words)
 
@@ -102,7 +102,7 @@ class _Bus:
             self._notes.popitem()[1].cancel()
 
     async def _note(self, chat: str, title: str, words: str) -> None:
-        """Show a note until it is clicked or this is cancelled. Without a service, do nothing."""
+        """Show a note until it is clicked or this is cancelled. The service may be missing."""
         import jeepney  # type: ignore[import-untyped]
         from jeepney.io.asyncio import open_dbus_connection  # type: ignore[import-untyped]
 
@@ -120,7 +120,7 @@ class _Bus:
                     return jeepney.wrappers.unwrap_msg(reply)
 
         no_service = (KeyError, OSError, EOFError, RuntimeError, ValueError)
-        with suppress(jeepney.DBusErrorResponse, *no_service):
+        try:
             async with await open_dbus_connection() as bus:
                 await call(jeepney.message_bus.AddMatch(clicks))
                 shown = await call(
@@ -134,3 +134,5 @@ class _Bus:
                     await bus.send(
                         jeepney.new_method_call(address, "CloseNotification", "u", shown)
                     )
+        except (jeepney.DBusErrorResponse, *no_service) as error:
+            logging.getLogger(__name__).info("No notification could be shown: %r", error)

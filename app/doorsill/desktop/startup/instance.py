@@ -57,8 +57,12 @@ class SingleInstance(QObject):
         if self._lock.isLocked() and server.listen(f"doorsill-{os.urandom(6).hex()}"):
             if left_by_a_crash := self._socket_name():
                 QLocalServer.removeServer(left_by_a_crash)
-            with suppress(OSError):
+            try:
                 write_atomically(self._name_file, os.fsencode(server.fullServerName()))
+            except OSError as error:
+                import logging
+
+                logging.getLogger(__name__).info("No later launch can reach this window: %s", error)
         return server
 
     def _socket_name(self) -> str:

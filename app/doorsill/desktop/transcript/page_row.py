@@ -39,7 +39,8 @@ class PageRow(RowWidget):
         super().__init__(host, place, content)
         self._engine = host.context.engine
         self.opener = button(tr("Open the page"), self._open)
-        self.caption = label(_sites(content.origins), "muted")
+        self.caption = label(role="muted")
+        self._show_caption()
         self.problem = Callout(self.theme)
         self.offer: AddonNotice | None = None
         self._box = column(
@@ -57,11 +58,18 @@ class PageRow(RowWidget):
         self.setLayout(self._box)
         self._draw()
 
+    def _show_caption(self, status: str = "") -> None:
+        """Without a `status`, the caption names the origins that the page can reach."""
+        self._lists_origins = not status
+        if not status and (sites := ", ".join(self.content.origins)):
+            status = tr("Once it is open, it can connect to {sites}.", sites=sites)
+        self.caption.setText(status)
+
     def _draw(self) -> None:
         fitting = ("live", "dark" if self.theme.dark else "light")
         if self.content.has_ended and self.content.drawn not in fitting:
             if not self.picture:
-                self.caption.setText(tr("Drawing the page…"))
+                self._show_caption(tr("Drawing the page…"))
             self._engine.send(DrawPage(self.content.call), self._drawn, self._fail, owner=self)
 
     def _drawn(self, has_viewer: bool) -> None:
@@ -72,18 +80,15 @@ class PageRow(RowWidget):
         self.problem.say("")
         self.opener.setText(tr("Opening…"))
         # The user has seen the origins only if they stand on the card now.
-        is_listed = self.caption.text() == _sites(self.content.origins)
         is_in_view = self.caption.visibleRegion().boundingRect() == self.caption.rect()
-        seen = self.content.origins if is_listed and is_in_view else ()
+        seen = self.content.origins if self._lists_origins and is_in_view else ()
         command = OpenPage(self.content.call, window_area(self), seen)
         self._engine.send(command, self._settle, self._fail, owner=self)
 
     def _settle(self, has_viewer: bool) -> None:
         self.opener.setText(tr("Open the page"))
         self.opener.setVisible(has_viewer)
-        self.caption.setText(
-            _sites(self.content.origins) if has_viewer else tr("This tool has an interactive page.")
-        )
+        self._show_caption("" if has_viewer else tr("This tool has an interactive page."))
         if not (has_viewer or self.offer):
             self.offer = AddonNotice(self.host.context)
             self.offer.provided.connect(self._provided)
@@ -97,11 +102,3 @@ class PageRow(RowWidget):
     def _fail(self, why: str) -> None:
         self._settle(True)
         self.problem.say(translated(why))
-
-
-def _sites(origins: tuple[str, ...]) -> str:
-    return (
-        tr("Once it is open, it can connect to {sites}.", sites=", ".join(origins))
-        if origins
-        else ""
-    )

@@ -25,9 +25,7 @@ class KeyPanel(QWidget):
         about = row(words, self.forget_button, spacing=16, grow=[words])
         self.setLayout(column(about, self.form, spacing=12))
         self.forget_button.hide()
-        self._engine.on(AccountChanged, self._show_account, self)
-        if event := self._engine.latest(AccountChanged):
-            self._show_account(event)
+        self._engine.follow(AccountChanged, self._show_account, self)
 
     def _show_account(self, event: AccountChanged) -> None:
         self.status.setText(describe_key(event.account))

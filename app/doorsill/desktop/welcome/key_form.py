@@ -56,9 +56,7 @@ class KeyForm(QWidget):
         self.provider.changed.connect(self._show_choice)
         self.provider.submitted.connect(self._save)
         self._show_choice()
-        self._engine.on(SettingsChanged, self._follow_settings, self)
-        if latest := self._engine.latest(SettingsChanged):
-            self._follow_settings(latest)
+        self._engine.follow(SettingsChanged, self._follow_settings, self)
 
     def setFocus(self, reason: Qt.FocusReason = Qt.FocusReason.OtherFocusReason, /) -> None:
         # With a focus proxy, Tab would pass over the provider's controls.
