@@ -129,7 +129,7 @@ def test_every_page_and_dialog_can_be_worked_by_keyboard(window, home):
     for question in QUESTIONS:
         asked = asyncio.ensure_future(main.questions.ask(question))
         [dialog] = wait_until(window.dialogs)
-        dialog._set_awake(True)  # The wait has its own tests.
+        dialog._enable_guarded(True)  # The wait has its own tests.
         found += faults(window, dialog, dialog.windowTitle())
         asked.cancel()
         wait_until(lambda: not window.dialogs())

@@ -67,7 +67,7 @@ def opened(qapp):
 
 
 def check(window):
-    check_for_updates(window, None)
+    check_for_updates(window)
     return window.findChild(UpdateDialog)
 
 

@@ -39,6 +39,8 @@ _PAGES: dict[int, int] = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 
 
 class ChatPage(QWidget):
+    """Knows which chat is open, and turns what is done in it into commands for the engine."""
+
     export_menu_requested = Signal(object, str, int)  # as in `Transcript`
     changed = Signal()  # another chat is open, or this one has a new title
     action_requested = Signal(str)  # a key of `ACTIONS`
@@ -121,10 +123,10 @@ class ChatPage(QWidget):
         self.load_transcript().jump_to(position, highlight)
 
     def refresh_fonts(self) -> None:
+        """Fit the composer to a new zoom. The transcript follows the theme by itself."""
         self.composer.setMaximumWidth(self._context.theme.column_width)
         self.controls.refresh_fonts()
         self._make_room_for_meter()
-        self.load_transcript().refresh_fonts()
 
     def forget(self, chat: str) -> None:
         """Drop all that is kept for a deleted chat, on disk too."""
@@ -151,10 +153,8 @@ class ChatPage(QWidget):
     def forget_missing(self) -> None:
         """Drop the drafts of chats that were deleted, and rescue those of other missing chats."""
         saved = self._state.saved
-        for chat in {*saved.drafts, *map(chat_of, saved.attachments)} - {
-            NEW_CHAT,
-            *self.outbox.working,
-        }:
+        with_drafts = {*saved.drafts, *map(chat_of, saved.attachments)}
+        for chat in with_drafts - {NEW_CHAT, *self.outbox.working}:
             if self._context.reader.is_deleted(chat):
                 self.forget(chat)
             elif self._context.reader.is_missing(chat):
@@ -251,7 +251,7 @@ class ChatPage(QWidget):
         return page
 
     def _use_idea(self, idea: str) -> None:
-        """It is not sent. It follows what the user has typed, or replaces the last suggestion."""
+        """Put a suggestion after what the user has typed, in place of the last suggestion."""
         typed = self.composer.editor.text().removesuffix(self._idea).rstrip()
         self._idea = idea
         self.composer.editor.set_text(f"{typed}\n\n{idea}" if typed else idea)
@@ -387,9 +387,9 @@ class ChatPage(QWidget):
         if self.id == NEW_CHAT:
             if NEW_CHAT in self._picked_models:
                 self._picked_models[chat] = self._picked_models[NEW_CHAT]
-            if self.project:  # There, a choice of model is for one chat.
+            if self.project:  # In a project, a choice of model is for one chat.
                 self._picked_models.pop(NEW_CHAT, None)
-            options = self.controls.switches.hand_over(chat)
+            options = self.controls.switches.move_to_new_chat(chat)
         hold, self.composer.editor.holds = self.composer.editor.holds, False
         model = self._picked_models.get(chat)
         self.outbox.send(chat, draft, model, options=options, hold=hold, project=self.project)

@@ -49,6 +49,7 @@ class MainWindow(QMainWindow):
         self._first_paint.start()
         self._log: LogPanel | None = None
         self._settings: SettingsDialog | None = None
+        self._own_data: OwnDataActions | None = None
         self._empty_menus = add_empty_menus(self.menuBar())
         self.banner = Banner(context)  # first, so that it hears of trouble in the first read
         self.sidebar: Sidebar = Sidebar(context, state.saved.deleting)
@@ -134,8 +135,8 @@ class MainWindow(QMainWindow):
 
     async def finish_restore(self) -> None:
         """Put a backup in place, if the user chose one. Nothing may have the database open."""
-        if "own_data" in vars(self):
-            await self.own_data.finish()
+        if self._own_data:
+            await self._own_data.finish()
 
     def run(self, action: str) -> None:
         """Do one of `ACTIONS`. While the finder is open, Esc only closes it."""
@@ -286,11 +287,12 @@ class MainWindow(QMainWindow):
         self.chat.export_menu_requested.connect(library.exporter.add_to)
         return library
 
-    @cached_property
+    @property
     def own_data(self) -> "OwnDataActions":
         from doorsill.desktop.own_data.actions import OwnDataActions
 
-        return OwnDataActions(self.context, self)
+        self._own_data = self._own_data or OwnDataActions(self.context, self)
+        return self._own_data
 
     @cached_property
     def _servers(self) -> "ServersPage":
@@ -392,7 +394,7 @@ class MainWindow(QMainWindow):
             "manual": lambda: show_help(context.theme, self, page.objectName() or "contents"),
             "shortcuts": lambda: show_help(context.theme, self, "shortcuts"),
             "diagnostics": lambda: self.toasts.say(copy_diagnostics(context)),
-            "updates": lambda: check_for_updates(self, context),
+            "updates": lambda: check_for_updates(self),
             "about": lambda: open_dialog(AboutDialog(context, self)),
         }
 
@@ -430,6 +432,7 @@ class MainWindow(QMainWindow):
             )
 
     def _show_state_problem(self, problem: str) -> None:
+        """The signal comes from the writing thread, so its slot must be a widget's method."""
         self.banner.track("drafts", problem)
 
     def _follow_deleting(self) -> None:

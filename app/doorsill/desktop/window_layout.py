@@ -31,7 +31,8 @@ class WindowLayout(QWidget):
     ) -> None:
         super().__init__()
         self._theme, self._state = theme, state
-        self._sidebar, self._banner, self._first_page = sidebar, banner, first_page
+        self._sidebar, self._banner = sidebar, banner
+        self.page = first_page  # the one in front
         self._rail: QWidget | None = None
         # From the outside in: each new parent makes Qt style all the children again.
         window.setCentralWidget(self)
@@ -51,11 +52,6 @@ class WindowLayout(QWidget):
         self.pages.addWidget(first_page)
         self._show_sidebar()
 
-    @property
-    def page(self) -> QWidget:
-        """The page in front."""
-        return self.pages.currentWidget() or self._first_page
-
     @cached_property
     def toasts(self) -> "Toasts":
         from doorsill.desktop.shell.toasts import Toasts
@@ -65,6 +61,7 @@ class WindowLayout(QWidget):
     def show_page(self, page: QWidget) -> None:
         if self.pages.indexOf(page) < 0:
             self.pages.addWidget(page)
+        self.page = page
         self.pages.setCurrentWidget(page)
         page.setFocus()
 

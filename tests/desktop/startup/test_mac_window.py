@@ -8,7 +8,7 @@ def test_a_closed_window_keeps_its_engine_and_comes_back_from_the_dock(window, q
     window.open()
     before = qapp.quitOnLastWindowClosed()
     request.addfinalizer(lambda: qapp.setQuitOnLastWindowClosed(before))
-    menu = MacWindowMenu(qapp, window.main).menu
+    menu = MacWindowMenu(qapp, window.main.menuBar(), window.main.come_forward).menu
     titles = [action.text() for action in window.main.menuBar().actions()]
     assert titles[-2:] == ["Window", "&Help"]
     by_keys = {action.shortcut(): action for action in menu.actions()}

@@ -28,7 +28,7 @@ from doorsill.desktop.kit.widgets import (
 
 
 class InstallButton(QWidget):
-    """It also shows an install that was started elsewhere. Closing it cancels nothing."""
+    """The button also shows an install that was started elsewhere. Closing it cancels nothing."""
 
     def __init__(self, context: Context, role: ButtonRole = "") -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class InstallButton(QWidget):
         self.setLayout(column(self.problem, self._idle, self._progress))
         self._engine.on(AddonProgress, self._advance, self)
         self._engine.on(AddonsChanged, self._note_end, self)
-        self._engine.started.connect(self._rest)
+        self._engine.started.connect(self._show_idle)
         self.say_problem("")
 
     def offer(self, addons: Sequence[AddonStatus]) -> None:
@@ -90,13 +90,13 @@ class InstallButton(QWidget):
 
     def _note_end(self, event: AddonsChanged) -> None:
         if self._busy_with in event.names:
-            self._rest()
+            self._show_idle()
 
-    def _rest(self) -> None:
+    def _show_idle(self) -> None:
         self._busy_with = ""
         self._idle.show()
         self._progress.hide()
 
     def say_problem(self, problem: str) -> None:
-        self._rest()
+        self._show_idle()
         show_or_hide(self.problem, visible(problem))

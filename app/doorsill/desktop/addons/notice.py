@@ -21,15 +21,15 @@ from doorsill.desktop.kit.widgets import ButtonRole
 
 
 class AddonNotice(Callout):
-    """It is hidden while nothing is missing, and looks again when an add-on changes."""
+    """The notice is hidden while nothing is missing, and checks again when an add-on changes."""
 
     updated = Signal()
-    provided = Signal()  # What it offered has been installed.
+    provided = Signal()  # The offered add-ons have been installed.
 
     def __init__(
         self, context: Context, role: ButtonRole = "", *, offers_only: bool = False
     ) -> None:
-        """With `offers_only`, it leaves out the problems that no add-on can cure."""
+        """With `offers_only`, the notice leaves out the problems that no add-on can fix."""
         super().__init__(context.theme, most_lines=8)
         self._latest = LatestCommand(context.engine, self)
         self._offers_only = offers_only

@@ -50,7 +50,7 @@ class AddonCard(QFrame):
 
 
 class AddonsPage(ScrollArea):
-    """It asks for the list only while it is shown, since that may start the user's shell."""
+    """The page lists the add-ons only while it is shown, since that may start the user's shell."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(tr("Add-ons"))

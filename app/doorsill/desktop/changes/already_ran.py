@@ -26,7 +26,7 @@ _WITHOUT_FILES = tr(
 
 
 class AlreadyRanDialog(QDialog):
-    """It is accepted once the user wants to go on, after any undo that they chose."""
+    """The dialog is accepted once the user wants to go on, after any undo that they chose."""
 
     def __init__(
         self, context: Context, parent: QWidget, chat: str, calls: Sequence[ReplacedCall]

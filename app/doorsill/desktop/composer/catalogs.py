@@ -22,7 +22,7 @@ class FetchedCatalogs(QObject):
         super().__init__(parent)
         self._engine = engine = context.engine
         self._projects = ProjectReader(context.reader)
-        self._project = ""
+        self.project = ""
         self._known: dict[str, Catalog] = {}
         self._fresh: set[str] = set()
         self._asked: set[str] = set()
@@ -31,18 +31,14 @@ class FetchedCatalogs(QObject):
 
     @property
     def states(self) -> dict[str, ServerState]:
-        """Of the servers that the open chat may use."""
+        """The state of each server that the open chat may use."""
         event = self._engine.latest(ServersChanged)
         states = {server.name: server.state for server in event.servers} if event else {}
-        return {name: states[name] for name in self._projects.usable_servers(self._project, states)}
-
-    @property
-    def project(self) -> str:
-        return self._project
+        return {name: states[name] for name in self._projects.usable_servers(self.project, states)}
 
     def show_project(self, project: str) -> None:
-        if project != self._project:
-            self._project = project
+        if project != self.project:
+            self.project = project
             self._known, self._fresh = {}, set()  # Each project may have its own copy of a server.
             self.changed.emit()
 
@@ -57,16 +53,16 @@ class FetchedCatalogs(QObject):
         for name in set(names) - self._fresh - self._asked:
             self._fresh.add(name)
             self._asked.add(name)
-            done = partial(self._take, self._project, name)
+            done = partial(self._take, self.project, name)
             # A server that cannot answer offers nothing; its own state says why.
-            failed = partial(self._take_nothing, self._project, name)
-            command = GetCatalog(name, brief=True, project=self._project)
+            failed = partial(self._take_nothing, self.project, name)
+            command = GetCatalog(name, brief=True, project=self.project)
             self._engine.send(command, done, failed, owner=self)
         return {name: self._known[name] for name in names if name in self._known}
 
     def _take(self, project: str, name: str, catalog: Catalog) -> None:
         self._asked.discard(name)
-        if project == self._project:
+        if project == self.project:
             self._known[name] = catalog
         self.changed.emit()
 

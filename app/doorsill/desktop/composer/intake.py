@@ -1,9 +1,9 @@
 """Turning files, pastes, resources and prompts into a draft's attachments."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from threading import Thread
@@ -45,9 +45,9 @@ from doorsill.desktop.kit.file_pickers import files_in
 LONG_PASTE = 10_000  # characters
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class PendingAttachment:
-    """An attachment that the engine is still reading, or that waits for the user's word."""
+    """An attachment that the engine is still reading, or that waits for the user to agree."""
 
     chat: str
     name: str
@@ -75,6 +75,8 @@ def _named(piece: Piece, name: str) -> Piece:
 
 
 class AttachmentReader(QObject):
+    """Has the engine read each attachment, and keeps track of those that are not ready."""
+
     changed = Signal()
     prompt_arrived = Signal(str, object)  # the chat, and a `FilledPrompt`
     refused = Signal(str)  # the chat
@@ -256,17 +258,8 @@ class AttachmentReader(QObject):
     def _hold(
         self, reading: PendingAttachment, question: str, waiting: Piece | FolderListing
     ) -> None:
-        self._readings.append(
-            PendingAttachment(
-                reading.chat,
-                reading.name,
-                reading.rank,
-                reading.code_tools,
-                None,
-                question,
-                waiting,
-            )
-        )
+        held = dataclasses.replace(reading, pending=None, question=question, waiting=waiting)
+        self._readings.append(held)
 
     def _keep(self, chat: str, piece: Piece, rank: int) -> None:
         self._ranks[piece.id] = rank

@@ -42,6 +42,10 @@ class PromptDraft:
         self.text = text
         self.attachments = tuple(attachments)
 
+    @classmethod
+    def of(cls, prompt: Unsent) -> "PromptDraft":
+        return cls(prompt.text, prompt.attachments)
+
     def __bool__(self) -> bool:
         return bool(self.text or self.attachments)
 
@@ -58,10 +62,6 @@ class _Steer(Struct, eq=False):
     is_sent: bool = False  # False while the prompt that starts the turn is still on its way
     # Where the message goes if the turn does not take it.
     then: Literal["queue", "draft"] = "queue"
-
-    @property
-    def draft(self) -> PromptDraft:
-        return PromptDraft(self.prompt.text, self.prompt.attachments)
 
 
 class Outbox(QObject):
@@ -92,7 +92,7 @@ class Outbox(QObject):
         left_over, state.saved.unsent = state.saved.unsent, []
         for prompt in reversed(left_over):
             if not self._was_stored(prompt):
-                self._give_back(prompt.chat, PromptDraft(prompt.text, prompt.attachments))
+                self._give_back(prompt.chat, PromptDraft.of(prompt))
         self._engine.on(TurnStarted, self._turn_started, self)
         self._engine.on(TurnEnded, self._turn_ended, self)
         self._engine.died.connect(self._engine_died)
@@ -126,7 +126,7 @@ class Outbox(QObject):
 
     def steering(self, chat: str) -> PromptDraft:
         """The messages that wait for the running turn's next request."""
-        return sum((steer.draft for steer in self._steers_of(chat)), PromptDraft())
+        return sum((PromptDraft.of(steer.prompt) for steer in self._steers_of(chat)), PromptDraft())
 
     def is_sending(self, chat: str) -> bool:
         return any(prompt.chat == chat for prompt in self._sending)
@@ -142,9 +142,9 @@ class Outbox(QObject):
         hold: bool = False,
         project: str = "",
     ) -> None:
-        """Send now. During a turn it steers, or with `hold` waits for a normal end.
+        """Send a prompt. It steers a running turn, or with `hold` waits for its normal end.
 
-        On failure it is a draft again.
+        A prompt that the engine refuses becomes a draft again.
         """
         if chat in self.working and replacing is not None:
             self._give_back(chat, draft)  # A queued edit would become a new message.
@@ -210,7 +210,7 @@ class Outbox(QObject):
     def close_edit(self, prompt: Unsent, model: str | None, replacing: int | None) -> None:
         """Send the edit, or without `replacing` move it to the message box."""
         self._open_edits.remove(prompt)
-        draft = PromptDraft(prompt.text, prompt.attachments)
+        draft = PromptDraft.of(prompt)
         if replacing is None:
             self._give_back(prompt.chat, draft)
             self._record_unsent()
@@ -269,7 +269,7 @@ class Outbox(QObject):
                 )
 
     def _steer_answered(self, steer: _Steer, stored: bool) -> None:
-        """One that was not stored is reclaimed with the others, so that they keep their order."""
+        """A message that was not stored is reclaimed with the rest, so they keep their order."""
         if stored:
             self._reclaim([steer])
 
@@ -289,9 +289,9 @@ class Outbox(QObject):
             if self._was_stored(steer.prompt):
                 continue
             if steer.then == "draft":
-                self._give_back(chat, steer.draft)
+                self._give_back(chat, PromptDraft.of(steer.prompt))
             else:
-                self._queued[chat] = (steer.draft + self.queued(chat), steer.model)
+                self._queued[chat] = (PromptDraft.of(steer.prompt) + self.queued(chat), steer.model)
         if steers:
             self._record_unsent()
             self.queue_changed.emit()
@@ -302,19 +302,15 @@ class Outbox(QObject):
         chat = prompt.chat
         self._reclaim(self._steers_of(chat))
         if can_wait and chat in self._overtaken and chat not in self._stop_wanted:
-            self._queued[chat] = (
-                PromptDraft(prompt.text, prompt.attachments) + self.queued(chat),
-                model,
-            )
+            self._queued[chat] = (PromptDraft.of(prompt) + self.queued(chat), model)
             self._settle(prompt)
             self.queue_changed.emit()
             if self._overtaken[chat]:
-                self._go_on(chat)
+                self._end_and_send_queued(chat)
             return
-        self._set_working(prompt.chat, False)
-        self.unqueue(prompt.chat)
+        self._end_without_sending(chat)
         if not self._was_stored(prompt):
-            self._give_back(prompt.chat, PromptDraft(prompt.text, prompt.attachments))
+            self._give_back(chat, PromptDraft.of(prompt))
             self.failed.emit(reason)
         self._settle(prompt)
 
@@ -355,18 +351,20 @@ class Outbox(QObject):
             return
         self._reclaim(self._steers_of(event.chat))
         if event.chat in self._overtaken or event.stop_reason in NORMAL_ENDINGS:
-            self._go_on(event.chat)
+            self._end_and_send_queued(event.chat)
         else:
-            self._set_working(event.chat, False)
-            self.unqueue(event.chat)
+            self._end_without_sending(event.chat)
 
-    def _go_on(self, chat: str) -> None:
+    def _end_and_send_queued(self, chat: str) -> None:
         self._set_working(chat, False)
         if queued := self._queued.pop(chat, None):
             self.send(chat, *queued)
 
+    def _end_without_sending(self, chat: str) -> None:
+        self._set_working(chat, False)
+        self.unqueue(chat)
+
     def _engine_died(self) -> None:
         for chat in self.working:
             self._reclaim(self._steers_of(chat))
-            self._set_working(chat, False)
-            self.unqueue(chat)
+            self._end_without_sending(chat)

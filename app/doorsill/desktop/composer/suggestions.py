@@ -18,7 +18,7 @@ from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.choices import ChoiceList, ChoiceStyle
 from doorsill.desktop.kit.widgets import ENTER_KEYS, ElidedLabel, column
 from doorsill.desktop.servers.argument_dialog import ArgumentDialog
-from doorsill.desktop.servers.argument_form import description_of, place_of
+from doorsill.desktop.servers.argument_form import address_of, description_of, place_of
 
 MOST_ROWS = 8
 # Neither matches inside an e-mail address, and a second slash makes it a path.
@@ -43,7 +43,7 @@ class Suggestion(NamedTuple):
 
     @property
     def address(self) -> str:
-        return str(self.item.get("uri") or self.item.get("uriTemplate") or "")
+        return address_of(self.item)
 
     @property
     def title(self) -> str:
@@ -95,10 +95,9 @@ class _SearchIndex:
 
 def _words(offer: Suggestion) -> str:
     get = offer.item.get
-    address = get("uri") or get("uriTemplate") or ""
     if offer.is_skill:
         return str(get("name"))
-    return f"{offer.server}:{get('name') or ''} {get('title') or ''} {address}"
+    return f"{offer.server}:{get('name') or ''} {get('title') or ''} {offer.address}"
 
 
 class Suggestions(QFrame):
@@ -161,7 +160,7 @@ class Suggestions(QFrame):
         return False
 
     def _list_skills(self) -> None:
-        """They are listed anew for each "/", as another program may have changed their folders."""
+        """List the skills for each "/", as another program may have changed their folders."""
         if self._skills_project != self._catalogs.project:
             self._skills_project, self._skills = self._catalogs.project, _SearchIndex([], "/")
         command = ListSkills(self._skills_project)

@@ -78,7 +78,7 @@ class ToolSwitches(QObject):
 
         self._engine.send(ListDeniedHostedTools(), learn, lambda _: None, owner=self)
 
-    def hand_over(self, chat: str) -> ChatOptions:
+    def move_to_new_chat(self, chat: str) -> ChatOptions:
         """The new chat's options go with its first prompt, to the chat with this id."""
         self._unstored.add(chat)
         self._unsaved[chat] = self._state.saved.new_chat_options

@@ -29,8 +29,8 @@ from doorsill.desktop.kit.widgets import (
 
 Q = TypeVar("Q")
 
-WAKE_MS = 500
-CHAT_KEYS = "Alt+C"  # They allow for this chat.
+WAKE_MS = 500  # A button that agrees is disabled for this long after its question appears.
+CHAT_KEYS = "Alt+C"  # the shortcut of "Allow for this chat"
 WIDTH = 620
 TALLEST = 720
 _MARGIN = 24
@@ -39,7 +39,7 @@ _MARGIN = 24
 class QuestionDialog(QDialog, Generic[Q]):
     """A window that is not modal, so that the chat can be read or stopped meanwhile.
 
-    It leaves the keyboard to someone who is typing. If they begin only after it has opened, their
+    The dialog leaves the keyboard to someone who is typing. If they begin after it opens, their
     text goes back to the field that they were in. So the focus starts on the scrolling body, where
     no such key answers, and a button that agrees is enabled late.
     """
@@ -56,11 +56,11 @@ class QuestionDialog(QDialog, Generic[Q]):
         self._shortcuts: list[tuple[QKeySequence, QPushButton]] = []
         self._guarded: list[QPushButton] = []
         self.typing: TypingWatcher | None = None
-        self.has_yielded = False  # It has left the keyboard to a user who was typing.
+        self.has_yielded = False  # The dialog has left the keyboard to a user who was typing.
         self._unseen = self._in_background = False
         self._pause_timer = QTimer(self, interval=WAKE_MS)
         self._pause_timer.timeout.connect(self._take_keyboard_if_free)
-        self._wake_timer = single_shot(self, WAKE_MS, lambda: self._set_awake(True))
+        self._wake_timer = single_shot(self, WAKE_MS, lambda: self._enable_guarded(True))
         self._wake_timer.setTimerType(Qt.TimerType.PreciseTimer)
 
         font = self.font()
@@ -87,7 +87,7 @@ class QuestionDialog(QDialog, Generic[Q]):
         self._frame = column(*parts, spacing=0, grow=[self.body])
         self.setLayout(self._frame)
         if isinstance(app := QApplication.instance(), QApplication):
-            app.focusWindowChanged.connect(self._meet_returning_user)
+            app.focusWindowChanged.connect(self._activate_on_return)
 
     @property
     def holds_input(self) -> bool:
@@ -102,7 +102,7 @@ class QuestionDialog(QDialog, Generic[Q]):
         self.answered.emit(self._dismissal)
 
     def present(self, question: Q) -> None:
-        self.sleep()
+        self.restart_guard()
         self.draw(question)
         self._fit()
         if not self.isVisible():
@@ -113,12 +113,12 @@ class QuestionDialog(QDialog, Generic[Q]):
         if self.screen().availableVirtualGeometry().contains(place):
             self.setGeometry(place)
 
-    def sleep(self) -> None:
+    def restart_guard(self) -> None:
         """Disable the guarded buttons and restart their delay, because the question changed."""
         # First, because a button that is disabled hands its focus to a neighbour.
         self.body.setFocus()
         self._wake_timer.stop()
-        self._set_awake(False)
+        self._enable_guarded(False)
         self._unseen = True
         self.update()
 
@@ -239,19 +239,19 @@ class QuestionDialog(QDialog, Generic[Q]):
             self._appear()
         elif not self.typing.has_draft and QApplication.activeWindow():
             self._set_yielded(False)
-            self.sleep()
+            self.restart_guard()
             self.activateWindow()
 
-    def _meet_returning_user(self) -> None:
+    def _activate_on_return(self) -> None:
         if self._in_background and self.isVisible() and QApplication.activeWindow():
             self._in_background = False
             if not self.isActiveWindow() and not self.has_yielded:
-                self.sleep()
+                self.restart_guard()
                 self.activateWindow()
 
-    def _set_awake(self, awake: bool) -> None:
+    def _enable_guarded(self, enabled: bool) -> None:
         for widget in self._guarded:
-            widget.setEnabled(awake)
+            widget.setEnabled(enabled)
 
     def _fit(self) -> None:
         """Be tall enough for the content if the screen allows. An open dialog never shrinks."""

@@ -19,7 +19,7 @@ from doorsill.desktop.kit.widgets import button, row, single_shot
 
 
 class DialogBody(ScrollArea):
-    """When there is more below, it says so, and ends between two lines instead of within one."""
+    """When there is more below, the body says so, and ends between two lines and not within one."""
 
     def __init__(self) -> None:
         super().__init__(tr("Details"))

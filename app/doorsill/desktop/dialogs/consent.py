@@ -51,7 +51,7 @@ _ICONS: dict[ActionKind, str] = {
 
 
 class ConsentDialog(QuestionDialog[ConsentQuestion]):
-    """It has one size for every call, so that its buttons stay where they are."""
+    """The dialog has one size for every call, so that its buttons stay where they are."""
 
     fixed_height = HEIGHT
     question: ConsentQuestion
@@ -222,7 +222,7 @@ class ConsentDialog(QuestionDialog[ConsentQuestion]):
 
     def _follow_edit(self) -> None:
         # "Allow once" takes the place of "Done editing", so a double click must not reach it.
-        self.sleep()
+        self.restart_guard()
         self._show_call()
         self.reveal(self.card)
         if self.card.form:

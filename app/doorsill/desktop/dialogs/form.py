@@ -63,8 +63,8 @@ class FormDialog(QuestionDialog[FormQuestion]):
             self.form,
         )
 
-    def sleep(self) -> None:
-        super().sleep()
+    def restart_guard(self) -> None:
+        super().restart_guard()
         self._focus_timer.start(WAKE_MS)
 
     def _focus_first_field(self) -> None:

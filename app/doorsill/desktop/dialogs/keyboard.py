@@ -26,7 +26,7 @@ class TypingWatcher(QObject):
 
     def __init__(self, parent: QObject, ignored: type[QWidget]) -> None:
         super().__init__(parent)
-        # It sees each key of the field first, and returns whether it took it.
+        # This callback sees each key of the field first, and returns whether it took it.
         self.take_key: Callable[[QKeyEvent], bool] = lambda _: False
         self._ignored = ignored
         self._field: QWidget | None = None

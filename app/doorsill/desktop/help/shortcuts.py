@@ -34,7 +34,7 @@ def shortcut_sheet() -> str:
     parts += _table(tr("When Claude asks to use a tool"), _IN_CONSENT)
     for menu, groups in LAYOUT.items():
         actions = [ACTIONS[name] for name in " ".join(groups).split() if name in ACTIONS]
-        keys = {tr(action.text).removesuffix("…"): action.keys for action in actions if action.keys}
+        keys = {action.text.removesuffix("…"): action.keys for action in actions if action.keys}
         parts += _table(TITLES[menu].replace("&", ""), keys)
     return "\n\n".join(parts)
 

@@ -1,6 +1,6 @@
 """The section of the manual for each page, dialog and group of settings."""
 
-SHORTCUTS = "shortcuts"  # It is made from the window's actions, so it has no file.
+SHORTCUTS = "shortcuts"  # This page is made from the window's actions, so it has no file.
 TOPICS = {
     "contents": "README.md",
     "shortcuts": SHORTCUTS,

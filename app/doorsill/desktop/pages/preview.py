@@ -54,7 +54,7 @@ def _preview(context: Context, command: PreviewHtml, window: QWidget) -> None:
 
 
 class ViewerOffer(QDialog):
-    """It is accepted once the viewer has been installed."""
+    """Offers the viewer add-on. The dialog is accepted once that has been installed."""
 
     def __init__(self, context: Context, parent: QWidget) -> None:
         from doorsill.desktop.addons.notice import AddonNotice

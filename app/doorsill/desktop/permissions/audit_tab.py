@@ -20,10 +20,10 @@ from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.widgets import TAB_MARGIN, ElidedLabel, button, column, row, single_shot
 from doorsill.desktop.permissions.audit_words import (
     details_of,
-    fate_of,
     moment_of,
     row_of,
     title_of,
+    verdict_of,
 )
 from doorsill.desktop.results.arguments import ArgumentsView
 
@@ -65,7 +65,7 @@ class AuditTab(QWidget):
             column(*parts, spacing=12, margin=TAB_MARGIN, grow=[self._split, self.empty])
         )
         for kind in (CallChanged, RulesChanged):
-            context.engine.on(kind, self._keep_up, self)
+            context.engine.on(kind, self._show_new_records, self)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -93,7 +93,7 @@ class AuditTab(QWidget):
         self.status.setText(tr("Exporting…"))
         self._context.engine.send(ExportAudit(path, self.search.text()), done, failed, owner=self)
 
-    def _keep_up(self, _: object) -> None:
+    def _show_new_records(self, _: object) -> None:
         """New records appear by themselves, unless that would move what is being read."""
         reading = self._words or self.list.verticalScrollBar().value() or self.detail.isVisible()
         if self.isVisible() and not reading and not self._soon.isActive():
@@ -159,7 +159,7 @@ class AuditTab(QWidget):
             card = framed(
                 "card",
                 TextBlock(tr("What happened"), title_of(record), font=font),
-                TextBlock(tr("When, and who decided"), f"{when} · {fate_of(record)}"),
+                TextBlock(tr("When, and who decided"), f"{when} · {verdict_of(record)}"),
                 ArgumentsView(self._context.theme, details_of(record)),
                 None,
             )

@@ -130,7 +130,7 @@ def row_of(record: AuditRecord) -> ListRow:
     else:
         argument = Call(0, record.server, record.tool, record.arguments, "done").main_argument
         argument = shown_target(argument) if record.kind == "start" else argument
-        detail = " · ".join(filter(None, (fate_of(record), argument)))
+        detail = " · ".join(filter(None, (verdict_of(record), argument)))
     icon = "denied" if record.decision == "denied" else _KINDS.get(record.kind, ("", "info"))[1]
     return ListRow(str(record.id), title_of(record), detail, icon, moment_of(record))
 
@@ -144,7 +144,7 @@ def moment_of(record: AuditRecord) -> str:
     return date_and_time(record.time, seconds=True)
 
 
-def fate_of(record: AuditRecord) -> str:
+def verdict_of(record: AuditRecord) -> str:
     who = record.decided_by
     allowed = record.decision == "allowed"
     if who == "user":

@@ -14,7 +14,7 @@ from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import Index
 
-FOLDED = "chat:"  # It starts the key of a row that stands for all the rules of one chat.
+FOLDED = "chat:"  # the prefix of the key of a row that stands for all the rules of one chat
 MOST_RECENT_CHATS = 3
 RECENT_SECONDS = 7 * 24 * 60 * 60
 

@@ -36,7 +36,7 @@ from doorsill.desktop.permissions.rule_groups import (
     chats_by_last_use,
 )
 
-_LOCKED = "policy:"  # It starts the key of a row that the user cannot change.
+_LOCKED = "policy:"  # the prefix of the key of a row that the user cannot change
 # In the order in which they are listed: what forbids comes first.
 _ICONS = {
     "deny": "denied",

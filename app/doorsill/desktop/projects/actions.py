@@ -35,7 +35,7 @@ def _for_project(act: Callable[..., None]) -> Callable[..., None]:
 
 
 class ProjectActions(QObject):
-    """It also takes the folders that are dropped on the sidebar."""
+    """The project menus, the bar above a project's chat, and folders dropped on the sidebar."""
 
     chat_requested = Signal(str)  # a new one, in the project with this id
     search_requested = Signal(str)
@@ -101,7 +101,7 @@ class ProjectActions(QObject):
             action.triggered.connect(lambda _=False, to=project: send(MoveChat(chat, to)))
 
     def edit(self, project: str = "", chat: str = "") -> None:
-        """With no id, it makes a new project, and moves `chat` there."""
+        """Open a project's settings. With no id, make a new project and move `chat` there."""
         from doorsill.desktop.projects.dialog import ProjectDialog
 
         before = self._projects.find(project)

@@ -29,12 +29,12 @@ class StatusPanel(QWidget):
         self._refusal = ""
         self._lacks_values = False
         self._command = ""
-        self._eager = ""  # a server that was added with “Add and sign in”
+        self._sign_in_once_started = ""  # a server that was added with “Add and sign in”
         self.error = Callout(context.theme, failure=True, most_lines=12)
         self.caution = Callout(context.theme, most_lines=3)
         self.runtimes = AddonNotice(context, "primary", offers_only=True)
         self.sign_in = button(tr("Sign in"), self._sign_in, "primary")
-        self.give_up = button(tr("Cancel sign-in"), self._give_up)
+        self.give_up = button(tr("Cancel sign-in"), self._cancel_sign_in)
         self.client_id = button(
             tr("Use a client ID…"), lambda: self.edit_requested.emit(True), "quiet"
         )
@@ -56,15 +56,15 @@ class StatusPanel(QWidget):
                 command = GetServer(server.name)
                 self._engine.send(command, self._note_needs, lambda _: None, owner=self)
         self._draw()
-        if server.name == self._eager and server.state != "starting":
-            self._eager = ""
+        if server.name == self._sign_in_once_started and server.state != "starting":
+            self._sign_in_once_started = ""
             # Some servers list their tools to anyone, and ask only at the first call.
             if server.state in ("needs-auth", "ready") and not server.signed_in:
                 self._sign_in()
 
     def sign_in_when_asked(self, name: str) -> None:
         """Start signing in as soon as this server has answered."""
-        self._eager = name
+        self._sign_in_once_started = name
         self.show_server(self._server)
 
     def sign_out(self) -> None:
@@ -118,6 +118,6 @@ class StatusPanel(QWidget):
         self._signing_in[name] = self._engine.send(SignIn(name), end, end, owner=self)
         self._draw()
 
-    def _give_up(self) -> None:
+    def _cancel_sign_in(self) -> None:
         self._signing_in.pop(self._server.name).cancel()
         self._draw()

@@ -135,7 +135,7 @@ class SettingsDialog(QDialog):
         super().reject()
 
     def _save_headers(self, headers: dict[str, str]) -> None:
-        """They have a command of their own, which keeps their secrets out of the file."""
+        """Headers have a command of their own, which keeps their secrets out of the file."""
         line = self.lines["custom_headers"]
 
         def saved(written: dict[str, str]) -> None:

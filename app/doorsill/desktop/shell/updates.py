@@ -11,16 +11,15 @@ from doorsill import __version__
 from doorsill.core.errors import DoorsillError
 from doorsill.core.language import tr
 from doorsill.core.release import Release, is_safe, release_address, version_order
-from doorsill.desktop.context import Context
 from doorsill.desktop.kit.links import open_link, real_address
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 
-PATIENCE_SECONDS = 15
+TIMEOUT_SECONDS = 15
 MAX_BYTES = 64_000
 MAX_REDIRECTS = 5
 
 
-def check_for_updates(parent: QWidget, context: Context) -> None:
+def check_for_updates(parent: QWidget) -> None:
     """Show a dialog at once, and then the answer in it. Without an address, do nothing."""
     if address := release_address():
         UpdateDialog(parent, address).open()
@@ -44,7 +43,7 @@ def fetch_release(address: str) -> Release:
         async with (
             httpx2.AsyncClient(
                 transport=ProxyChooser(),
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
                 follow_redirects=True,
                 max_redirects=MAX_REDIRECTS,
                 event_hooks={"request": [refuse_plain_http]},

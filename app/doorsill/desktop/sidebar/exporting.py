@@ -1,5 +1,6 @@
 """Exporting and printing a chat or one of its answers."""
 
+import asyncio
 import re
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from doorsill.core.language import language_code, tr
 from doorsill.core.messages.exports import ExportChat, RenderChat
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
+from doorsill.desktop.kit.file_pickers import pick_destination
 from doorsill.desktop.shell.actions import ACTIONS, EXPORT_ACTIONS
 from doorsill.desktop.shell.toasts import Toasts
 
@@ -27,7 +29,7 @@ FILE_TYPES: dict[str, tuple[FileType, str]] = {
 }
 
 
-def file_name(title: str) -> str:
+def file_stem(title: str) -> str:
     """A title as the start of a name that every system takes."""
     return one_line(re.sub(r"[^\w ,'()-]", " ", title), 60).removesuffix("…") or tr("Chat")
 
@@ -49,7 +51,6 @@ class Exporter(QObject):
             menu.addAction(ACTIONS[action].text, partial(self.run, action, chat, answer))
 
     def run(self, action: str, chat: str, answer: int | None = None) -> None:
-        from doorsill.desktop.kit.file_pickers import pick_destination
 
         if not (found := self._context.reader.chat(chat)):
             return
@@ -61,7 +62,7 @@ class Exporter(QObject):
         pick_destination(
             self._window,
             tr("Export chat") if answer is None else tr("Export answer"),
-            f"{file_name(found.title)}.{suffix}",
+            f"{file_stem(found.title)}.{suffix}",
             lambda path: self._write(pages, Path(path), suffix, found.title),
             kind=kind,
             folder=self._folder,
@@ -85,7 +86,7 @@ class Exporter(QObject):
         from doorsill.desktop.sidebar.printing import print_page
 
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-        printer.setDocName(file_name(title))
+        printer.setDocName(file_stem(title))
 
         dialog = QPrintDialog(printer, self._window)
         send = partial(print_page, printer=printer)
@@ -95,7 +96,6 @@ class Exporter(QObject):
         QDialog.open(dialog)
 
     def _lay_out(self, pages: RenderChat, work: Callable[[bytes], None], done: str) -> None:
-        import asyncio  # This module loads before the first paint.
 
         def report(job: asyncio.Future[None]) -> None:
             try:

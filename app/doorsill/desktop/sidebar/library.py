@@ -7,6 +7,7 @@ from doorsill.core.language import tr, tr_plural
 from doorsill.core.messages.chats import DeleteChat, PinChat
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
+from doorsill.desktop.kit.parts import open_dialog
 from doorsill.desktop.kit.widgets import popup_menu
 from doorsill.desktop.shell.toasts import Toast, Toasts
 from doorsill.desktop.sidebar.exporting import Exporter
@@ -22,7 +23,7 @@ class ChatLibraryActions(QObject):
     hidden_changed = Signal()
     restored = Signal(str)
     deleted = Signal(str)  # for good
-    menu_built = Signal(object, str)  # so far; others may add items for this chat
+    menu_built = Signal(object, str)  # a chat's menu, to which listeners may add items
 
     def __init__(
         self, context: Context, state: WindowState, toasts: Toasts, window: QWidget
@@ -53,7 +54,6 @@ class ChatLibraryActions(QObject):
             menu.popup(place)
 
     def rename(self, chat: str) -> None:
-        from doorsill.desktop.kit.parts import open_dialog
         from doorsill.desktop.sidebar.rename import RenameDialog
 
         if found := self._context.reader.chat(chat):
@@ -70,7 +70,6 @@ class ChatLibraryActions(QObject):
 
     def show_changes(self, chat: str) -> None:
         from doorsill.desktop.changes.dialog import ChangesDialog
-        from doorsill.desktop.kit.parts import open_dialog
 
         open_dialog(ChangesDialog(self._context, self._window, chat, None))
 

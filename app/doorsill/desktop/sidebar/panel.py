@@ -90,7 +90,7 @@ class Sidebar(QFrame):
             entry.setToolTip(tip(f"{entry.accessibleName()}  {keys_of(action)}".strip()))
 
     def mark_entry(self, action: str, on_show: bool) -> None:
-        if not (entry := self._entries.get(action)):  # It comes after the first paint.
+        if not (entry := self._entries.get(action)):  # Skills is added after the first paint.
             return
         if not on_show:
             entry.setChecked(False)  # `setCheckable` would clear the mark without a repaint

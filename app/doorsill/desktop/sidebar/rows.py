@@ -28,7 +28,7 @@ class SidebarRow(NamedTuple):
     details: str = ""
     icon: str = ""
     nested: bool = False
-    is_link: bool = False  # It shows more rows, and has no menu.
+    is_link: bool = False  # A link shows more rows, and has no menu.
 
 
 class RowModel(QStringListModel):

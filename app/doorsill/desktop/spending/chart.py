@@ -76,7 +76,7 @@ class DayChart(QWidget):
             super().keyPressEvent(event)
 
     def _usual_day(self) -> int:
-        """Today, or in another month the dearest day."""
+        """Today, or in another month the day that cost most."""
         today, amounts = date.today(), self.amounts
         return (today if today in amounts else max(amounts, key=amounts.__getitem__)).day - 1
 

@@ -4,29 +4,27 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QWidget
 
 from doorsill.core.language import tr
-from doorsill.desktop.main_window import MainWindow
 
 
 class MacWindowMenu(QObject):
     """Closing the window leaves its turns running, and the Dock's icon brings it back."""
 
-    def __init__(self, app: QApplication, window: MainWindow) -> None:
-        super().__init__(window)
-        self._window = window
+    def __init__(self, app: QApplication, bar: QMenuBar, come_forward: Callable[[], None]) -> None:
+        super().__init__(bar)
+        self._window, self._come_forward = bar.window(), come_forward
         app.setQuitOnLastWindowClosed(False)
         # Qt reports a click on the Dock's icon as this change, also if the program was active.
         app.applicationStateChanged.connect(self._reopen)
-        bar = window.menuBar()
         self.menu = QMenu(tr("Window"), bar)
         bar.insertMenu(bar.actions()[-1], self.menu)  # Help stays last.
-        self._add(tr("Minimise"), "Ctrl+M", window.showMinimized)
+        self._add(tr("Minimise"), "Ctrl+M", self._window.showMinimized)
         self._add(tr("Zoom"), "", self._zoom)
         self._add(tr("Close window"), "Ctrl+W", lambda: self._front().close())
         self.menu.addSeparator()
-        self._add(tr("Show Doorsill"), "", window.come_forward)
+        self._add(tr("Show Doorsill"), "", come_forward)
 
     def _add(self, text: str, keys: str, run: Callable[[], object]) -> None:
         action = self.menu.addAction(text)
@@ -44,4 +42,4 @@ class MacWindowMenu(QObject):
 
     def _reopen(self, state: Qt.ApplicationState) -> None:
         if state == Qt.ApplicationState.ApplicationActive and not self._window.isVisible():
-            self._window.come_forward()
+            self._come_forward()

@@ -53,7 +53,7 @@ class Program(QObject):
         if MAC:
             from doorsill.desktop.startup.mac_window import MacWindowMenu
 
-            MacWindowMenu(self._app, self.window)
+            MacWindowMenu(self._app, self.window.menuBar(), self.window.come_forward)
         # The native window sees a drag before the composer, which would attach the bundle.
         self.window.setAcceptDrops(True)
         self._drops = FileDrops(

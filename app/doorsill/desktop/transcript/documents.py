@@ -90,7 +90,7 @@ class LinkSpan(NamedTuple):
 
 
 class BlockDocument(QTextDocument):
-    """It loads nothing. Its only images are the empty ones that hold the places of formulas."""
+    """A document that loads nothing. Its only images are the empty placeholders of formulas."""
 
     formulas: tuple[PlacedFormula, ...] = ()
 

@@ -10,20 +10,21 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.transcript.figures import Figures
 from doorsill.desktop.transcript.rows import Content, RowPosition, TableKey
 
+# What a row can ask of the transcript, and the value that goes with it.
 Verb = Literal[
-    "toggle",
+    "toggle",  # whether the row is to be open
     "edit",
-    "equip",
-    "export",
-    "type",
-    "save",
+    "equip",  # a new `EditorRow`, which needs its attachments
+    "export",  # a menu to fill
+    "type",  # the editor's text
+    "save",  # the editor's text
     "cancel",
     "regenerate",
-    "version",
-    "rerun",
-    "action",
+    "version",  # a sibling's id
+    "rerun",  # a `Call`
+    "action",  # a notice's action
     "stop",
-    "link",
+    "link",  # a `LinkSpan`
 ]
 
 

@@ -14,6 +14,7 @@ from doorsill.core.messages.calls import CallChanged, Piece
 from doorsill.core.messages.changes import FilesChanged
 from doorsill.core.messages.chats import (
     BranchChanged,
+    Message,
     MessageAdded,
     ReplyGrew,
     RetryScheduled,
@@ -38,7 +39,6 @@ from doorsill.desktop.transcript.controls import (
     NoticeRow,
     PasteSwitchRow,
 )
-from doorsill.desktop.transcript.documents import LinkSpan
 from doorsill.desktop.transcript.figures import Figures
 from doorsill.desktop.transcript.find import FindBar, FindMatch, SearchPattern
 from doorsill.desktop.transcript.line import FoldRow
@@ -97,8 +97,8 @@ class Transcript(QWidget):
         self._host.figures.arrived.connect(self._show_figure)
         self.area = ReadingArea(self._host, self._make_row)
         self.area.hovered.connect(self._show_time)
-        self.area.arranged.connect(self._decorate)
-        self.area.selection_changed.connect(self._decorate)
+        self.area.arranged.connect(self._mark_rows)
+        self.area.selection_changed.connect(self._mark_rows)
         self._box = column(self.area, spacing=0)
         self.setLayout(self._box)
         self.setFocusProxy(self.area)
@@ -251,7 +251,7 @@ class Transcript(QWidget):
     def _add_message(self, event: MessageAdded) -> None:
         live, message = self._live[event.chat], event.message
         if message.role == "assistant":
-            self._hold_thinking(event.chat)
+            self._keep_thinking_open(event.chat)
             if model := self._model(event.chat):
                 model.keep_live_blocks()
             live.discard_reply()
@@ -272,7 +272,7 @@ class Transcript(QWidget):
     def _grow(self, event: ReplyGrew) -> None:
         live = self._live[event.chat]
         if event.part not in live.parts:
-            self._hold_thinking(event.chat)
+            self._keep_thinking_open(event.chat)
         live.grow(event)
         if event.chat == self.chat:
             self.area.schedule()
@@ -282,7 +282,7 @@ class Transcript(QWidget):
             part.picture = event.png
             self._refresh(event.chat)
 
-    def _hold_thinking(self, chat: str) -> None:
+    def _keep_thinking_open(self, chat: str) -> None:
         """Thinking folds when it ends, unless the user has scrolled up to read it."""
         if (model := self._model(chat)) and not self.area.following:
             for place, row in self.area.shown.items():
@@ -330,55 +330,71 @@ class Transcript(QWidget):
         is_block = isinstance(content, rows.CodeLabel | rows.TableTools)
         return model.source(place) if is_block else model.text(place.position)
 
-    def _act(self, verb: Verb, place: RowPosition, value: object) -> None:
-        signals = {
-            "action": self.action_requested,
-            "rerun": self.rerun_requested,
-            "version": self.version_requested,
-        }
-        if verb == "equip" and isinstance(value, EditorRow):
-            self.editor_built.emit(value, value.content)
-            return
+    def _act(self, verb: Verb, place: RowPosition, value: Any) -> None:
+        """Do what a row asks for. `Verb` says what `value` is."""
         if not (model := self.area.model):
             return
-        if verb in signals:
-            signals[verb].emit(value)
-        elif verb == "export":
-            self.export_menu_requested.emit(value, model.chat, place.position)
-        elif verb == "stop":
-            self.stop_requested.emit()
-        elif isinstance(value, LinkSpan):
-            self.area.follow_link(place, value)
-        elif verb == "toggle":
-            model.set_open(place, bool(value))
-            # The clicked row stays under the pointer, also when it folds what is above it.
-            clicked = self.area.shown.get(place)
-            if isinstance(clicked, PasteSwitchRow) and not value:
-                self.area.go_to(place, clicked.y())
-            else:
-                self.area.go_to(*self.area.anchor)
-        elif prompt := model.message(model.turn_start(place.position)):
-            if verb == "regenerate":
+        match verb:
+            case "action":
+                self.action_requested.emit(value)
+            case "equip":
+                self.editor_built.emit(value, value.content)
+            case "export":
+                self.export_menu_requested.emit(value, model.chat, place.position)
+            case "link":
+                self.area.follow_link(place, value)
+            case "rerun":
+                self.rerun_requested.emit(value)
+            case "stop":
+                self.stop_requested.emit()
+            case "toggle":
+                self._set_open(model, place, value)
+            case "version":
+                self.version_requested.emit(value)
+            case _ if prompt := model.message(model.turn_start(place.position)):
+                self._act_on_prompt(verb, model, prompt, value)
+
+    def _set_open(self, model: ChatModel, place: RowPosition, is_open: bool) -> None:
+        model.set_open(place, is_open)
+        # The clicked row stays under the pointer, also when it folds what is above it.
+        clicked = self.area.shown.get(place)
+        if isinstance(clicked, PasteSwitchRow) and not is_open:
+            self.area.go_to(place, clicked.y())
+        else:
+            self.area.go_to(*self.area.anchor)
+
+    def _act_on_prompt(self, verb: Verb, model: ChatModel, prompt: Message, text: str) -> None:
+        place = RowPosition(prompt.position, (0, 0))
+        match verb:
+            case "regenerate":
                 self.area.follow()
                 self.regenerate_requested.emit(prompt.id)
-                return
-            if verb == "type":
-                model.live.edits[prompt.id] = str(value)
+            case "edit":
+                self._show_editor(model, prompt.id)
+                if editor := self.area.shown.get(place):
+                    editor.setFocus()
+            case "type":
+                model.live.edits[prompt.id] = text
                 self.edits_changed.emit()
-                return
-            if verb != "edit":
-                model.live.edits.pop(prompt.id, None)
-                self.edits_changed.emit()
-            model.live.editing = prompt.id if verb == "edit" else None
-            model.invalidate()
-            self.area.arrange()
-            if verb == "cancel":
+            case "cancel":
+                self._end_edit(model, prompt.id)
                 self.edit_cancelled.emit(prompt.id)
-            if verb == "save":
+                if place in self.area.shown:
+                    self.area.setFocus()
+            case "save":
+                self._end_edit(model, prompt.id)
                 self.area.follow()
-                self.edit_requested.emit(prompt.id, value)
-            elif editor := self.area.shown.get(RowPosition(prompt.position, (0, 0))):
-                editor.setFocus() if verb == "edit" else self.area.setFocus()
+                self.edit_requested.emit(prompt.id, text)
+
+    def _end_edit(self, model: ChatModel, prompt: int) -> None:
+        model.live.edits.pop(prompt, None)
+        self.edits_changed.emit()
+        self._show_editor(model, None)
+
+    def _show_editor(self, model: ChatModel, prompt: int | None) -> None:
+        model.live.editing = prompt
+        model.invalidate()
+        self.area.arrange()
 
     def _show_found(self) -> None:
         if self._find:
@@ -389,7 +405,7 @@ class Transcript(QWidget):
         self._pattern = self._hit = None
         if self._find and self._find.field.hasFocus():
             self.area.setFocus()
-        self._decorate()
+        self._mark_rows()
 
     def _reveal_hit(self) -> None:
         area, model = self.area, self.area.model
@@ -406,9 +422,9 @@ class Transcript(QWidget):
                 y = row.y() + row.top_of(spans[-1][0] if spans else 0)
                 if not 0 <= y <= room - STEP:
                     area.scroll_by(y - room // 3)
-        self._decorate()
+        self._mark_rows()
 
-    def _decorate(self) -> None:
+    def _mark_rows(self) -> None:
         for place, row in self.area.shown.items():
             if isinstance(row, TextRow):
                 row.mark(self._found_in(row) + self.area.selected_in(place))

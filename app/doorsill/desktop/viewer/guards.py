@@ -81,7 +81,7 @@ class PageDocuments(QWebEngineUrlSchemeHandler):
 
 
 class RequestFilter(QWebEngineUrlRequestInterceptor):
-    """It sees each WebSocket too, and does not rely on the content policy.
+    """The filter sees each WebSocket too, and does not rely on the content policy.
 
     Qt sends a redirected request before it asks here, so this only keeps the reply from the page.
     The content policy and the process's host rules are what stop such a request.

@@ -43,7 +43,7 @@ from doorsill.desktop.viewer.placing import FLOATING, place_beside
 
 MESSAGES_A_SECOND = 1000
 SHORTEST_PAGE = 120
-MOST_LOOKS = 12
+MOST_SHOTS = 12
 NOTICE_MS = 8000
 RESIZE_MS = 300
 _Asked = QWebEnginePermission.PermissionType
@@ -121,14 +121,14 @@ class PageWindow(QWidget):
         self.activateWindow()
 
     async def picture(self) -> bytes:
-        """Wait until three looks agree, or a page that keeps moving has had its time."""
-        looks: list[QImage] = []
-        for _ in range(MOST_LOOKS):
+        """Take screenshots until three are the same, or up to the limit if the page keeps moving."""
+        shots: list[QImage] = []
+        for _ in range(MOST_SHOTS):
             await self.frame.painted()
-            looks = [*looks[-2:], self._view.grab().toImage()]
-            if looks.count(looks[-1]) == 3 and not _is_blank(looks[-1]):
+            shots = [*shots[-2:], self._view.grab().toImage()]
+            if shots.count(shots[-1]) == 3 and not _is_blank(shots[-1]):
                 break
-        return _png(looks[-1])
+        return _png(shots[-1])
 
     def discard(self) -> None:
         self._finish_loading(False)

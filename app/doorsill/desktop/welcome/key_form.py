@@ -15,7 +15,7 @@ from doorsill.core.text import scrub, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide, tip
 from doorsill.desktop.welcome.provider_form import ANTHROPIC, GATEWAY, ProviderForm
-from doorsill.desktop.welcome.spare_key import SpareKey
+from doorsill.desktop.welcome.spare_key import KeyResender
 
 if TYPE_CHECKING:
     from doorsill.desktop.addons.notice import AddonNotice
@@ -117,7 +117,7 @@ class KeyForm(QWidget):
 
     def _accepted(self, key: str, account: Account) -> None:
         if key and account.key_source == "memory":
-            SpareKey(self._engine, key, account.origin)
+            KeyResender(self._engine, key, account.origin)
         self.provider.edited = False
         self._show()
         if self.isVisible() and (saved := self._engine.latest(KeySaved)):

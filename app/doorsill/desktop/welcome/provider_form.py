@@ -83,7 +83,7 @@ CHOICES = (
 
 
 class ProviderForm(QWidget):
-    """It shows the saved settings until the user changes something in it."""
+    """The form shows the saved settings until the user changes something in it."""
 
     changed = Signal()
     submitted = Signal()

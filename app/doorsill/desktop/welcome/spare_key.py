@@ -6,11 +6,11 @@ from doorsill.core.messages.account import AccountChanged, SaveKey
 from doorsill.desktop.engine_client import EngineClient
 
 
-class SpareKey(QObject):
+class KeyResender(QObject):
     """Lives as long as `engine`, or until the key for `origin` is replaced or forgotten."""
 
     def __init__(self, engine: EngineClient, key: str, origin: str) -> None:
-        for earlier in engine.findChildren(SpareKey, origin):
+        for earlier in engine.findChildren(KeyResender, origin):
             earlier.deleteLater()
         super().__init__(engine)
         self.setObjectName(origin)
