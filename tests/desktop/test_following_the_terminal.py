@@ -15,7 +15,7 @@ from doorsill.core.messages.chats import Regenerate
 from doorsill.core.messages.resources import SignIn
 from doorsill.core.messages.server_requests import LinkQuestion
 from doorsill.core.messages.servers import ServersChanged
-from doorsill.desktop.transcript.controls import NoticeRow
+from doorsill.desktop.transcript.message_rows import NoticeRow
 from helpers.claude_api import Failure, Reply
 from helpers.engine import running_engine
 from helpers.servers import write_servers

@@ -17,7 +17,7 @@ from doorsill.desktop.shell import caret
 from doorsill.desktop.shell.actions import ACTIONS
 from doorsill.desktop.shell.menus import EDITING, LAYOUT
 from doorsill.desktop.state import Saved, WindowState
-from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 from doorsill.desktop.transcript.scroller import START
 from doorsill.storage.database import Database
 from helpers.desk import eventually, is_alive

@@ -12,7 +12,7 @@ from doorsill.core.formats.content import Content
 from doorsill.desktop.composer.intake import LONG_PASTE
 from doorsill.desktop.shell.actions import ACTIONS
 from doorsill.desktop.state import WindowState
-from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 from doorsill.desktop.transcript.scroller import START
 from doorsill.storage.calls import CallStore
 from doorsill.storage.database import Database

@@ -4,8 +4,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from doorsill.core.messages.calls import Call
-from doorsill.desktop.servers.argument_form import place_of
-from doorsill.desktop.transcript.anthropic_calls import subject_of
+from doorsill.desktop.servers.item_words import place_of
+from doorsill.desktop.transcript.call_words import subject_of
 
 
 def test_a_note_or_a_file_is_shown_by_its_path():

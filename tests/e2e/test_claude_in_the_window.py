@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPlainTextE
 
 from doorsill.core.messages.settings import ChangeSettings
 from doorsill.desktop.transcript.card import CardRow
-from doorsill.desktop.transcript.controls import NoticeRow
 from doorsill.desktop.transcript.find import FindBar
+from doorsill.desktop.transcript.message_rows import NoticeRow
 from doorsill.desktop.transcript.rows import Card, Fold, Prose
 from doorsill.desktop.transcript.scroller import START, TOP
 from doorsill.desktop.transcript.text_row import TextRow

@@ -75,10 +75,10 @@ class MainWindow(QMainWindow):
         from doorsill.desktop.page_offers import PagesInWindow
         from doorsill.desktop.projects.actions import ProjectActions
         from doorsill.desktop.shell.actions import shortcut_text
-        from doorsill.desktop.shell.database_watcher import DatabaseWatcher
         from doorsill.desktop.shell.focus import FocusReturn
         from doorsill.desktop.shell.menus import Menus
         from doorsill.desktop.shell.notifying import Notifier
+        from doorsill.desktop.shell.watchers import DatabaseWatcher
 
         self.menus = Menus(self.menuBar(), self._empty_menus, self.run)
         self.chat.load_transcript()

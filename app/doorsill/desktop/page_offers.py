@@ -22,6 +22,8 @@ from doorsill.desktop.results.actions import file_name
 
 
 class PagesInWindow(QObject):
+    """Sends the theme to the pages, and puts what a page writes or attaches in its chat's draft."""
+
     message_written = Signal(str)  # the chat
 
     def __init__(self, context: Context, chat: ChatPage) -> None:
@@ -44,21 +46,21 @@ class PagesInWindow(QObject):
         self._context.engine.send(SetPageLook(look), failed=lambda _: None, owner=self)
 
     def _take_message(self, event: PageWrote) -> None:
-        if self._keeps(event.chat, event.attachments):
+        if self._chat_exists(event.chat, event.attachments):
             self._chat.controls.fill(event.chat, FilledPrompt(event.text, event.attachments))
             if not self._chat.isActiveWindow():  # Otherwise the user may be typing in another chat.
                 self.message_written.emit(event.chat)
 
     def _take_context(self, event: PageContextChanged) -> None:
-        if self._keeps(event.chat, event.attachments):
+        if self._chat_exists(event.chat, event.attachments):
             intake = self._chat.controls.intake
             for piece in self._chat.outbox.draft(event.chat).attachments:
                 if piece.uri == event.uri:
                     intake.remove(event.chat, piece)
             intake.add(event.chat, event.attachments)
 
-    def _keeps(self, chat: str, attachments: tuple[Piece, ...]) -> bool:
-        """A page can outlive its chat."""
+    def _chat_exists(self, chat: str, attachments: tuple[Piece, ...]) -> bool:
+        """A page can outlive its chat. Its attachments are then dropped."""
         if not (exists := self._context.reader.chat(chat) is not None):
             self._context.engine.send(DropAttachments(attachments))
         return exists

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialog
 
 from doorsill.desktop.composer.tray import AttachmentTray
 from doorsill.desktop.results.text_box import TextBox
-from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 from helpers.documents import SAMPLES, sample
 from helpers.window import wait_until
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from doorsill.desktop.results.arguments import ArgumentsView
-from doorsill.desktop.results.pages import PAGE, SLACK, BytePages, Span, SpanPages
+from doorsill.desktop.results.paging import PAGE, SLACK, BytePages, Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.values import Writer
 

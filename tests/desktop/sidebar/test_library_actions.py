@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 from benchmarks.stored_chats import store_chats
-from doorsill.desktop.sidebar.exporting import file_name
+from doorsill.desktop.sidebar.exporting import file_stem
 from helpers.window import wait_until
 
 
@@ -88,5 +88,5 @@ def test_a_chat_is_deleted_only_when_the_offer_to_undo_ends(window, home):
 @pytest.mark.parametrize(
     ("title", "name"), [("../a\\b: c?", "a b c"), ("计划 été", "计划 été"), ("?*", "Chat")]
 )
-def test_a_title_becomes_a_plain_file_name(title, name):
-    assert file_name(title) == name
+def test_a_title_becomes_a_plain_file_stem(title, name):
+    assert file_stem(title) == name

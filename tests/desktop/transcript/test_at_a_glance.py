@@ -19,8 +19,8 @@ from doorsill.desktop.results.picture import Picture
 from doorsill.desktop.results.table import RowsTable
 from doorsill.desktop.transcript import live, view
 from doorsill.desktop.transcript.card import CardRow
-from doorsill.desktop.transcript.controls import NoticeRow
 from doorsill.desktop.transcript.line import FoldRow
+from doorsill.desktop.transcript.message_rows import NoticeRow
 from doorsill.desktop.transcript.output_row import OutputRow
 from helpers.window import wait_until
 

@@ -4,7 +4,7 @@ from PySide6.QtGui import QDesktopServices
 
 from doorsill.core.messages.chats import SendMessage
 from doorsill.core.messages.resources import AttachData
-from doorsill.desktop.transcript.selection import ReadingArea
+from doorsill.desktop.transcript.reading_area import ReadingArea
 from doorsill.desktop.transcript.text_row import TextRow
 from helpers.claude_api import text
 from helpers.window import wait_until

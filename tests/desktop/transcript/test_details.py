@@ -12,9 +12,9 @@ from doorsill.core.formats.content import binary_content
 from doorsill.core.messages.chats import Usage
 from doorsill.desktop.transcript import documents
 from doorsill.desktop.transcript.bullets import take_bullets
-from doorsill.desktop.transcript.controls import FooterRow
+from doorsill.desktop.transcript.message_rows import FooterRow
+from doorsill.desktop.transcript.reading_area import Point
 from doorsill.desktop.transcript.scroller import START
-from doorsill.desktop.transcript.selection import Point
 from doorsill.desktop.transcript.text_row import TextRow
 
 PASTE = "\n".join(f"line {n}" for n in range(300))

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSlider, QLabel, QLineEdit, QMessageBox, QWidget
 
 from doorsill.core.messages.chats import Thinking, TurnStarted
-from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 from doorsill.desktop.transcript.text_row import TextRow
 
 LEFT = Qt.MouseButton.LeftButton

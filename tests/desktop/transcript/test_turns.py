@@ -19,8 +19,8 @@ from doorsill.core.messages.chats import (
     Usage,
 )
 from doorsill.desktop.transcript.card import CardRow, as_command
-from doorsill.desktop.transcript.controls import EditorRow
 from doorsill.desktop.transcript.line import FoldRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 from helpers.window import wait_until
 
 

@@ -29,7 +29,7 @@ from doorsill.core.messages.pages import (
 from doorsill.core.messages.rules import ConsentAnswer, ConsentQuestion
 from doorsill.core.messages.server_requests import LinkQuestion
 from doorsill.core.messages.viewer import DisplayPage, FitPage, PermissionWanted
-from doorsill.desktop.pages.preview import is_html
+from doorsill.desktop.results.html_preview import is_html
 from doorsill.engine.pages import drawing, viewers
 from doorsill.storage.page_reader import page_picture
 from helpers.claude_api import Reply, tool_use

@@ -29,7 +29,7 @@ from doorsill.desktop.kit.parts import Callout, ScrollArea, fit_screen
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, row
-from doorsill.desktop.results.pages import PAGE_LINES, SpanPages, diff_spans
+from doorsill.desktop.results.paging import PAGE_LINES, SpanPages, diff_spans
 from doorsill.desktop.results.text_box import TextBox
 
 _ICONS = {"created": "plus", "edited": "edit", "moved": "chevron-right", "deleted": "trash"}

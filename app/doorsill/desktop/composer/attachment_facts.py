@@ -16,7 +16,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import ScrollArea, fit_screen, open_dialog
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.results.chip import name_of
-from doorsill.desktop.results.pages import Span, SpanPages
+from doorsill.desktop.results.paging import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.titles import shown_title
 from doorsill.desktop.results.view import ResultView

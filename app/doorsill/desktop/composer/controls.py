@@ -29,7 +29,7 @@ from doorsill.desktop.kit.file_pickers import pick_files, pick_path
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import icon_button
 from doorsill.desktop.state import NEW_CHAT, WindowState
-from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 from doorsill.desktop.transcript.rows import EditedMessage
 
 

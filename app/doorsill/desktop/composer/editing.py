@@ -13,7 +13,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.file_pickers import pick_files
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import icon_button
-from doorsill.desktop.transcript.controls import EditorRow
+from doorsill.desktop.transcript.message_rows import EditorRow
 
 
 class EditedAttachments(QObject):

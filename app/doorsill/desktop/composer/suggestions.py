@@ -18,7 +18,7 @@ from doorsill.desktop.engine_client import LatestCommand
 from doorsill.desktop.kit.choices import ChoiceList, ChoiceStyle
 from doorsill.desktop.kit.widgets import ENTER_KEYS, ElidedLabel, column
 from doorsill.desktop.servers.argument_dialog import ArgumentDialog
-from doorsill.desktop.servers.argument_form import address_of, description_of, place_of
+from doorsill.desktop.servers.item_words import address_of, description_of, place_of
 
 MOST_ROWS = 8
 # Neither matches inside an e-mail address, and a second slash makes it a path.

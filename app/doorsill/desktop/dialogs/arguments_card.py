@@ -17,7 +17,7 @@ from doorsill.desktop.kit.parts import discard, framed
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide
 from doorsill.desktop.results.arguments import ArgumentsView
-from doorsill.desktop.results.pages import Span, SpanPages
+from doorsill.desktop.results.paging import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
 
 

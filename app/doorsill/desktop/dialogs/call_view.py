@@ -17,7 +17,7 @@ from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import column, label
 from doorsill.desktop.results.arguments import MAX_FIELDS, ArgumentsView
-from doorsill.desktop.results.pages import Span, SpanPages, diff_spans
+from doorsill.desktop.results.paging import Span, SpanPages, diff_spans
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.values import Writer, edit_keys, key_text
 

@@ -19,9 +19,8 @@ from doorsill.core.messages.rules import ConsentAnswer, ConsentQuestion
 from doorsill.desktop.context import Context
 from doorsill.desktop.dialogs.arguments_card import ArgumentsCard
 from doorsill.desktop.dialogs.base import CHAT_KEYS, QuestionDialog
-from doorsill.desktop.dialogs.grants import OfferBar, OfferList
+from doorsill.desktop.dialogs.grants import OfferBar, OfferList, ScopeBar
 from doorsill.desktop.dialogs.renewal import renewal_notice
-from doorsill.desktop.dialogs.scope_bar import ScopeBar
 from doorsill.desktop.kit.parts import Callout, Glyph, beside, boxed
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, row

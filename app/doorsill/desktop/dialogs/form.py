@@ -12,7 +12,7 @@ from doorsill.desktop.dialogs.base import WAKE_MS, QuestionDialog
 from doorsill.desktop.forms.form import SchemaForm
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.widgets import button, label, row, single_shot
-from doorsill.desktop.results.pages import SpanPages, diff_spans
+from doorsill.desktop.results.paging import SpanPages, diff_spans
 from doorsill.desktop.results.text_box import TextBox
 
 

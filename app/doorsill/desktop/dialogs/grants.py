@@ -1,13 +1,15 @@
-"""The offer that a lasting yes takes, the other offers, and what each would cover."""
+"""The consent dialog's offers: the chosen one, the others, and that for a script or a page."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFont, QMouseEvent
+from PySide6.QtCore import QRegularExpression, Qt, Signal
+from PySide6.QtGui import QFont, QMouseEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QAbstractButton,
     QButtonGroup,
     QCheckBox,
     QFrame,
     QLayout,
+    QLineEdit,
+    QPushButton,
     QRadioButton,
     QWidget,
 )
@@ -17,6 +19,8 @@ from doorsill.core.formats.consent_words import (
     flow_offer,
     offer_caption,
     offer_words,
+    origin_words,
+    scope_offer,
     why_only_once,
 )
 from doorsill.core.language import tr, translated
@@ -146,3 +150,40 @@ class OfferList(QFrame):
             for example in map(translated, examples)
         )
         return column(label(title, "muted"), *lines, spacing=4)
+
+
+class ScopeBar(QWidget):
+    """`allow` is the dialog's guarded button, which takes the offer."""
+
+    def __init__(self, allow: QPushButton) -> None:
+        super().__init__()
+        self._allow, self._grant = allow, -1
+        self.words = TextBlock(tr("The offer for this script or page"), most_lines=4)
+        self.number = QLineEdit()
+        self.number.setAccessibleName(tr("How many more calls"))
+        self.number.setValidator(QRegularExpressionValidator(QRegularExpression("[1-9][0-9]{0,5}")))
+        self.number.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 6) + 24)
+        self.number.textEdited.connect(self._show_words)
+        self.setLayout(row(self.words, self.number, allow, grow=[self.words]))
+
+    @property
+    def count(self) -> int | None:
+        """An empty field counts as one call, which is the least that it can mean."""
+        most = self._question.scope and self._question.scope.most
+        return min(int(self.number.text() or 1), most) if most else None
+
+    def offer(self, question: ConsentQuestion) -> None:
+        self._question, usual = question, question.scope and question.scope.usual
+        self.number.setText(str(usual or ""))
+        self.number.setVisible(bool(usual))
+        self._allow.setText(origin_words(question).scope_button)
+
+    def show_grant(self, grant: int) -> None:
+        """A negative `grant` hides the offer."""
+        self._grant = grant
+        self._show_words()
+
+    def _show_words(self) -> None:
+        words = scope_offer(self._question, self._grant, self.count)
+        self.words.set_text(spelled_name(words))
+        self.setVisible(bool(words))

@@ -10,7 +10,7 @@ from doorsill.core.messages.rules import Renewal
 from doorsill.desktop.kit.parts import Callout
 from doorsill.desktop.kit.text import spelled_name
 from doorsill.desktop.kit.theme import Theme
-from doorsill.desktop.results.pages import Span, SpanPages
+from doorsill.desktop.results.paging import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
 
 _SIGNS = {"added": "+", "removed": "−"}

@@ -9,9 +9,10 @@ from doorsill.core.formats.forms import Choice, Field
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.directory import Blank
 from doorsill.core.text import sentences, visible
-from doorsill.desktop.forms.inputs import Picker, input_for
+from doorsill.desktop.forms.inputs import input_for
 from doorsill.desktop.kit.file_pickers import pick_path
 from doorsill.desktop.kit.links import open_link
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.text import GrowingEdit
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, row, show_or_hide
 from doorsill.directory.filling import checked_value, is_in_environment

@@ -15,12 +15,11 @@ from doorsill.core.messages.directory import (
     SearchRegistry,
 )
 from doorsill.core.messages.servers import ParseServerText
-from doorsill.core.messages.settings import SettingsChanged
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
-from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.kit.parts import EmptyState
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import GrowingEdit
 from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide
@@ -127,9 +126,7 @@ class ServerFinder(QWidget):
             self.list.select(next(iter(self._shown)))
         self._results.setCurrentWidget(self.list if self._shown else self.empty)
         self._explain_nothing(text, is_pasted)
-        has_registry = bool(
-            self._engine.latest(SettingsChanged) and self._engine.settings.registry_url
-        )
+        has_registry = bool(self._engine.settings.registry_url)
         self.ask_registry.setVisible(has_registry and bool(text) and not is_pasted and not note)
         self.category.setVisible(not is_pasted)
         show_or_hide(self.note, note)

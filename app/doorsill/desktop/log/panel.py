@@ -17,11 +17,11 @@ from doorsill.core.messages.servers import ServersChanged
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
-from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.help.button import help_button
 from doorsill.desktop.kit.file_pickers import pick_destination
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.parts import Callout, EmptyState, framed
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.theme import code_font
 from doorsill.desktop.kit.widgets import column, icon_button, row

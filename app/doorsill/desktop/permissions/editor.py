@@ -12,9 +12,9 @@ from doorsill.core.messages.rules import EVERY_PATH, Condition, Rule, RuleAccess
 from doorsill.core.messages.servers import Catalog, GetCatalog, ServersChanged
 from doorsill.core.text import one_line, visible
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.parts import Callout, ScrollArea, boxed, discard, fit_screen, framed
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import button, column, icon_button, label, literal, row

@@ -12,7 +12,7 @@ from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import as_text, command_line, one_line, visible
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import STRETCH, ElidedLabel, column, label, row, tip
-from doorsill.desktop.results.pages import SpanPages
+from doorsill.desktop.results.paging import SpanPages
 from doorsill.desktop.results.table import CELL_CHARS, DataRows, RowsTable, rows_in
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.values import Writer, describe, edit_keys, fields, key_text

@@ -20,7 +20,7 @@ from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.theme import Theme, code_font
 from doorsill.desktop.kit.widgets import STRETCH, column, icon_button, label, row
 from doorsill.desktop.results import syntax
-from doorsill.desktop.results.pages import Pages, Span, Style
+from doorsill.desktop.results.paging import Pages, Span, Style
 
 MAX_LINES = 14
 # style: (text token, background token)

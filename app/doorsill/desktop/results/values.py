@@ -8,7 +8,7 @@ from doorsill.core.formats.diffs import diff_lines
 from doorsill.core.language import figure, tr, tr_plural
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.text import as_text, byte_size, visible
-from doorsill.desktop.results.pages import Span, Style
+from doorsill.desktop.results.paging import Span, Style
 
 EDIT_KEYS = (("oldText", "newText"), ("old_string", "new_string"), ("old_str", "new_str"))
 DIFF_PAIRS = 10_000  # This many pairs of lines can be matched within a frame.

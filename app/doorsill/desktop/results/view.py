@@ -29,12 +29,12 @@ from doorsill.desktop.kit.widgets import (
     single_shot,
     tip,
 )
-from doorsill.desktop.pages.preview import is_html, preview_button
 from doorsill.desktop.results import table
 from doorsill.desktop.results.actions import confirming_button, copy_button, file_name, save_piece
+from doorsill.desktop.results.html_preview import is_html, preview_button
 from doorsill.desktop.results.json_tree import JsonSource, JsonTree
 from doorsill.desktop.results.opening import open_piece
-from doorsill.desktop.results.pages import BytePages, DiffPages
+from doorsill.desktop.results.paging import BytePages, DiffPages
 from doorsill.desktop.results.picture_viewer import StoredPicture
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.titles import shown_title

@@ -10,7 +10,8 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.parts import ScrollArea, screen_room
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, label, literal_title, row
-from doorsill.desktop.servers.argument_form import ArgumentForm, description_of, title_of
+from doorsill.desktop.servers.argument_form import ArgumentForm
+from doorsill.desktop.servers.item_words import description_of, title_of
 
 WIDTH = 520
 

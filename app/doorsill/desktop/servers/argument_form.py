@@ -1,16 +1,13 @@
 """The arguments of a prompt or a resource template, with the server's suggestions."""
 
 from typing import cast
-from urllib.parse import unquote
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QBoxLayout, QListWidget, QWidget
 
-from doorsill.core.formats.rule_words import short_path
 from doorsill.core.formats.uri_templates import expand_template, template_variables
 from doorsill.core.language import tr
-from doorsill.core.language.labels import described
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.resources import Complete
 from doorsill.core.text import one_line, visible
@@ -22,27 +19,6 @@ from doorsill.desktop.kit.widgets import ENTER_KEYS, column, single_shot
 
 DEBOUNCE_MS = 150
 SHOWN_SUGGESTIONS = 5
-
-
-def title_of(item: JsonObject) -> str:
-    return described(str(item.get("title") or "")) or str(item.get("name") or address_of(item))
-
-
-def description_of(item: JsonObject) -> str:
-    return described(str(item.get("description") or "")).strip()
-
-
-def place_of(address: str) -> str:
-    """A note or a file by its path, and anything else by its address."""
-    scheme, _, path = unquote(address).partition(":///")
-    if scheme not in ("note", "file") or not path:
-        return unquote(address)
-    is_whole = scheme == "note" or path[1:2] == ":"
-    return short_path(path if is_whole else f"/{path}")
-
-
-def address_of(item: JsonObject) -> str:
-    return str(item.get("uriTemplate") or item.get("uri") or "")
 
 
 class ArgumentForm(QWidget):

@@ -15,14 +15,9 @@ from doorsill.desktop.kit.parts import Callout, ScrollArea, discard
 from doorsill.desktop.kit.text import TextBlock, spelled_name
 from doorsill.desktop.kit.theme import code_font
 from doorsill.desktop.kit.widgets import ElidedLabel, button, column, icon_button, row
-from doorsill.desktop.servers.argument_form import (
-    ArgumentForm,
-    address_of,
-    description_of,
-    place_of,
-    title_of,
-)
+from doorsill.desktop.servers.argument_form import ArgumentForm
 from doorsill.desktop.servers.catalog import CatalogTab
+from doorsill.desktop.servers.item_words import address_of, description_of, place_of, title_of
 
 
 class ItemPage(QWidget):

@@ -11,11 +11,11 @@ from doorsill.core.language import tr, tr_plural
 from doorsill.core.messages.calls import Call
 from doorsill.core.messages.servers import ServersChanged, ServerStatus
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.help.button import title_with_help
 from doorsill.desktop.kit.file_pickers import pick_path
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.parts import Callout, EmptyState, boxed, open_dialog
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.text import spelled_name
 from doorsill.desktop.kit.widgets import button, column, row

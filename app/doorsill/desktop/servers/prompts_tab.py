@@ -14,10 +14,10 @@ from doorsill.desktop.kit.rows import ListRow
 from doorsill.desktop.kit.text import TextBlock
 from doorsill.desktop.kit.widgets import column
 from doorsill.desktop.results.view import ResultView
-from doorsill.desktop.servers.argument_form import description_of, title_of
 from doorsill.desktop.servers.catalog import CatalogWords
 from doorsill.desktop.servers.comparison import shown_json
 from doorsill.desktop.servers.item_page import ItemPage, ItemTab
+from doorsill.desktop.servers.item_words import description_of, title_of
 
 
 class PromptsTab(ItemTab):

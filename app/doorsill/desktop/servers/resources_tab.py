@@ -17,9 +17,9 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.rows import ListRow
 from doorsill.desktop.kit.widgets import single_shot, tip
 from doorsill.desktop.results.view import ResultView
-from doorsill.desktop.servers.argument_form import address_of, description_of, place_of, title_of
 from doorsill.desktop.servers.catalog import CatalogWords
 from doorsill.desktop.servers.item_page import ItemPage, ItemTab
+from doorsill.desktop.servers.item_words import address_of, description_of, place_of, title_of
 
 # However often a server reports a change, the resource is read at most once in this time.
 REREAD_MS = 500

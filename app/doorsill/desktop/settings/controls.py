@@ -11,7 +11,7 @@ from doorsill.core.formats.policy_words import locked_by
 from doorsill.core.language import tr, translated
 from doorsill.core.messages.account import BUILT_IN_MODELS
 from doorsill.core.text import visible
-from doorsill.desktop.forms.inputs import Picker
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.text import GrowingEdit
 from doorsill.desktop.kit.widgets import column, label, row, show_or_hide
 from doorsill.desktop.settings.declared import Setting

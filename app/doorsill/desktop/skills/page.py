@@ -23,11 +23,11 @@ from doorsill.core.messages.skills import (
 from doorsill.core.text import visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.engine_client import LatestCommand
-from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.help.button import title_with_help
 from doorsill.desktop.kit.file_pickers import FileDrops, pick_path
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.parts import Callout, EmptyState, boxed, discard, open_dialog
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.rows import ListRow, RowList, matching
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, popup_menu, row, tip
 from doorsill.desktop.skills.detail import SkillDetail

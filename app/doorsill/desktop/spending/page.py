@@ -12,9 +12,9 @@ from doorsill.core.language import tr, translated
 from doorsill.core.messages.settings import Settings, SettingsChanged
 from doorsill.core.messages.spending import ChatSpending, ModelSpending, MonthSpending
 from doorsill.desktop.context import Context
-from doorsill.desktop.forms.inputs import Picker
 from doorsill.desktop.help.button import title_with_help
 from doorsill.desktop.kit.parts import Callout, EmptyState, ScrollArea, boxed, framed
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.rows import ListRow, RowList
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.spending.chart import DayChart

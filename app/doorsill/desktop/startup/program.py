@@ -39,10 +39,10 @@ class Program(QObject):
     def start(self) -> None:
         """Start the engine, and build what the first paint did without."""
         from doorsill.desktop.kit.file_pickers import FileDrops
-        from doorsill.desktop.servers.watcher import FileWatcher
         from doorsill.desktop.shell.actions import MAC
         from doorsill.desktop.shell.caret import CaretBlinkTimeout
         from doorsill.desktop.shell.held_keys import HeldKeys
+        from doorsill.desktop.shell.watchers import FileWatcher
 
         FileWatcher(self.context, self.window)
         self.context.engine.start()
@@ -51,7 +51,7 @@ class Program(QObject):
         if not (MAC and ".app/Contents/MacOS/" in sys.executable):
             self._app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "doorsill.svg")))
         if MAC:
-            from doorsill.desktop.startup.mac_window import MacWindowMenu
+            from doorsill.desktop.shell.mac_window import MacWindowMenu
 
             MacWindowMenu(self._app, self.window.menuBar(), self.window.come_forward)
         # The native window sees a drag before the composer, which would attach the bundle.

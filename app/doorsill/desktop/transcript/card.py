@@ -17,10 +17,10 @@ from doorsill.desktop.kit.parts import discard, frame_around
 from doorsill.desktop.kit.slices import SlicedJob
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
 from doorsill.desktop.results.arguments import ArgumentsView
-from doorsill.desktop.results.pages import Span, SpanPages
+from doorsill.desktop.results.paging import Span, SpanPages
 from doorsill.desktop.results.text_box import TextBox
 from doorsill.desktop.results.view import ResultView
-from doorsill.desktop.transcript import anthropic_calls
+from doorsill.desktop.transcript import call_words
 from doorsill.desktop.transcript.line import CardLine, LineStyle, Words
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
 from doorsill.desktop.transcript.rows import Card, Content, RowPosition
@@ -69,7 +69,7 @@ def _line_style(card: Card) -> LineStyle:
         facts = [visible(one_line(translated(call.detail), 36))]
     if call.inner_calls and not running:
         facts.append(tr_plural("{count} call", "{count} calls", call.inner_calls))
-    if call.state == "done" and (summary := anthropic_calls.result_summary(call)):
+    if call.state == "done" and (summary := call_words.result_summary(call)):
         facts = [summary]
     elif running and call.progress is not None:
         facts.append(f"{call.progress:.0%}")
@@ -77,8 +77,8 @@ def _line_style(card: Card) -> LineStyle:
         facts.append(duration(call.seconds))
     words = (
         Words(one_line(call.server)),
-        Words(one_line(anthropic_calls.title_of(call)), "text", strong=True),
-        Words(anthropic_calls.subject_of(call)),
+        Words(one_line(call_words.title_of(call)), "text", strong=True),
+        Words(call_words.subject_of(call)),
     )
     status = Words(" · ".join(facts), "muted" if call.state == "done" else token)
     return LineStyle(icon, token, words, status, card.open, call.progress if running else None)
@@ -179,7 +179,7 @@ class _Details(QWidget):
 
     def _add_parts(self, host: RowHost, rerun: Callable[[Call], None]) -> Iterator[bool]:
         context, call, box = self._context, self._call, self._box
-        code, arguments = anthropic_calls.code_of(call)
+        code, arguments = call_words.code_of(call)
         if arguments or not call.arguments:
             box.addWidget(ArgumentsView(context.theme, arguments))
         if code:
@@ -196,7 +196,7 @@ class _Details(QWidget):
             box.addWidget(self._detail())
         if call.pieces or call.state == "done":
             box.addSpacing(4)
-            box.addWidget(label(anthropic_calls.result_heading(call), "heading"))
+            box.addWidget(label(call_words.result_heading(call), "heading"))
             box.addWidget(ResultView(context, call.pieces))
         buttons = []
         ours = not call.hosted

@@ -8,8 +8,8 @@ from doorsill.core.markdown.code import file_name_for
 from doorsill.core.text import one_line, scrub, visible
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import STRETCH, ElidedLabel, button, icon_button, row, tip
-from doorsill.desktop.pages.preview import is_html_language, preview_button
 from doorsill.desktop.results.actions import copy_button, save_bytes
+from doorsill.desktop.results.html_preview import is_html_language, preview_button
 from doorsill.desktop.results.picture import Picture, probe
 from doorsill.desktop.results.picture_viewer import PictureViewer
 from doorsill.desktop.transcript.documents import INDENT

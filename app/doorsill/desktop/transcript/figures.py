@@ -1,10 +1,9 @@
 """The pictures of formulas and diagrams, which the engine draws when a row first asks."""
 
 from collections import OrderedDict
-from functools import lru_cache, partial
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QApplication
 
 from doorsill.core.messages.typesetting import Drawing, Figure, Typeset
@@ -78,13 +77,3 @@ class Figures(QObject):
             self._bytes -= len(self._drawings.popitem(last=False)[1].png) + ENTRY_BYTES
         self._send()
         self.arrived.emit(request.figure)
-
-
-@lru_cache(maxsize=512)
-def tinted(png: bytes, colour: str) -> QImage:
-    """A formula's picture in the colour of the text around it."""
-    image = QImage.fromData(png).convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-    with QPainter(image) as painter:
-        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
-        painter.fillRect(image.rect(), QColor(colour))
-    return image

@@ -1,12 +1,12 @@
 """Painting formulas on the baseline, over the empty images that hold their places."""
 
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter, QTextDocument
+from PySide6.QtGui import QColor, QImage, QPainter, QTextDocument
 
 from doorsill.core.messages.typesetting import Drawing
-from doorsill.desktop.transcript.figures import tinted
 
 
 class PlacedFormula(NamedTuple):
@@ -33,4 +33,14 @@ def formula_area(document: QTextDocument, formula: PlacedFormula, ratio: float) 
 
 def paint_formula(painter: QPainter, area: QRectF, drawing: Drawing, colour: str) -> None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(area, tinted(drawing.png, colour))
+    painter.drawImage(area, _tinted(drawing.png, colour))
+
+
+@lru_cache(maxsize=512)
+def _tinted(png: bytes, colour: str) -> QImage:
+    """A formula's picture in the colour of the text around it."""
+    image = QImage.fromData(png).convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    with QPainter(image) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(image.rect(), QColor(colour))
+    return image

@@ -11,9 +11,9 @@ from doorsill.core.markdown.plain import searchable_text
 from doorsill.core.messages.calls import Call
 from doorsill.core.messages.chats import Attachment, CallRef, Message, Notice, Text, Thinking
 from doorsill.core.text import one_line, visible
-from doorsill.desktop.pages.preview import is_html
-from doorsill.desktop.transcript.anthropic_calls import live_title, title_of
+from doorsill.desktop.results.html_preview import is_html
 from doorsill.desktop.transcript.block_rows import prompt_rows, reply_rows
+from doorsill.desktop.transcript.call_words import live_title, title_of
 from doorsill.desktop.transcript.figures import Figures
 from doorsill.desktop.transcript.live import LiveChat
 from doorsill.desktop.transcript.rows import (

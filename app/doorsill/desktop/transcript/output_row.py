@@ -5,9 +5,9 @@ from PySide6.QtCore import QSize
 from doorsill.core.language import tr
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import STRETCH, button, column, icon_button, row
-from doorsill.desktop.pages.preview import is_html, preview_button
 from doorsill.desktop.results.actions import confirming_button, file_name, save_piece
 from doorsill.desktop.results.chip import Chip
+from doorsill.desktop.results.html_preview import is_html, preview_button
 from doorsill.desktop.results.opening import open_piece
 from doorsill.desktop.results.picture_viewer import StoredPicture
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget

@@ -9,7 +9,7 @@ from doorsill.desktop.addons.notice import AddonNotice
 from doorsill.desktop.kit.parts import Callout
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
-from doorsill.desktop.pages.preview import window_area
+from doorsill.desktop.results.html_preview import window_area
 from doorsill.desktop.results.picture import Picture, probe
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
 from doorsill.desktop.transcript.rows import CallPage, DraftPage, RowPosition

@@ -11,7 +11,7 @@ from doorsill.desktop.context import Context
 from doorsill.desktop.kit.choices import ChoiceList, ChoiceStyle
 from doorsill.desktop.kit.parts import discard, frame_around
 from doorsill.desktop.kit.widgets import STRETCH, button, column, label, row
-from doorsill.desktop.transcript.anthropic_calls import subject_of
+from doorsill.desktop.transcript.call_words import subject_of
 from doorsill.storage.inner_calls import inner_counts, inner_ids
 
 MOST_TOOLS = 8

@@ -32,23 +32,23 @@ from doorsill.desktop.transcript import rows
 from doorsill.desktop.transcript.card import CardRow
 from doorsill.desktop.transcript.changes_row import ChangesRow
 from doorsill.desktop.transcript.code_rows import CodeLabelRow, DiagramRow
-from doorsill.desktop.transcript.controls import (
+from doorsill.desktop.transcript.figures import Figures
+from doorsill.desktop.transcript.find import FindBar, FindMatch, SearchPattern
+from doorsill.desktop.transcript.line import FoldRow
+from doorsill.desktop.transcript.live import RETRY_GRACE_SECONDS, LiveChat
+from doorsill.desktop.transcript.message_rows import (
     ChipsRow,
     EditorRow,
     FooterRow,
     NoticeRow,
     PasteSwitchRow,
 )
-from doorsill.desktop.transcript.figures import Figures
-from doorsill.desktop.transcript.find import FindBar, FindMatch, SearchPattern
-from doorsill.desktop.transcript.line import FoldRow
-from doorsill.desktop.transcript.live import RETRY_GRACE_SECONDS, LiveChat
 from doorsill.desktop.transcript.model import ChatModel, is_prompt
 from doorsill.desktop.transcript.output_row import OutputRow
+from doorsill.desktop.transcript.reading_area import ReadingArea
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget, Verb
 from doorsill.desktop.transcript.rows import AFTER, BEFORE, Content, RowPosition
 from doorsill.desktop.transcript.scroller import START, STEP, TOP
-from doorsill.desktop.transcript.selection import ReadingArea
 from doorsill.desktop.transcript.status import StatusRow
 from doorsill.desktop.transcript.text_row import Mark, TextRow
 from doorsill.desktop.transcript.warm_up import Warmer

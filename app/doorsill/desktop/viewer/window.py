@@ -121,7 +121,7 @@ class PageWindow(QWidget):
         self.activateWindow()
 
     async def picture(self) -> bytes:
-        """Take screenshots until three are the same, or up to the limit if the page keeps moving."""
+        """Take screenshots until three are the same, or up to a limit if the page keeps moving."""
         shots: list[QImage] = []
         for _ in range(MOST_SHOTS):
             await self.frame.painted()

@@ -14,8 +14,8 @@ from doorsill.core.messages.settings import SettingsChanged
 from doorsill.core.text import scrub, visible
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.widgets import button, column, label, row, show_or_hide, tip
+from doorsill.desktop.welcome.key_resender import KeyResender
 from doorsill.desktop.welcome.provider_form import ANTHROPIC, GATEWAY, ProviderForm
-from doorsill.desktop.welcome.spare_key import KeyResender
 
 if TYPE_CHECKING:
     from doorsill.desktop.addons.notice import AddonNotice

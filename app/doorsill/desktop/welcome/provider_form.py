@@ -12,7 +12,7 @@ from doorsill.core.messages.account import Provider
 from doorsill.core.messages.base import JsonObject
 from doorsill.core.messages.settings import Settings, SettingsChanged
 from doorsill.core.text import scrub
-from doorsill.desktop.forms.inputs import Picker
+from doorsill.desktop.kit.picker import Picker
 from doorsill.desktop.kit.widgets import label
 
 SETTINGS_OF: dict[Provider, tuple[str, ...]] = {

@@ -1,4 +1,4 @@
-"""How scripts, and the calls that Anthropic runs itself, read on a card."""
+"""The title, subject and code that a call's card shows, for scripts and Anthropic's tools too."""
 
 from pathlib import PurePosixPath
 from typing import NamedTuple

@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
-from doorsill.desktop.startup.mac_window import MacWindowMenu
+from doorsill.desktop.shell.mac_window import MacWindowMenu
 
 
 def test_a_closed_window_keeps_its_engine_and_comes_back_from_the_dock(window, qapp, request):

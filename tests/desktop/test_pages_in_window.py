@@ -5,7 +5,7 @@ import pytest
 from doorsill.core.messages.calls import Piece
 from doorsill.core.messages.pages import PageContextChanged, PageWrote
 from doorsill.core.messages.resources import AttachData
-from doorsill.desktop.pages.preview import is_html
+from doorsill.desktop.results.html_preview import is_html
 from doorsill.desktop.transcript.code_rows import CodeLabelRow
 from doorsill.desktop.transcript.output_row import OutputRow
 from doorsill.desktop.transcript.page_row import PageRow

@@ -29,10 +29,15 @@ from doorsill.desktop.kit.widgets import popup_menu, takes_tab, tip
 from doorsill.desktop.results.actions import file_name, save_piece
 from doorsill.desktop.results.opening import open_piece, refusal
 from doorsill.desktop.transcript import documents
-from doorsill.desktop.transcript.citations import citations_at, cited_piece, describe
 from doorsill.desktop.transcript.clipboard import copy_formatted
 from doorsill.desktop.transcript.documents import LinkSpan
-from doorsill.desktop.transcript.link_targets import linked_file, linked_note
+from doorsill.desktop.transcript.link_targets import (
+    citations_at,
+    cited_piece,
+    describe_citations,
+    linked_file,
+    linked_note,
+)
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
 from doorsill.desktop.transcript.rows import (
     AFTER,
@@ -123,7 +128,7 @@ class ReadingArea(Scroller):
 
     def _describe_link(self, place: RowPosition, url: str) -> str:
         if self.model and (citations := citations_at(self.model, place, url)):
-            return describe(citations)
+            return describe_citations(citations)
         if self.model and (note := linked_note(self.model, place, url)):
             return visible(one_line(note[1], 500))
         if self.model and (piece := linked_file(self.model, place, url)):

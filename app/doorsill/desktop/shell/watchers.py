@@ -1,21 +1,48 @@
-"""Noticing edits by hand to servers.json and settings.toml, and a terminal's sign-ins."""
+"""Noticing what other programs change: the database, the settings files and sign-ins."""
 
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QObject
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from doorsill.core.files import change_stamp
 from doorsill.core.messages.server_setup import ReloadFiles
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.widgets import single_shot
+from doorsill.storage.reader import Reader
 
+POLL_MS = 500
 # An editor may empty or remove a file just before it writes the new one.
 SETTLE_MS = 200
 
 
+class DatabaseWatcher(QTimer):
+    """Polls SQLite, because a change to its files comes before the commit can be read.
+
+    It also runs while the window lacks the focus, as it does beside a terminal.
+    """
+
+    changed = Signal()  # also after a write by the window's own engine
+
+    def __init__(self, reader: Reader, window: QWidget) -> None:
+        super().__init__(window, interval=POLL_MS)
+        self._reader = reader
+        self._window = window
+        self._version = reader.data_version()
+        self.timeout.connect(self.check)
+        self.start()
+
+    def check(self) -> None:
+        if not self._window.isVisible() or self._window.isMinimized():
+            return
+        if (version := self._reader.data_version()) != self._version:
+            self._version = version
+            self.changed.emit()
+
+
 class FileWatcher(QObject):
-    """Create the watcher before the engine starts, so that it misses no edit."""
+    """Has the engine reload its files when they change. Create it before the engine starts."""
 
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)

@@ -1,1 +1,0 @@
-"""Pages and previews, as the chat window shows and opens them."""
