@@ -125,3 +125,12 @@ async def test_undoing_an_edit_brings_the_grants_back(asker):
     dialog.card.undo.click()
     assert dialog.card.arguments == {"path": "/a/b/c"}
     assert dialog.offer.isVisible()
+
+
+async def test_leaving_an_edit_does_not_widen_the_dialog(asker):
+    await asker.ask(approval())
+    dialog, size = asker.dialog, asker.dialog.size()
+    dialog.card.edit.click()
+    dialog.discard_edit.click()
+    await asker.until(dialog.allow_always.isEnabled)
+    assert dialog.size() == size

@@ -176,17 +176,22 @@ class ConsentDialog(QuestionDialog[ConsentQuestion]):
 
     def _show_choices(self) -> None:
         editing, lasting = self.card.form is not None, self._can_last
-        self.allow_always.setVisible(lasting)
-        self.allow_project.setVisible(lasting and bool(self.question.project))
-        self.allow_chat.setVisible(lasting)
+        buttons = {
+            self.allow_always: lasting,
+            self.allow_project: lasting and bool(self.question.project),
+            self.allow_chat: lasting,
+            self.allow_once: not editing,
+            self.discard_edit: editing,
+            self.finish_edit: editing,
+        }
+        # Hiding comes first, or the dialog would widen to hold both sets of buttons.
+        for widget in sorted(buttons, key=buttons.__getitem__):
+            widget.setVisible(buttons[widget])
         self.offer.setVisible(not editing and self.card.edited is None)
         self.offer.show_grant(self.offers.chosen)
         self.scope.show_grant(self.offers.number if lasting else -1)
         if self.offer.isHidden():
             self.offer.explain.setChecked(False)
-        self.allow_once.setVisible(not editing)
-        self.discard_edit.setVisible(editing)
-        self.finish_edit.setVisible(editing)
         self._show_keys()
 
     def _show_keys(self) -> None:
