@@ -3,7 +3,15 @@
 import asyncio
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QTextBrowser, QTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QPushButton,
+    QTabWidget,
+    QTextBrowser,
+    QTextEdit,
+    QWidget,
+)
 
 from benchmarks.stored_chats import store_chats
 from doorsill.core.messages.base import Confirmation
@@ -79,6 +87,12 @@ def faults(window, top, place):
     return [f"{place}: {fault}" for fault in found]
 
 
+def is_laid_out(page):
+    """New content is squeezed for a few passes of the event loop, until its page has grown."""
+    buttons = [button for button in page.findChildren(QPushButton) if button.isVisible()]
+    return all(button.height() >= button.sizeHint().height() for button in buttons)
+
+
 def faults_on_each_tab(window, top, place):
     tabs = next((tabs for tabs in top.findChildren(QTabWidget) if tabs.isVisible()), None)
     if not tabs:
@@ -87,6 +101,7 @@ def faults_on_each_tab(window, top, place):
     for number in range(tabs.count()):
         tabs.setCurrentIndex(number)
         window.request(GetCatalog("notes"))  # By its reply, the tab has what it asked for.
+        wait_until(lambda: is_laid_out(tabs.currentWidget()))
         found += faults(window, top, f"{place}, {tabs.tabText(number)}")
     return found
 
