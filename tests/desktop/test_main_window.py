@@ -16,6 +16,7 @@ from doorsill.desktop.kit.theme import code_font
 from doorsill.desktop.shell import caret
 from doorsill.desktop.shell.actions import ACTIONS
 from doorsill.desktop.shell.menus import EDITING, LAYOUT
+from doorsill.desktop.sidebar.rail import Rail
 from doorsill.desktop.state import Saved, WindowState
 from doorsill.desktop.transcript.message_rows import EditorRow
 from doorsill.desktop.transcript.scroller import START
@@ -148,6 +149,12 @@ def test_zoom_and_a_hidden_sidebar_are_remembered(window):
     assert sizes() == larger
     assert window.main.sidebar.isHidden()
     wait_until(lambda: window.program.started)
+    rail, sidebar = window.main.findChild(Rail), window.main.sidebar
+    on_rail, in_sidebar = (
+        {each.accessibleName() for each in side.findChildren(QAbstractButton)}
+        for side in (rail, sidebar)
+    )
+    assert {"Servers", "Skills", "Permissions", "Spending", "Log"} <= on_rail & in_sidebar
     window.click("Show the sidebar")
     assert window.main.sidebar.isVisible()
     window.main.run("zoom_reset")

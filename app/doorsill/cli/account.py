@@ -38,7 +38,7 @@ from doorsill.core.messages.account_check import (
 )
 from doorsill.core.messages.base import handles
 from doorsill.core.messages.settings import ChangeSettings
-from doorsill.core.text import scrub
+from doorsill.core.text import and_list, scrub
 
 
 class _Progress:
@@ -180,7 +180,7 @@ def _describe(found: Account) -> None:
     say(
         provider
         if "*" in found.origin
-        else tr("{provider}, at {address}", provider=provider, address=found.origin)
+        else tr("{provider}, at {address}", provider=provider, address=and_list(found.origins))
     )
     say(describe_key(found))
     if found.lacks:

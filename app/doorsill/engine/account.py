@@ -126,7 +126,9 @@ class Accounts:
         with suppress(ConfigError):  # This makes their secrets known to the masker.
             await self._with_header_values(route)
         problem = self.secrets.problem
-        account = Account(source, route.origin, problem, route.provider, variable, route.lacks)
+        account = Account(
+            source, route.origin, problem, route.provider, variable, route.lacks, route.origins
+        )
         self.front.emit(AccountChanged(account))
         return account
 

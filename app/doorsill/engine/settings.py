@@ -47,7 +47,9 @@ class CurrentSettings:
             self._announce(SettingsChanged(self._last_good, "", self._policies))
         except DoorsillError as error:
             shown = self._last_good or self.policy.applied_to(Settings())
-            self._announce(SettingsChanged(shown, str(error), self._policies))
+            self._announce(
+                SettingsChanged(shown, str(error), self._policies, isinstance(error, ConfigError))
+            )
             if self._last_good is None:
                 raise
         return self._last_good

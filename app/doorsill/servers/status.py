@@ -44,7 +44,13 @@ def status_of(name: str, state: ServerState, entry: ServerEntry | None) -> Serve
     if entry is None:
         return ServerStatus(name, state)
     status = ServerStatus(name, state, describe_discreetly(entry), shown_host(entry.url))
-    return replace(status, roots=entry.roots, sandbox=entry.sandbox, developing=bool(entry.watch))
+    return replace(
+        status,
+        roots=entry.roots,
+        sandbox=entry.sandbox,
+        developing=bool(entry.watch),
+        builtin=bool(entry.builtin),
+    )
 
 
 def shown_host(url: str, default: str = "") -> str:

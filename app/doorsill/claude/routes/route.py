@@ -56,9 +56,14 @@ class Route(Value, frozen=True, kw_only=True):
         return self.origin + urlsplit(self.endpoint).path
 
     @property
+    def origins(self) -> tuple[str, ...]:
+        """A secret goes to these, and nowhere else."""
+        return (api_origin(self.endpoint),)
+
+    @property
     def origin(self) -> str:
-        """A secret is kept for this, and goes nowhere else."""
-        return origin_of(self.endpoint)
+        """The name under which the keyring keeps this route's secrets."""
+        return " and ".join(self.origins)
 
     def require(self, feature: Feature) -> None:
         if feature in self.lacks:
@@ -105,9 +110,8 @@ class BedrockRoute(AwsRoute, frozen=True, kw_only=True):
         return self.invoke_address or f"https://bedrock-runtime.{self.region or '*'}.amazonaws.com"
 
     @property
-    def origin(self) -> str:
-        addresses = (self.endpoint, self.invoke_endpoint)
-        return " and ".join(dict.fromkeys(map(origin_of, addresses)))
+    def origins(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(api_origin, (self.endpoint, self.invoke_endpoint))))
 
     def adapt(self, traits: Traits) -> Traits:
         if re.fullmatch(r"claude-[a-z]+-4-[0-6]", traits.model):
@@ -189,7 +193,7 @@ class FoundryRoute(Route, frozen=True, kw_only=True):
         return f"https://{self.resource or '*'}.services.ai.azure.com/anthropic"
 
 
-def origin_of(address: str) -> str:
+def api_origin(address: str) -> str:
     parts = urlsplit(address)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
 

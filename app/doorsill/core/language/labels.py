@@ -16,10 +16,6 @@ def with_translated_labels(launch: str) -> str:
     return "\n".join([shown_target(target), *map(_with_exact_value, lines)])
 
 
-def is_bundled(target: str) -> bool:
-    return target == f"notes{_BUNDLED}"
-
-
 def shown_target(target: str) -> str:
     """A command or an address is shown exactly. Only a bundled server has words in its place."""
     name = target.removesuffix(_BUNDLED)

@@ -61,6 +61,7 @@ class Account(Value, frozen=True):
     provider: Provider = "anthropic"
     key_variable: str = "ANTHROPIC_API_KEY"  # the one that holds the key, or that could
     lacks: tuple[Feature, ...] = ()  # what the platform does not offer
+    origins: tuple[str, ...] = ()  # where the key goes; `origin` is the name that it is kept under
 
 
 class AccountChanged(Event, frozen=True):

@@ -50,6 +50,7 @@ class ServerStatus(Value, frozen=True):
     developing: bool = False  # it restarts when its files change, and has no timeouts
     unapproved: bool = False  # it was changed outside Doorsill, and is off until the user agrees
     workarounds: tuple[str, ...] = ()  # the server's faults since its entry last changed
+    builtin: bool = False  # it is part of Doorsill
     # Each project's copy, with that project's folder as its root.
     copies: tuple["ServerStatus", ...] = ()
 

@@ -245,6 +245,7 @@ class SettingsChanged(Event, frozen=True):
     settings: Settings
     problem: str = ""  # why settings.toml cannot be read; the last good one stays in force
     policies: tuple[PolicySummary, ...] = ()
+    is_file_faulty: bool = False  # False for a problem with the database
 
     def owner_of_lock(self, key: str) -> str:
         """Who has locked a setting, or "" if nobody has."""

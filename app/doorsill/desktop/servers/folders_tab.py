@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from doorsill.core.formats.rule_words import short_path
 from doorsill.core.language import tr
-from doorsill.core.language.labels import is_bundled
 from doorsill.core.messages.servers import ServerStatus, SetRoots
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.file_pickers import FileDrops, pick_path
@@ -59,7 +58,7 @@ class FoldersTab(QWidget):
             self.advice.setText(
                 ADVICE + " " + tr("Their paths are sent to {host}.", host=spelled_name(server.host))
             )
-        elif is_bundled(server.target) and server.sandbox == "off":
+        elif server.builtin and server.sandbox == "off":
             self.advice.setText(tr("This server is part of Doorsill, and keeps to these folders."))
         elif sys.platform == "linux":
             self.advice.setText(

@@ -45,7 +45,9 @@ class Banner(QWidget):
         engine, home = self._context.engine, self._context.home
         engine.on(ServersChanged, lambda event: self._track_file(home.servers, event.problem), self)
         engine.on(
-            SettingsChanged, lambda event: self._track_file(home.settings, event.problem), self
+            SettingsChanged,
+            lambda event: self._track_file(home.settings, event.problem, event.is_file_faulty),
+            self,
         )
 
     @property
@@ -110,9 +112,8 @@ class Banner(QWidget):
         logging.getLogger(__name__).error("Unexpected exception", exc_info=error)
         self.tell(translated(str(error) if isinstance(error, DoorsillError) else UNEXPECTED))
 
-    def _track_file(self, file: Path, problem: str) -> None:
-        # The fault may be in another file, such as an administrator's policy.
-        step = (tr("Open the file"), lambda: self._open(file)) if file.name in problem else None
+    def _track_file(self, file: Path, problem: str, is_faulty: bool = True) -> None:
+        step = (tr("Open the file"), lambda: self._open(file)) if is_faulty else None
         self.track(file.name, translated(problem), step)
 
     def _open(self, file: Path) -> None:

@@ -31,6 +31,7 @@ class Rail(QFrame):
                 entry("search", "search", tr("Search chats")),
                 STRETCH,
                 entry("servers", "server", tr("Servers")),
+                entry("skills", "book", tr("Skills")),
                 entry("permissions", "shield", tr("Permissions")),
                 entry("spending", "chart", tr("Spending")),
                 entry("log", "log", tr("Log")),

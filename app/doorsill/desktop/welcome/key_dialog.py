@@ -29,7 +29,7 @@ class KeyPanel(QWidget):
 
     def _show_account(self, event: AccountChanged) -> None:
         self.status.setText(describe_key(event.account))
-        origin = visible(and_list(event.account.origin.split(" and ")))  # English
+        origin = visible(and_list(event.account.origins))
         self._origin.setText(tr("A key is sent to {origin} and nowhere else.", origin=origin))
         # A star stands for a part of the address that is not known yet.
         self._origin.setVisible(bool(event.account.key_variable) and "*" not in origin)
