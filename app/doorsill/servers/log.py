@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from doorsill.core.messages.base import JsonObject
-from doorsill.core.messages.logs import LEVELS, LINE_LIMIT, LogLine, Source
+from doorsill.core.messages.logs import LEVELS, LINE_LIMIT, LogLine, LogSource
 from doorsill.core.text import as_text, counted
 from doorsill.servers import limits
 from doorsill.servers.json_values import part
@@ -29,7 +29,11 @@ class ServerLog:
         self._written = 0
 
     def write(
-        self, source: Source, text: str | bytes, level: str = "info", seconds: float | None = None
+        self,
+        source: LogSource,
+        text: str | bytes,
+        level: str = "info",
+        seconds: float | None = None,
     ) -> None:
         """Log a line, unless the server is flooding."""
         second = int(time.monotonic())
@@ -57,7 +61,7 @@ class ServerLog:
             self.state(text, "warning")
             self._on_workaround()
 
-    def _log(self, source: Source, text: str | bytes, level: str, seconds: float | None) -> None:
+    def _log(self, source: LogSource, text: str | bytes, level: str, seconds: float | None) -> None:
         if isinstance(text, bytes):
             text = text[: LINE_LIMIT * 4].decode(errors="replace")
         if len(text) > LINE_LIMIT:

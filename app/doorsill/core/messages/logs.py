@@ -11,14 +11,14 @@ KEPT_BYTES = 4_000_000  # of all of them together
 LINE_LIMIT = 4000
 
 # "log" is an MCP log message; "sent" and "received" are JSON-RPC messages.
-Source = Literal["stderr", "stdout", "log", "state", "sent", "received"]
+LogSource = Literal["stderr", "stdout", "log", "state", "sent", "received"]
 WIRE = ("sent", "received")
 
 
 class LogLine(Value, frozen=True):
     time: float
     server: str
-    source: Source
+    source: LogSource
     text: str
     level: str = "info"
     seconds: float | None = None  # on a JSON-RPC reply: the time since its request

@@ -23,7 +23,7 @@ from doorsill.desktop.results.view import ResultView
 from doorsill.desktop.transcript import call_words
 from doorsill.desktop.transcript.line import CardLine, LineStyle, Words
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
-from doorsill.desktop.transcript.rows import Card, Content, RowPosition
+from doorsill.desktop.transcript.rows import Card, RowContent, RowPosition
 from doorsill.desktop.transcript.script_calls import InnerCallList, ScriptCounts
 
 SHORT_DETAIL = 300
@@ -100,7 +100,7 @@ class CardRow(RowWidget):
         self.setLayout(column(frame_around(self._box, "card"), margin=(0, 3, 0, 3)))
         self._show(content, renew=True)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         assert isinstance(content, Card)
         old, new = self.content.call, content.call
         # The files that code made arrive after its call has ended.

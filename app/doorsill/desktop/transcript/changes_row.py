@@ -8,7 +8,7 @@ from doorsill.desktop.kit.parts import frame_around, open_dialog
 from doorsill.desktop.kit.widgets import button, row
 from doorsill.desktop.transcript.line import CardLine, LineStyle, Words
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
-from doorsill.desktop.transcript.rows import ChangedFiles, Content, RowPosition
+from doorsill.desktop.transcript.rows import ChangedFiles, RowContent, RowPosition
 
 
 class ChangesRow(RowWidget):
@@ -27,7 +27,7 @@ class ChangesRow(RowWidget):
         self._write(tr("Changed files"), "")
         self.become(content)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         assert isinstance(content, ChangedFiles)
         self.content = content
         self._undo.setEnabled(self._in_force and not content.busy)

@@ -14,7 +14,7 @@ from doorsill.desktop.results.picture import Picture, probe
 from doorsill.desktop.results.picture_viewer import PictureViewer
 from doorsill.desktop.transcript.documents import INDENT
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
-from doorsill.desktop.transcript.rows import CodeLabel, Content, Diagram, RowPosition
+from doorsill.desktop.transcript.rows import CodeLabel, Diagram, RowContent, RowPosition
 from doorsill.desktop.transcript.text_row import GAP, PADDING, paint_panel
 
 
@@ -44,7 +44,7 @@ class CodeLabelRow(RowWidget):
         box.addWidget(icon_button(icon(self.theme, "save"), tr("Save the code…"), self._save))
         self.setLayout(box)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         """The switch keeps the keyboard's focus."""
         if not (isinstance(content, CodeLabel) and content.shows and self.content.shows):
             return False

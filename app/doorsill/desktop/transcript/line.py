@@ -12,7 +12,7 @@ from doorsill.desktop.kit.icons import paint_icon
 from doorsill.desktop.kit.theme import Theme
 from doorsill.desktop.kit.widgets import ENTER_KEYS, row
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
-from doorsill.desktop.transcript.rows import Content, Fold, RowPosition
+from doorsill.desktop.transcript.rows import Fold, RowContent, RowPosition
 
 ICON = 16
 SPACE = 8
@@ -117,7 +117,7 @@ class FoldRow(RowWidget):
         self.setLayout(row(self.line, margin=(0, 2, 0, 2)))
         self.become(content)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         assert isinstance(content, Fold)
         self.content = content
         words = (Words(content.title, strong=bool(content.summary)), Words(content.summary))

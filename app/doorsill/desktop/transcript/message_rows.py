@@ -35,11 +35,11 @@ from doorsill.desktop.transcript.clipboard import copy_markdown
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget, Verb
 from doorsill.desktop.transcript.rows import (
     Chips,
-    Content,
     EditedMessage,
     Footer,
     NoticeLine,
     PasteSwitch,
+    RowContent,
     RowPosition,
 )
 from doorsill.desktop.transcript.usage import cost_words, usage_details
@@ -91,7 +91,7 @@ class FooterRow(RowWidget):
         box.setContentsMargins(0, 2, 0, 12 if content.tone == "reply" else 0)
         self.setLayout(box)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         """Switch the buttons if only `busy` changed. Rebuilding every footer takes a frame."""
         assert isinstance(content, Footer)
         # A button that is switched off would pass the focus on to some other row.
@@ -161,7 +161,7 @@ class PasteSwitchRow(RowWidget):
         self.setLayout(row(STRETCH, self._switch, margin=(0, 2, 0, 0)))
         self.become(content)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         assert isinstance(content, PasteSwitch)
         self.content = content
         if content.open:

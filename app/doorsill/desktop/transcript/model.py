@@ -24,12 +24,12 @@ from doorsill.desktop.transcript.rows import (
     Card,
     ChangedFiles,
     Chips,
-    Content,
     DraftPage,
     EditedMessage,
     Fold,
     Footer,
     NoticeLine,
+    RowContent,
     RowPosition,
     Rows,
     TableTools,
@@ -93,7 +93,7 @@ class ChatModel:
             self._rows[position] = self._stored_rows(message) if message else {}
         return self._rows[position]
 
-    def content(self, place: RowPosition) -> Content | None:
+    def content(self, place: RowPosition) -> RowContent | None:
         return self.rows(place.position).get(place.key)
 
     def message(self, position: int) -> Message | None:

@@ -43,10 +43,10 @@ from doorsill.desktop.transcript.rows import (
     AFTER,
     FOOTNOTE_LINK,
     Card,
-    Content,
     Diagram,
     NoticeLine,
     Prose,
+    RowContent,
     RowPosition,
 )
 from doorsill.desktop.transcript.scroller import FRAME_MS, START, STEP, TOP, Scroller
@@ -65,7 +65,7 @@ class ReadingArea(Scroller):
     selection_changed = Signal()
     hovered = Signal()  # the pointer is over another row
 
-    def __init__(self, host: RowHost, make: Callable[[RowPosition, Content], RowWidget]) -> None:
+    def __init__(self, host: RowHost, make: Callable[[RowPosition, RowContent], RowWidget]) -> None:
         super().__init__(host.context.theme, make)
         self._host = host
         self.under_pointer: RowPosition | None = None
@@ -159,7 +159,7 @@ class ReadingArea(Scroller):
         return "".join(parts).strip("\n"), blocks if is_formatted else []
 
     def _selected_block(
-        self, place: RowPosition, content: Content, is_short: bool
+        self, place: RowPosition, content: RowContent, is_short: bool
     ) -> tuple[str, Block, str] | None:
         """The text, its block, and HTML to use instead where only a part of prose is selected."""
         if isinstance(content, Prose):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from doorsill.desktop.context import Context
 from doorsill.desktop.transcript.figures import Figures
-from doorsill.desktop.transcript.rows import Content, RowPosition, TableKey
+from doorsill.desktop.transcript.rows import RowContent, RowPosition, TableKey
 
 # What a row can ask of the transcript, and the value that goes with it.
 Verb = Literal[
@@ -46,7 +46,7 @@ class RowWidget(QWidget):
     # A wide row gets the window's width, and not only the column's.
     is_wide = False
 
-    def __init__(self, host: RowHost, place: RowPosition, content: Content) -> None:
+    def __init__(self, host: RowHost, place: RowPosition, content: RowContent) -> None:
         super().__init__()
         self.host = host
         self.theme = host.context.theme
@@ -56,7 +56,7 @@ class RowWidget(QWidget):
     def act(self, verb: Verb, value: object = None) -> None:
         self.host.act(verb, self.place, value)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         """Show other content of the same type, or return False to be replaced."""
         return False
 

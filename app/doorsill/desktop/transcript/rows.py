@@ -147,7 +147,7 @@ class Status(Value, frozen=True):
     awaited: tuple[str, ...] = ()  # the servers whose first start the turn waits for
 
 
-Content = (
+RowContent = (
     Prose
     | PasteSwitch
     | TableTools
@@ -165,10 +165,10 @@ Content = (
     | EditedMessage
     | Status
 )
-Rows = dict[Key, Content]  # in the order of their keys
+Rows = dict[Key, RowContent]  # in the order of their keys
 
 
-def guess_height(content: Content) -> int:
+def guess_height(content: RowContent) -> int:
     """Estimate a row's height for the scroll bar, until the row has been drawn."""
     if isinstance(content, CallOutput):
         return 290 if content.piece.kind == "image" else 56

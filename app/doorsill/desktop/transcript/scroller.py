@@ -26,8 +26,8 @@ from doorsill.desktop.transcript.row_widget import RowWidget
 from doorsill.desktop.transcript.rows import (
     AFTER,
     BEFORE,
-    Content,
     Key,
+    RowContent,
     RowPosition,
     Rows,
     guess_height,
@@ -49,7 +49,7 @@ _Placed = list[tuple[RowPosition, int, int]]  # each row with its top and its he
 class Scroller(QAbstractScrollArea):
     arranged = Signal()
 
-    def __init__(self, theme: Theme, make: Callable[[RowPosition, Content], RowWidget]) -> None:
+    def __init__(self, theme: Theme, make: Callable[[RowPosition, RowContent], RowWidget]) -> None:
         super().__init__()
         self._theme = theme
         self._make = make
@@ -109,7 +109,7 @@ class Scroller(QAbstractScrollArea):
 
     def walk(
         self, start: RowPosition, step: int, rows_at: _RowsAt | None = None
-    ) -> Iterator[tuple[RowPosition, Content]]:
+    ) -> Iterator[tuple[RowPosition, RowContent]]:
         """The rows from `start` down, or with a step of -1 those above it, going up."""
         if model := self.model:
             first = min(start.position, model.count - 1)
@@ -230,7 +230,7 @@ class Scroller(QAbstractScrollArea):
         placed = [(place, y, height) for (place, height), y in zip(rows, tops, strict=False)]
         return [row for row in placed if row[1] + row[2] > 0 and row[1] <= room]
 
-    def _measure(self, place: RowPosition, content: Content) -> Generator[None, None, int]:
+    def _measure(self, place: RowPosition, content: RowContent) -> Generator[None, None, int]:
         widget = self._made.get(place)
         if not widget or widget.content != content:
             widget = self._renew(place, content)
@@ -245,7 +245,7 @@ class Scroller(QAbstractScrollArea):
         yield
         return height
 
-    def _renew(self, place: RowPosition, content: Content) -> RowWidget:
+    def _renew(self, place: RowPosition, content: RowContent) -> RowWidget:
         if old := self._made.get(place):
             if type(old.content) is type(content) and old.become(content):
                 return old

@@ -17,7 +17,13 @@ from doorsill.desktop.results.actions import confirming_button, show_failure, wr
 from doorsill.desktop.transcript.clipboard import copy_markdown
 from doorsill.desktop.transcript.documents import CELL_TOP, INDENT
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
-from doorsill.desktop.transcript.rows import Content, RowPosition, TableKey, TablePiece, TableTools
+from doorsill.desktop.transcript.rows import (
+    RowContent,
+    RowPosition,
+    TableKey,
+    TablePiece,
+    TableTools,
+)
 from doorsill.desktop.transcript.table_columns import TableColumns
 from doorsill.desktop.transcript.text_row import GAP, TextRow
 
@@ -49,7 +55,7 @@ class TablePieceRow(TextRow):
         super().__init__(host, place, content)
         self._columns.moved.connect(self._follow_columns)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         assert isinstance(content, TablePiece)
         return content.table == self.content.table and super().become(content)
 

@@ -23,7 +23,7 @@ from doorsill.desktop.transcript.bullets import paint_bullet, take_bullets
 from doorsill.desktop.transcript.documents import INDENT, LinkSpan
 from doorsill.desktop.transcript.formulas import formula_area, paint_formula
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget
-from doorsill.desktop.transcript.rows import Content, Prose, RowPosition
+from doorsill.desktop.transcript.rows import Prose, RowContent, RowPosition
 
 GAP = 5  # above and below each block
 PADDING = 14
@@ -57,7 +57,7 @@ class TextRow(RowWidget):
         self._focused_link = 0
         self.become(content)
 
-    def become(self, content: Content) -> bool:
+    def become(self, content: RowContent) -> bool:
         assert isinstance(content, Prose)
         self.content = content
         self._show(content.block)

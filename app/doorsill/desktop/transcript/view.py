@@ -47,13 +47,13 @@ from doorsill.desktop.transcript.model import ChatModel, is_prompt
 from doorsill.desktop.transcript.output_row import OutputRow
 from doorsill.desktop.transcript.reading_area import ReadingArea
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget, Verb
-from doorsill.desktop.transcript.rows import AFTER, BEFORE, Content, RowPosition
+from doorsill.desktop.transcript.rows import AFTER, BEFORE, RowContent, RowPosition
 from doorsill.desktop.transcript.scroller import START, STEP, TOP
 from doorsill.desktop.transcript.status import StatusRow
 from doorsill.desktop.transcript.text_row import Mark, TextRow
 from doorsill.desktop.transcript.warm_up import Warmer
 
-_WIDGETS: dict[type[Content], Callable[[RowHost, RowPosition, Any], RowWidget]] = {
+_WIDGETS: dict[type[RowContent], Callable[[RowHost, RowPosition, Any], RowWidget]] = {
     rows.Prose: TextRow,
     rows.PasteSwitch: PasteSwitchRow,
     rows.CodeLabel: CodeLabelRow,
@@ -205,7 +205,7 @@ class Transcript(QWidget):
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._place_latest()
 
-    def _make_row(self, place: RowPosition, content: Content) -> RowWidget:
+    def _make_row(self, place: RowPosition, content: RowContent) -> RowWidget:
         if isinstance(content, rows.TablePiece | rows.TableTools):
             # These need the Markdown parser, which start-up does without.
             from doorsill.desktop.transcript.table_rows import TablePieceRow, TableToolsRow

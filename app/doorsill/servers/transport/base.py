@@ -17,7 +17,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCNotification, JSONRPCRequest
 
 from doorsill.core.errors import DoorsillError
-from doorsill.core.messages.logs import Source
+from doorsill.core.messages.logs import LogSource
 from doorsill.core.text import one_line
 from doorsill.servers import limits
 from doorsill.servers.log import ServerLog
@@ -68,7 +68,7 @@ class Wire(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]
         self._reading = reading
         self._writing = writing
         self._log = log
-        self._asked: dict[tuple[Source, str], float] = {}
+        self._asked: dict[tuple[LogSource, str], float] = {}
         self._second = self._unasked = 0
         self.heard_at = time.time()
 
@@ -113,11 +113,11 @@ class Wire(ObjectReceiveStream[SessionMessage], ObjectSendStream[SessionMessage]
         await asyncio.sleep(1 - now % 1)
         return True
 
-    def _record(self, source: Source, item: SessionMessage) -> None:
+    def _record(self, source: LogSource, item: SessionMessage) -> None:
         fields = {name: value for name, value in item.message if value is not None}
         seconds = None
         if "method" not in fields:
-            asker: Source = "sent" if source == "received" else "received"
+            asker: LogSource = "sent" if source == "received" else "received"
             if (asked := self._asked.pop((asker, str(fields.get("id"))), None)) is not None:
                 seconds = time.monotonic() - asked
             elif source == "received":
