@@ -26,7 +26,6 @@ from doorsill.desktop.kit.widgets import (
     icon_button,
     label,
     row,
-    single_shot,
     tip,
 )
 from doorsill.desktop.results import table
@@ -131,9 +130,6 @@ class _Text(QWidget):
             self._formatted = JsonTree(self._context.theme, source, top)
             self._formatted.hide()
             self._box.insertWidget(0, self._formatted)
-            if not source.small:  # Building it and painting it would together take a whole frame.
-                single_shot(self, 0, lambda: self._show(formatted=True)).start()
-                return
         self._show(formatted=bool(top))
 
     def _show(self, *, formatted: bool) -> None:

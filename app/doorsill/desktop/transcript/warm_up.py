@@ -4,10 +4,6 @@ import gc
 from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QTextCursor
-
-from doorsill.desktop.kit.theme import code_font
-from doorsill.desktop.results.text_box import FittedText
 
 _MODULES = (
     "html.entities",
@@ -32,16 +28,6 @@ class Warmer(QTimer):
     def _import_next(self) -> None:
         if not self._remaining:
             self.stop()
-            _warm_text_box()
             return
         import_module(self._remaining.pop(0))
         gc.freeze()  # A full collection would take two frames to walk the loaded code.
-
-
-def _warm_text_box() -> None:
-    """The first box loads the code font and several Qt classes, which takes half a frame."""
-    box = FittedText()
-    box.setFont(code_font())
-    box.setPlainText("0")
-    box.moveCursor(QTextCursor.MoveOperation.Start)
-    box.deleteLater()
