@@ -119,7 +119,7 @@ class _Bus:
                 if reply.header.fields.get(jeepney.HeaderFields.reply_serial) == serial:
                     return jeepney.wrappers.unwrap_msg(reply)
 
-        no_service = (KeyError, OSError, EOFError, RuntimeError, ValueError)
+        no_service = (OSError, EOFError, RuntimeError, ValueError)
         try:
             async with await open_dbus_connection() as bus:
                 await call(jeepney.message_bus.AddMatch(clicks))
@@ -134,5 +134,7 @@ class _Bus:
                     await bus.send(
                         jeepney.new_method_call(address, "CloseNotification", "u", shown)
                     )
+        except KeyError:
+            pass  # This desktop has no session bus, which is not a failure.
         except (jeepney.DBusErrorResponse, *no_service) as error:
             logging.getLogger(__name__).info("No notification could be shown: %r", error)
