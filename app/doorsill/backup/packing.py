@@ -24,6 +24,7 @@ from doorsill.core.files import replacing
 from doorsill.core.formats.rule_words import short_path
 from doorsill.core.language import marked, tr
 from doorsill.core.messages.own_data import BackupReport
+from doorsill.core.messages.servers import ServerEntry
 from doorsill.core.paths import Home, portable_path
 from doorsill.core.text import scrub
 from doorsill.notes.folders import SUFFIXES as NOTE_SUFFIXES
@@ -175,8 +176,13 @@ class Packer:
                     if "builtin" in file.raw(name):
                         if isinstance(entry, ConfigError):
                             raise entry
-                        roots += expand(entry, os.environ.get).roots if entry.builtin else ()
-        return list(dict.fromkeys(Path.home() / root for root in roots))
+                        roots += entry.roots if entry.builtin else ()
+        folders = []
+        for root in roots:  # One unset variable must not cost the other folders.
+            with self._remarking_on_notes():
+                alone = ServerEntry("stdio", builtin="notes", roots=(root,))
+                folders += [Path.home() / each for each in expand(alone, os.environ.get).roots]
+        return list(dict.fromkeys(folders))
 
     @contextmanager
     def _remarking_on_notes(self) -> Iterator[None]:
