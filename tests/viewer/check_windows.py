@@ -157,3 +157,9 @@ def test_the_picture_grows_with_the_call_and_the_window_follows_the_page(desk, t
     page.until("matchMedia('(prefers-color-scheme: dark)').matches")
     page.value("tell('ui/notifications/request-teardown')")
     wait_until(lambda: not page.look())
+
+
+def test_a_window_shows_its_title_letter_for_letter(desk, tmp_path):
+    desk.start(kit=serving(tmp_path, COUNTER, title="Sales [*] 2026"))
+    desk.open(desk.call("kit__show"), "kit")
+    xdotool("search", "--name", r"kit: Sales \[\*\] 2026")

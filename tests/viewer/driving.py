@@ -46,10 +46,13 @@ def example(name):
     return {"command": need("node"), "args": [str(program), "--stdio"]}
 
 
-def serving(folder, body, result=None, **declared):
+def serving(folder, body, result=None, title="show", **declared):
     """A server whose tool `show` has a page with this body."""
     uri = "ui://test/page"
-    tools = [{"name": "show", "_meta": {"ui": {"resourceUri": uri}}}, {"name": "echo"}]
+    tools = [
+        {"name": "show", "title": title, "_meta": {"ui": {"resourceUri": uri}}},
+        {"name": "echo"},
+    ]
     listed = [{"uri": uri, "name": "page", "_meta": {"ui": declared}}]
     resources = {uri: CLIENT + body}
     return scripted(folder, tools, resources=resources, lists={"resources": listed}, result=result)
