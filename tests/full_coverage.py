@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).parent.parent
-FORMAT_1_PINS = "storage/format_2/test_pins.py::test_a_format_1_pin_is_carried_over"
+FORMAT_1_PINS = "storage/test_format_1_pins.py::test_a_format_1_pin_is_carried_over"
 # Patterns of files under app/doorsill, each with the files or folders under tests that cover them.
 COVERED_BY = {
     "consent/**/*.py": ["consent"],

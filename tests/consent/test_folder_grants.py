@@ -238,7 +238,7 @@ def test_a_huge_schema_is_read_only_in_part():
     assert not takes_paths(Tool("a", "b", {"inputSchema": schema}))
 
 
-def test_the_summary_names_what_is_read_and_written(chat):
+def test_the_analysis_names_what_is_read_and_written(chat):
     found = chat.analyse("copy_file", source="~/todo.txt", destination="~/shop/a")
     summary, written = summary_of(found), [str(chat.home / "shop/a")]
     reads = [use.real for use in found.paths if use.access == "read"]

@@ -31,7 +31,7 @@ SECRET = "s3cret-Value-91"
 def released(tmp_path):
     """A folder from which the released package can be imported."""
     command = ["git", "archive", "--format=zip", RELEASE, "app", "resources"]
-    root = Path(__file__).parents[3]
+    root = Path(__file__).parents[2]
     archive = shutil.which("git") and subprocess.run(command, cwd=root, capture_output=True).stdout
     if not archive:
         pytest.skip("The history of this checkout does not reach the release.")

@@ -15,7 +15,7 @@ MEMORY_BYTES = 600_000_000
 
 
 class Typesetter:
-    """It has a worker of its own, so that a formula never waits for a long document."""
+    """Draws in a worker of its own, so that a formula never waits for a long attachment."""
 
     def __init__(self) -> None:
         self._worker = Worker(MEMORY_BYTES)

@@ -42,8 +42,9 @@ def test_each_link_into_the_manual_leads_somewhere():
     assert [link for link in TOPICS.values() if not leads_somewhere(link)] == [SHORTCUTS]
     source = "".join(path.read_text("utf-8") for path in (CHECKOUT / "app").rglob("*.py"))
     used = set(re.findall(r'(?:help_button|title_with_help)\(.*?, "(\w+)"\)', source))
-    assert "skills" in used
-    assert used | {*TABS, "addons", "policy"} <= set(TOPICS)
+    used |= set(re.findall(r'_add_tab\("(\w+)"', source))
+    assert {"skills", "addons"} <= used
+    assert used | set(TABS) <= set(TOPICS)
 
 
 def test_the_contents_list_each_page_once():

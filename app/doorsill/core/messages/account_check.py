@@ -62,7 +62,7 @@ class CheckPlan(Value, frozen=True):
 
 
 class CheckReport(Value, frozen=True, omit_defaults=False):
-    """It is meant for a public bug report, so a private endpoint's address is left out."""
+    """A check's findings for a public bug report, so without a private endpoint's address."""
 
     version: str
     day: str

@@ -64,7 +64,7 @@ class BlankRow(QWidget):
         return self._input.text().strip()
 
     def value(self) -> str | None:
-        """None after marking a mistake."""
+        """The value, or None once a mistake in it has been marked."""
         try:
             return checked_value(self.blank, self.text())
         except ConfigError as error:

@@ -64,7 +64,7 @@ class ListingForm(QWidget):
         self.first_field = needed[0] if needed and not listing.steps else None
 
     def command(self) -> AddServer | None:
-        """None if a field is marked as wrong. Other mistakes raise `ConfigError`."""
+        """Returns None if a field is marked as wrong. Other mistakes raise `ConfigError`."""
         checked = {name: blank.value() for name, blank in self.blanks.items()}
         if wrong := [self.blanks[name] for name, value in checked.items() if value is None]:
             wrong[0].setFocus()

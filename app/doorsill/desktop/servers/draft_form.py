@@ -88,7 +88,7 @@ class DraftForm(QWidget):
         self.setFocusProxy(needed[0] if needed else self.name)
 
     def command(self) -> AddServer | None:
-        """None if a field is marked as wrong. Other mistakes raise `ConfigError`."""
+        """Returns None if a field is marked as wrong. Other mistakes raise `ConfigError`."""
         if (needs := self.needs.values()) is None:
             return None
         secrets = {name: value.strip() for name, value in needs.items()}

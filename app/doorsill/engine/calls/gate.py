@@ -86,7 +86,7 @@ class Gate:
         return self._runner.closing
 
     def add_own_tool(self, provider: ToolProvider) -> None:
-        """Its name must be among `OWN_TOOLS`."""
+        """The tool's name must be among `OWN_TOOLS`."""
         self._providers.own[provider.tool.name] = provider
 
     def end_turn(self, chat: str) -> None:

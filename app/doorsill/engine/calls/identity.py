@@ -94,12 +94,12 @@ class ServerIdentity:
         return str(next(repositories, None) or next(filter(folders.__contains__, holders), ""))
 
     def folders(self) -> list[str]:
-        """Its roots, and the folders on its command line."""
+        """The server's roots, and the folders on its command line."""
         named = [arg for arg in self._entry.args if arg[:1] in "/\\~" or arg[1:2] == ":"]
         return [*self._entry.roots, *filter(self._is_folder, map(os.path.expanduser, named))]
 
     def bases(self) -> list[str]:
-        """What it might resolve a relative path against."""
+        """The folders against which the server might resolve a relative path."""
         return [str(Path.home() / self._entry.cwd), *self.folders()]
 
     def new_part(self, path: str) -> str:

@@ -6,7 +6,7 @@ from doorsill.core.messages.servers import Tool
 
 
 class CallObserver:
-    """This one ignores everything."""
+    """Is told of each stage of a call. This base class ignores them all."""
 
     def written(self, chat: str, part: int, tool: Tool, fragment: str) -> None:
         """Claude has written more of a call's arguments. Nobody has allowed that call yet."""

@@ -93,7 +93,7 @@ class PageCommands(CallObserver):
             self._opener.drop_drafts(chat)
 
     def began(self, call: Call, tool: Tool) -> None:
-        """It is stored without a viewer too, so that one that is installed later can show it."""
+        """A call's page is recorded without a viewer too, since one may be installed later."""
         self._called.add(call.server)
         if tool.page_uri and call.chat and call.origin.kind == "claude":
             PageStore(self.database).add(call.id, tool)

@@ -58,7 +58,7 @@ class ProjectContexts:
     masker: Masker
 
     async def resolve(self, chat: str) -> ProjectContext:
-        """It may ask the user about what is new in the project's folder."""
+        """Read the chat's project, and ask the user about whatever is new in its folder."""
         if not (project := self.store.of_chat(chat)):
             return ProjectContext()
         items = await self.review.approved(project, chat)

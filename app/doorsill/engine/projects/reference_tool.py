@@ -26,7 +26,7 @@ MOST_WORDS = 20
 
 
 class ReferenceProvider(ToolProvider):
-    """It needs no consent, because the user gave the files to the project for Claude to read."""
+    """Reads reference files without consent, because the user added them for Claude to read."""
 
     tool = Tool(DOORSILL, READ_REFERENCE["name"], {"inputSchema": READ_REFERENCE["input_schema"]})
 

@@ -137,7 +137,7 @@ class ScriptProvider(ToolProvider):
 async def _until_ended(
     run: Coroutine[Any, Any, "ScriptEnding"], calls: ScriptCalls, output: ScriptOutput
 ) -> "ScriptEnding | None":
-    """None means that the script was cut off. None of its calls is running afterwards."""
+    """Returns None if the script was cut off. None of its calls is running afterwards."""
     running = asyncio.create_task(run)
     try:
         endings: list[asyncio.Future[Any]] = [running, calls.given_up]

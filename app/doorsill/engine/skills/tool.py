@@ -23,7 +23,7 @@ from doorsill.servers.protocol.timeouts import ReportProgress
 
 
 class SkillProvider(ToolProvider):
-    """It needs no grant: the user added the skill, or is asked about it before it is read."""
+    """Loads a skill without a grant, since the user added it or is asked before it is read."""
 
     tool = Tool(DOORSILL, LOAD_SKILL["name"], {"inputSchema": LOAD_SKILL["input_schema"]})
     only_reads = False  # It may ask, and a server's skill changes what the next call needs.

@@ -34,7 +34,10 @@ TARGET_SHARE = 0.7
 CARRIED_SHARE = 0.3
 MAX_POINTERS = 40
 
-_POINTER = re.compile(r"^\[Left out to fit the model's limits: .* and offset=0\.\]$", re.MULTILINE)
+# A stored pointer is text for Claude and nothing else, so this form of it must never change.
+_ATTACHMENT_POINTER = re.compile(
+    r"^\[Left out to fit the model's limits: the attachment .* and offset=0\.\]$", re.MULTILINE
+)
 # English: Claude reads this.
 _GO_ON = text_block("[Go on from here. Do not repeat a call that already ran.]")
 _RETOLD = Notice(
@@ -260,7 +263,7 @@ def _pointers_in(steps: Sequence[Step]) -> list[str]:
     """The pointers to attachments that these steps hold, which must outlast their summary."""
     holders = (step for step in steps if step.metadata.prompt or step.metadata.restart)
     texts = (block.get("text", "") for step in holders for block in decode(step.blocks))
-    return [line for text in texts for line in _POINTER.findall(text) if "the attachment" in line]
+    return [line for text in texts for line in _ATTACHMENT_POINTER.findall(text)]
 
 
 def _attachments(prompt: Step, note: dict[str, str]) -> Raw:

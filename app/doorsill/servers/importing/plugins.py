@@ -45,7 +45,7 @@ def plugin_at(path: Path) -> Path | None:
 
 
 def import_plugin(root: Path, data: Path, environ: Mapping[str, str] = os.environ) -> Imported:
-    """Its servers stay where they are, and may keep files in a folder of their own below `data`."""
+    """A plugin's servers stay where they are, and may keep files in a folder below `data`."""
     manifest_name = _manifest_in(root)
     manifest = _read(root, manifest_name) if manifest_name else {}
     servers = _servers(root, manifest)

@@ -72,7 +72,7 @@ class TokenStore:
             return self._opened
 
     def _stamp(self) -> bytes | None:
-        """None if there is no folder. One that 0.1.0 made has no stamp."""
+        """The stamp is None if there is no folder, and empty in a folder that 0.1.0 made."""
         try:
             return (self._folder / "stamp").read_bytes()
         except OSError:
