@@ -108,7 +108,7 @@ class ChatPage(QWidget):
 
     def open_find(self) -> None:
         if self.id and self.isVisible():
-            self.load_transcript().open_find()
+            self.load_transcript().highlights.open_find()
 
     def attach(self, pieces: "Iterable[Piece]") -> None:
         self.controls.intake.add(self.id, pieces)
@@ -120,7 +120,7 @@ class ChatPage(QWidget):
         self.controls.fill(self.id, prompt)
 
     def jump_to(self, position: int, highlight: str = "") -> None:
-        self.load_transcript().jump_to(position, highlight)
+        self.load_transcript().highlights.jump_to(position, highlight)
 
     def refresh_fonts(self) -> None:
         """Fit the composer to a new zoom. The transcript follows the theme by itself."""

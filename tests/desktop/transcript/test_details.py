@@ -98,7 +98,7 @@ def test_a_long_paste_folds_and_is_still_copied_and_found_whole(stage):
     stage.area.follow()
     stage.buttons("Show less")[0].click()
     assert len(stage.texts()) == 1
-    stage.view.jump_to(0, "250")
+    stage.view.highlights.jump_to(0, "250")
     assert any("line 250" in text for text in stage.texts())
 
 

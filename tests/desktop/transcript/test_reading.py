@@ -81,7 +81,7 @@ def test_the_scroll_bar_is_honest(long_chat):
 
 
 def test_a_chat_reopens_where_it_was_left(long_chat):
-    long_chat.view.jump_to(50)
+    long_chat.view.highlights.jump_to(50)
     before = tops(long_chat)
     long_chat.view.show_chat("b")
     long_chat.view.show_chat("a")
@@ -111,10 +111,10 @@ def test_an_edit_in_progress_survives_a_visit_to_another_chat(long_chat, qtbot):
 
 
 def test_dragging_selects_across_messages_and_past_the_screen(long_chat):
-    long_chat.view.jump_to(1)
+    long_chat.view.highlights.jump_to(1)
     port, first = long_chat.area.viewport(), long_chat.rows(TextRow)[0]
     QTest.mousePress(port, LEFT, pos=first.pos() + QPoint(0, 14))
-    long_chat.view.jump_to(41)
+    long_chat.view.highlights.jump_to(41)
     last = long_chat.rows(TextRow)[0]
     QTest.mouseMove(port, last.geometry().center())
     QTest.mouseRelease(port, LEFT, pos=last.geometry().center())
@@ -145,7 +145,7 @@ def test_find_searches_the_store_and_unfolds_what_it_finds(stage, qtbot):
     stage.fill(60)
     stage.add("user", "One more cafe\u0301 au lait")
     stage.view.show_chat("a")
-    stage.view.open_find()
+    stage.view.highlights.open_find()
     field = stage.view.findChild(QLineEdit)
     QTest.keyClicks(field, "cafe au")
     qtbot.waitUntil(lambda: "1 of 2" in [w.text() for w in stage.view.findChildren(QLabel)])
@@ -158,7 +158,7 @@ def test_find_searches_the_store_and_unfolds_what_it_finds(stage, qtbot):
 def test_a_jump_lands_on_the_words_deep_in_a_long_message(stage):
     stage.add("assistant", "Filler\n\n" * 200 + "The needle\n\n" + "Filler\n\n" * 200)
     stage.view.show_chat("a")
-    stage.view.jump_to(0, "needle")
+    stage.view.highlights.jump_to(0, "needle")
     assert "The needle" in stage.texts()
 
 

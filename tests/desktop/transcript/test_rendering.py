@@ -53,7 +53,7 @@ def test_long_code_is_coloured_in_pieces_and_copied_whole(stage):
     assert len(rows) <= 2
     keyword = documents.cursor_between(rows[0].document, 0, 1).charFormat().foreground().color()
     assert keyword.name() == syntax.COLOURS["Token.Keyword"][0]
-    stage.view.jump_to(0)
+    stage.view.highlights.jump_to(0)
     stage.buttons("Copy the code")[0].click()
     assert stage.app.clipboard().text() == code
 

@@ -74,7 +74,7 @@ def test_the_wheel_the_bar_and_find_scroll_every_piece(stage):
     assert len(first_shown() - {"c0r"}) == 1
     tools.bar.setValue(0)
     assert first_shown() == {"c0r"}
-    stage.view.jump_to(0, "c59r2")
+    stage.view.highlights.jump_to(0, "c59r2")
     assert tools.bar.value() == tools.bar.maximum()
 
 

@@ -27,13 +27,12 @@ from doorsill.core.messages.typesetting import Figure
 from doorsill.desktop.context import Context
 from doorsill.desktop.kit.icons import icon
 from doorsill.desktop.kit.widgets import button, column
-from doorsill.desktop.shell.focus import put_before
 from doorsill.desktop.transcript import rows
 from doorsill.desktop.transcript.card import CardRow
 from doorsill.desktop.transcript.changes_row import ChangesRow
 from doorsill.desktop.transcript.code_rows import CodeLabelRow, DiagramRow
 from doorsill.desktop.transcript.figures import Figures
-from doorsill.desktop.transcript.find import FindBar, FindMatch, SearchPattern
+from doorsill.desktop.transcript.highlights import SearchHighlights
 from doorsill.desktop.transcript.line import FoldRow
 from doorsill.desktop.transcript.live import RETRY_GRACE_SECONDS, LiveChat
 from doorsill.desktop.transcript.message_rows import (
@@ -48,9 +47,8 @@ from doorsill.desktop.transcript.output_row import OutputRow
 from doorsill.desktop.transcript.reading_area import ReadingArea
 from doorsill.desktop.transcript.row_widget import RowHost, RowWidget, Verb
 from doorsill.desktop.transcript.rows import AFTER, BEFORE, RowContent, RowPosition
-from doorsill.desktop.transcript.scroller import START, STEP, TOP
 from doorsill.desktop.transcript.status import StatusRow
-from doorsill.desktop.transcript.text_row import Mark, TextRow
+from doorsill.desktop.transcript.text_row import TextRow
 from doorsill.desktop.transcript.warm_up import Warmer
 
 _WIDGETS: dict[type[RowContent], Callable[[RowHost, RowPosition, Any], RowWidget]] = {
@@ -89,9 +87,6 @@ class Transcript(QWidget):
         self._context = context
         self._live: defaultdict[str, LiveChat] = defaultdict(LiveChat)
         self._left_at: dict[str, tuple[RowPosition, int]] = {}
-        self._find: FindBar | None = None
-        self._pattern: SearchPattern | None = None
-        self._hit: FindMatch | None = None
         self.warmer = Warmer(self)
         self._host = RowHost(context, self._act, self._text, Figures(context, self), {})
         self._host.figures.arrived.connect(self._show_figure)
@@ -99,8 +94,10 @@ class Transcript(QWidget):
         self.area.hovered.connect(self._show_time)
         self.area.arranged.connect(self._mark_rows)
         self.area.selection_changed.connect(self._mark_rows)
-        self._box = column(self.area, spacing=0)
-        self.setLayout(self._box)
+        box = column(self.area, spacing=0)
+        self.setLayout(box)
+        self.highlights = SearchHighlights(context, self.area, box)
+        self.highlights.changed.connect(self._mark_rows)
         self.setFocusProxy(self.area)
         self._latest = button(tr("Latest"), self.area.follow)
         self._latest.setIcon(icon(context.theme, "arrow-down"))
@@ -139,9 +136,7 @@ class Transcript(QWidget):
             self._left_at.pop(left, None)
             if not self.area.following:
                 self._left_at[left] = self.area.anchor
-        if self._find:
-            self._find.dismiss()
-        self._pattern = self._hit = None
+        self.highlights.clear()
         self.area.select(None)
         self._host.tables.clear()
         reader, figures = self._context.reader, self._host.figures
@@ -156,8 +151,7 @@ class Transcript(QWidget):
         live.pending, live.pending_pieces, live.pending_id = text, pieces, prompt_id
         self._left_at.pop(chat, None)
         if model := self._model(chat):
-            if not (self._find and self._find.pattern):
-                self._pattern = self._hit = None  # Clear the highlights of a search result.
+            self.highlights.clear_result()
             model.invalidate()
             self.area.follow()
         self.warmer.start()
@@ -173,27 +167,6 @@ class Transcript(QWidget):
     def edits(self) -> list[tuple[str, str]]:
         """The chat and the text of each edit that was neither sent nor cancelled."""
         return [(chat, text) for chat, live in self._live.items() for text in live.edits.values()]
-
-    def jump_to(self, position: int, highlight: str = "") -> None:
-        """Bring a message into view, and mark the words of `highlight`."""
-        if model := self.area.model:
-            self._pattern = SearchPattern(*highlight.split())
-            message = model.message(position)
-            self._hit = next(self._pattern.hits(message), None) if message else None
-            self.area.go_to(RowPosition(position, START.key), TOP)
-            self._reveal_hit()
-
-    def open_find(self) -> None:
-        if not self.area.model:
-            return
-        if not self._find:
-            self._find = FindBar(self._context)
-            self._box.insertWidget(0, self._find)
-            for control in self._find.controls:
-                put_before(control, self.area)
-            self._find.changed.connect(self._show_found)
-            self._find.closed.connect(self._close_find)
-        self._find.open(self.area.model)
 
     def refresh_fonts(self) -> None:
         self._host.tables.clear()
@@ -396,47 +369,11 @@ class Transcript(QWidget):
         model.invalidate()
         self.area.arrange()
 
-    def _show_found(self) -> None:
-        if self._find:
-            self._pattern, self._hit = self._find.pattern, self._find.hit
-            self._reveal_hit()
-
-    def _close_find(self) -> None:
-        self._pattern = self._hit = None
-        if self._find and self._find.field.hasFocus():
-            self.area.setFocus()
-        self._mark_rows()
-
-    def _reveal_hit(self) -> None:
-        area, model = self.area, self.area.model
-        if model and self._hit and self._pattern:
-            place, room = self._hit.place, area.viewport().height()
-            if not model.content(place):
-                model.reveal(place)
-                area.arrange()
-            if place not in area.shown:
-                area.go_to(place, room // 3)
-            if isinstance(row := area.shown.get(place), TextRow):
-                spans = self._pattern.spans(row.text)[: self._hit.number + 1]
-                row.reveal(spans[-1][0] if spans else 0)
-                y = row.y() + row.top_of(spans[-1][0] if spans else 0)
-                if not 0 <= y <= room - STEP:
-                    area.scroll_by(y - room // 3)
-        self._mark_rows()
-
     def _mark_rows(self) -> None:
         for place, row in self.area.shown.items():
             if isinstance(row, TextRow):
-                row.mark(self._found_in(row) + self.area.selected_in(place))
+                row.mark(self.highlights.marks(row) + self.area.selected_in(place))
         self._latest.setVisible(not self.area.following and self.area.model is not None)
-
-    def _found_in(self, row: TextRow) -> list[Mark]:
-        spans = self._pattern.spans(row.text) if self._pattern else []
-        here = self._hit.number if self._hit and self._hit.place == row.place else -1
-        return [
-            (*span, "warning", "window") if n == here else (*span, "warning_soft", "warning")
-            for n, span in enumerate(spans)
-        ]
 
     def _place_latest(self) -> None:
         self._latest.adjustSize()
