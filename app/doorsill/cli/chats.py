@@ -163,7 +163,8 @@ def pin(chat: str, off: bool) -> None:
 @click.argument("chat", metavar="ID")
 def delete(chat: str) -> None:
     """Delete a chat for good. On a terminal it asks first."""
-    title = stored_chat(chat).title
+    with open_database() as database:
+        title = stored_chat(database, chat).title
     if has_terminal() and not agrees(tr("Delete “{title}” for good?", title=visible(title))):
         raise DoorsillError(tr("Nothing was deleted."))
     run_command(DeleteChat(chat))

@@ -142,9 +142,10 @@ class TerminalChat:
         self.is_stored = bool(request.chat)
         self.shortfalls: list[str] = []  # what `--strict` fails for
         if request.chat:
-            stored = stored_chat(request.chat)
+            with open_database() as database:
+                stored = stored_chat(database, request.chat)
+                self.options = database.reader.options(stored.id)
             self.id, self.title = stored.id, stored.title
-            self.reload_options()
 
     def run(self, work: Callable[[Send], Awaitable[T]]) -> T:
         """Do the work in an engine that starts only the servers which this chat is offered."""

@@ -18,7 +18,7 @@ def script_files(chat: str, out: Path | None) -> None:
     """List or save the files that a chat's scripts made. Of two with one name, the later counts."""
     with open_database() as database:
         reader = database.reader
-        messages = reader.messages(stored_chat(chat).id, 0, -1)
+        messages = reader.messages(stored_chat(database, chat).id, 0, -1)
         scripts = (call for message in messages for call in message.calls if call.is_script)
         files = {p.title: p for call in scripts for p in call.pieces if p.kind == "file"}
         if not files:

@@ -15,7 +15,6 @@ def open_database() -> "closing[Database]":
     return closing(Database(home.database))
 
 
-def stored_chat(chat: str) -> Chat:
+def stored_chat(database: Database, chat: str) -> Chat:
     """The chat with the id that the user typed. Raises `ConfigError` if there is none."""
-    with open_database() as database:
-        return ChatStore(database).get(scrub(chat))
+    return ChatStore(database).get(scrub(chat))

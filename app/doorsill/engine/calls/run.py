@@ -163,12 +163,13 @@ class Runner:
 
         def show() -> None:
             if call.id in self._running:
-                self._ledger.report(call, *latest.pop())
+                progress, message = latest.pop()
+                self._ledger.report(call, progress, self._masker.mask(message))
 
         def report(progress: float | None, message: str) -> None:
             if not latest:
                 asyncio.get_running_loop().call_later(PROGRESS_SECONDS, show)
-            latest[:] = [(progress, self._masker.mask(message))]
+            latest[:] = [(progress, message)]
 
         return report
 
