@@ -1,11 +1,11 @@
 """doorsill.log: where failures go that the user's screen does not show."""
 
 import logging
-import os
 from collections.abc import Callable
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
+from doorsill.core.files import private_opener
 from doorsill.core.language import back_in_english
 from doorsill.core.paths import Home
 
@@ -23,7 +23,7 @@ class _PrivateLog(RotatingFileHandler):
             "a",
             encoding="utf-8",
             errors="backslashreplace",
-            opener=lambda name, flags: os.open(name, flags, 0o600),
+            opener=private_opener,
         )
 
     def format(self, record: logging.LogRecord) -> str:

@@ -113,12 +113,9 @@ class Accounts:
                 self._hold_password(value)
         self.settings.after_change = self._follow_settings
 
-    def route(self) -> Route:
-        return route_of(self.settings.current())
-
     async def announce(self) -> Account:
         try:
-            self._announced = route = self.route()
+            self._announced = route = self.settings.route()
         except ConfigError:
             self._awaits_settings = True
             raise
@@ -134,7 +131,7 @@ class Accounts:
 
     async def client(self) -> "Client":
         """Raises `NoKey`, or another error that says what is missing. It may load the SDK."""
-        route = self.route()
+        route = self.settings.route()
         key = await self._key(route)
         if key.source == "none":
             raise NoKey(key.variable)
@@ -177,13 +174,13 @@ class Accounts:
 
     @handles(ForgetKey)
     async def forget_key(self, _: ForgetKey) -> None:
-        await self.secrets.delete(key_scope(self.route()), KEY_NAME)
+        await self.secrets.delete(key_scope(self.settings.route()), KEY_NAME)
         await self.announce()
 
     @handles(SaveHeaders)
     async def save_headers(self, command: SaveHeaders) -> dict[str, str]:
         self.settings.policy.unlocked({"custom_headers": command.headers})
-        scope, written = key_scope(self.route()), dict(command.headers)
+        scope, written = key_scope(self.settings.route()), dict(command.headers)
         before = header_variables(self.settings.current().custom_headers)
         for name, value in written.items():
             check_header(name, value)

@@ -13,9 +13,7 @@ from msgspec.structs import replace
 from doorsill.claude.failures import ApiFailure
 from doorsill.claude.hosted_tools import check_retention
 from doorsill.claude.models import Traits, traits_of
-from doorsill.claude.routes.choice import (
-    route_of,
-)
+from doorsill.claude.routes.choice import route_of
 from doorsill.claude.routes.route import Route
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.language import tr
@@ -59,11 +57,12 @@ class AvailableModels:
     async def traits(self, model: str, chat: str | None = None) -> Traits:
         """The model's offered traits, without what the endpoint has refused."""
         traits = await self.offered_traits(model, chat)
-        return traits.without(self.refused(self._route()).of_model(traits.id))
+        return traits.without(self.refused(self.settings.route()).of_model(traits.id))
 
     async def offered_traits(self, model: str, chat: str | None = None) -> Traits:
         """Asks the Models API about an unknown id. Raises `ConfigError` if settings forbid it."""
-        settings, route = self.settings.current(), self._route()
+        settings = self.settings.current()
+        route = route_of(settings)
         if model not in self._listing(route) and not traits_of(model, None, route.aliases).known:
             await self.list_models(ListModels())
         listing = self._listing(route)
@@ -79,7 +78,7 @@ class AvailableModels:
         return route.adapt(traits)
 
     def listed(self) -> list[Model]:
-        route = self._route()
+        route = self.settings.route()
         listed = [
             Model(model, str(about.get("display_name") or model))
             for model, about in self._listing(route).items()
@@ -109,20 +108,17 @@ class AvailableModels:
     @handles(ListModels)
     async def list_models(self, _: ListModels) -> list[Model]:
         with suppress(DoorsillError):
-            if "model_list" not in (route := self._route()).lacks:
+            if "model_list" not in (route := self.settings.route()).lacks:
                 await self._refresh(route, await self.client())
         return self.listed()
 
     @handles(ListRefusedFeatures)
     async def list_refused(self, _: ListRefusedFeatures) -> list[RefusedFeature]:
-        return self.refused(self._route()).current()
+        return self.refused(self.settings.route()).current()
 
     @handles(RetryRefusedFeatures)
     async def retry_refused(self, _: RetryRefusedFeatures) -> None:
-        self.refused(self._route()).clear()
-
-    def _route(self) -> Route:
-        return route_of(self.settings.current())
+        self.refused(self.settings.route()).clear()
 
     async def _confirm_unplaced(self, route: Route, model: str, chat: str | None) -> None:
         if owner := self.settings.policy.owner_of_lock("zero_data_retention"):

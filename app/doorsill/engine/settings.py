@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from doorsill.claude.routes.choice import route_of
+from doorsill.claude.routes.route import Route
 from doorsill.core.errors import ConfigError, DoorsillError
 from doorsill.core.messages.base import FrontEnd, JsonObject, handles
 from doorsill.core.messages.settings import ChangeSettings, Settings, SettingsChanged
@@ -53,6 +54,9 @@ class CurrentSettings:
             if self._last_good is None:
                 raise
         return self._last_good
+
+    def route(self) -> Route:
+        return route_of(self.current())
 
     @handles(ChangeSettings)
     async def change(self, command: ChangeSettings) -> None:

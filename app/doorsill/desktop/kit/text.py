@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
 
 from doorsill.core.language import tr
-from doorsill.core.text import visible
+from doorsill.core.text import visible, visible_line
 from doorsill.desktop.kit.theme import code_font
 from doorsill.desktop.kit.widgets import ENTER_KEYS, button, exact_text
 
@@ -26,7 +26,7 @@ _LONGEST_WORD = 5000
 
 def spelled_name(name: str) -> str:
     """A server's or tool's name with nothing hidden, line breaks included."""
-    return visible(name).replace("\n", "⟦U+000A⟧").replace("\t", "⟦U+0009⟧")
+    return visible_line(name).replace("\t", "⟦U+0009⟧")
 
 
 class _Ruler(QTextDocument):

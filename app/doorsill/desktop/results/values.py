@@ -7,7 +7,7 @@ from typing import Any
 from doorsill.core.formats.diffs import diff_lines
 from doorsill.core.language import figure, tr, tr_plural
 from doorsill.core.messages.base import JsonObject
-from doorsill.core.text import as_text, byte_size, visible
+from doorsill.core.text import as_text, byte_size, json_string, visible
 from doorsill.desktop.results.paging import Span, Style
 
 EDIT_KEYS = (("oldText", "newText"), ("old_string", "new_string"), ("old_str", "new_str"))
@@ -44,7 +44,7 @@ def describe(value: Any) -> str:
 
 def key_text(key: str) -> str:
     """A field's name on one line, in quotes if it could be misread without them."""
-    return key if _PLAIN_KEY.fullmatch(key) else visible(as_text([key], indent=-1)[1:-1])
+    return key if _PLAIN_KEY.fullmatch(key) else visible(json_string(key))
 
 
 def edit_keys(value: Any) -> tuple[str, str] | None:

@@ -117,7 +117,7 @@ class _CheckRun:
     _off: set[Feature] = field(default_factory=lambda: {p.feature for p in PROBES if p.feature})
 
     def __post_init__(self) -> None:
-        self.route = self.accounts.route()
+        self.route = self.accounts.settings.route()
         self.is_custom = self.route.address not in ("", ANTHROPIC_ADDRESS)
 
     def probes(self) -> list[Probe]:

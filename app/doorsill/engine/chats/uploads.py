@@ -22,7 +22,7 @@ class Uploads:
         self._accounts = accounts
 
     def are_offered(self) -> bool:
-        return "files" not in self._accounts.route().lacks
+        return "files" not in self._accounts.settings.route().lacks
 
     async def upload(self, chat: str, content: Content) -> JsonObject:
         """Returns the block that puts the file into the chat's container."""

@@ -55,7 +55,7 @@ class ContextResolver:
         own = (RESOURCES / "system-prompt.txt").read_text("utf-8").format(day=date.today())
         instructions = f"{own}\n{settings.system_prompt}".strip()
         client = await self.accounts.client()
-        refused = self.accounts.models.refused(self.accounts.route())
+        refused = self.accounts.models.refused(self.accounts.settings.route())
         project = await self.projects.resolve(chat)
         instructions += project.system_part
         if for_this_chat := self.chats.options(chat).instructions:
