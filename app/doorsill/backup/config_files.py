@@ -1,6 +1,7 @@
-"""Copies of servers.json and settings.toml that hold no secret."""
+"""What a backup takes from servers.json and settings.toml. Its copies hold no secret."""
 
 import logging
+import os
 import re
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from doorsill.core.formats.secret_names import is_secret_name, variable_name
 from doorsill.core.messages.servers import ServerEntry
 from doorsill.core.paths import Home
 from doorsill.servers.config.secrets import HIDDEN, is_secret_variable, lift_secrets, secrets_within
+from doorsill.servers.config.variables import expand
 from doorsill.storage.servers_file import ServersFile
 from doorsill.storage.settings_file import change_settings, read_settings
 
@@ -84,3 +86,22 @@ def usable_entries(home: Home) -> dict[str, ServerEntry]:
         log.info("The servers are not known: %s", error)
         return {}
     return {name: entry for name, entry in entries.items() if isinstance(entry, ServerEntry)}
+
+
+def notes_folders(home: Home) -> tuple[list[Path], bool]:
+    """The bundled server's folders, and whether servers.json gave all of them."""
+    file = ServersFile(home.servers)
+    try:
+        faulty = (name for name, entry in file.read().items() if isinstance(entry, ConfigError))
+        is_complete = not any("builtin" in file.raw(name) for name in faulty)
+    except ConfigError:
+        is_complete = False
+    bundled = (entry for entry in usable_entries(home).values() if entry.builtin)
+    folders = []
+    for root in (root for entry in bundled for root in entry.roots):
+        alone = ServerEntry("stdio", builtin="notes", roots=(root,))
+        try:
+            folders += [Path.home() / each for each in expand(alone, os.environ.get).roots]
+        except ConfigError:  # One unset variable must not cost the other folders.
+            is_complete = False
+    return list(dict.fromkeys(folders)), is_complete

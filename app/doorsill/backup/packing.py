@@ -5,7 +5,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -14,6 +14,7 @@ from doorsill.addons.catalog import ADDONS
 from doorsill.addons.store import AddonStore
 from doorsill.backup import contents
 from doorsill.backup.config_files import (
+    notes_folders,
     servers_without_secrets,
     settings_without_secrets,
     usable_entries,
@@ -24,13 +25,10 @@ from doorsill.core.files import replacing
 from doorsill.core.formats.rule_words import short_path
 from doorsill.core.language import marked, tr
 from doorsill.core.messages.own_data import BackupReport
-from doorsill.core.messages.servers import ServerEntry
 from doorsill.core.paths import Home, portable_path
 from doorsill.core.text import scrub
 from doorsill.notes.folders import SUFFIXES as NOTE_SUFFIXES
 from doorsill.servers.config.secrets import token_folder
-from doorsill.servers.config.variables import expand
-from doorsill.storage.servers_file import ServersFile
 from doorsill.storage.snapshots import snapshot
 
 MAX_SEARCHED_BYTES = 50_000_000  # Larger files are copied without a search for secrets.
@@ -146,7 +144,10 @@ class Packer:
 
     def _add_notes(self, archive: zipfile.ZipFile) -> list[str]:
         """The bundled server's notes are in folders of the user's, outside Doorsill's home."""
-        folders, own = self._notes_folders(), (self._home.config, self._home.data)
+        folders, is_complete = notes_folders(self._home)
+        if not is_complete:
+            self._remark(_NOTES_UNKNOWN, self._home.servers)
+        own = (self._home.config, self._home.data)
 
         def note_unreadable(error: OSError) -> None:
             self._remark(_UNREADABLE, Path(error.filename))
@@ -167,29 +168,6 @@ class Packer:
                             archive, path, f"{contents.NOTES}/{number}/{relative}", False
                         )
         return [portable_path(str(folder)) for folder in folders]
-
-    def _notes_folders(self) -> list[Path]:
-        file, roots = ServersFile(self._home.servers), list[str]()
-        with self._remarking_on_notes():
-            for name, entry in file.read().items():
-                with self._remarking_on_notes():
-                    if "builtin" in file.raw(name):
-                        if isinstance(entry, ConfigError):
-                            raise entry
-                        roots += entry.roots if entry.builtin else ()
-        folders = []
-        for root in roots:  # One unset variable must not cost the other folders.
-            with self._remarking_on_notes():
-                alone = ServerEntry("stdio", builtin="notes", roots=(root,))
-                folders += [Path.home() / each for each in expand(alone, os.environ.get).roots]
-        return list(dict.fromkeys(folders))
-
-    @contextmanager
-    def _remarking_on_notes(self) -> Iterator[None]:
-        try:
-            yield
-        except ConfigError:
-            self._remarks[_NOTES_UNKNOWN] = [scrub(short_path(str(self._home.servers)))]
 
     def _add_file(self, archive: zipfile.ZipFile, path: Path, name: str, any_key: bool) -> None:
         """With `any_key`, keys of well-known formats are hidden as well as the held secrets."""
