@@ -29,7 +29,6 @@ def call(target: str, arguments: str, as_json: bool, trace: bool) -> None:
 
 
 def run_by_hand(server: str, tool: str, arguments: JsonObject, as_json: bool, trace: bool) -> None:
-
     command = GetRawResult(CallTool(server, tool, arguments))
     result, succeeded = run_command(command, servers=[server], trace=trace)
     if as_json:

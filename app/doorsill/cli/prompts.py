@@ -31,7 +31,6 @@ def prompts(target: str | None, arguments: str, as_json: bool, trace: bool) -> N
 
 
 def _print_one(command: GetPrompt, as_json: bool, trace: bool) -> None:
-
     result = run_command(GetRawPrompt(command), servers=[command.server], trace=trace)
     if as_json:
         print_json(result, indent=2)
@@ -41,7 +40,6 @@ def _print_one(command: GetPrompt, as_json: bool, trace: bool) -> None:
 
 
 def _print_all(as_json: bool, trace: bool) -> None:
-
     found = with_engine(catalogs, trace=trace)
     listed: list[JsonObject] = [
         item | {"server": name} for name, catalog in found.items() for item in catalog.prompts

@@ -43,9 +43,11 @@ def status_of(name: str, state: ServerState, entry: ServerEntry | None) -> Serve
     """The part of a status that follows from the entry alone."""
     if entry is None:
         return ServerStatus(name, state)
-    status = ServerStatus(name, state, describe_discreetly(entry), shown_host(entry.url))
-    return replace(
-        status,
+    return ServerStatus(
+        name,
+        state,
+        target=describe_discreetly(entry),
+        host=shown_host(entry.url),
         roots=entry.roots,
         sandbox=entry.sandbox,
         developing=bool(entry.watch),

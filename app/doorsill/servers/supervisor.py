@@ -194,13 +194,10 @@ class Supervisor:
                     pause = min(pause * 2, longest)
                 else:
                     may_be_locked = not (entry.url or isinstance(error, ConfigError))
-                    is_second = may_be_locked and running_marks.is_running(
-                        self._data, self._context.name
-                    )
-                    cause = (
-                        sentences(reason(error), running_marks.ANOTHER_COPY) if is_second else ""
-                    )
-                    self._set(Down("failed", cause or reason(error)))
+                    cause = reason(error)
+                    if may_be_locked and running_marks.is_running(self._data, self._context.name):
+                        cause = sentences(cause, running_marks.ANOTHER_COPY)
+                    self._set(Down("failed", cause))
                     return
 
     def _deserves_second_try(self, error: BaseException) -> bool:

@@ -159,7 +159,7 @@ class _Word:
         return {chat for (chat,) in self._reader.rows(query, self._term, MATCHES_READ)}
 
     def among(self, chats: set[str]) -> set[str]:
-        """The chats that have the word. `newest` gains their older matches."""
+        """The given chats that have the word. `newest` gains their older matches."""
         if self._has_older and (unknown := chats - self.newest.keys()):
             # The plus makes SQLite read the word's matches once, and not search for each message.
             self.newest |= self._reader.rows(

@@ -51,7 +51,6 @@ class Exporter(QObject):
             menu.addAction(ACTIONS[action].text, partial(self.run, action, chat, answer))
 
     def run(self, action: str, chat: str, answer: int | None = None) -> None:
-
         if not (found := self._context.reader.chat(chat)):
             return
         pages = RenderChat(chat, "print", answer, language_code())
@@ -96,7 +95,6 @@ class Exporter(QObject):
         QDialog.open(dialog)
 
     def _lay_out(self, pages: RenderChat, work: Callable[[bytes], None], done: str) -> None:
-
         def report(job: asyncio.Future[None]) -> None:
             try:
                 job.result()

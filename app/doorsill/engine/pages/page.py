@@ -78,10 +78,8 @@ class RunningPage:
 
     @asynccontextmanager
     async def showing(self, viewers: Viewers, libraries: Path) -> AsyncIterator[None]:
-        async with viewers.hosting(self, libraries, self._shown.network.origins) as (
-            viewer,
-            page_number,
-        ):
+        origins = self._shown.network.origins
+        async with viewers.hosting(self, libraries, origins) as (viewer, page_number):
             self._viewer, self._shown = viewer, replace(self._shown, page=page_number)
             try:
                 await viewer.request(self._shown)

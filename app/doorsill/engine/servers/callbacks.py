@@ -93,9 +93,8 @@ class ServerOwner:
 
     async def secret(self, server: str, name: str) -> str | None:
         value = await self._secrets.get(secrets_scope(server), name, fresh=name == TOKEN_KEY_NAME)
-        if (
-            value and name == TOKEN_KEY_NAME
-        ):  # `launch.expand` says which of the others are secrets.
+        # `launch.expand` says which of the others are secrets.
+        if value and name == TOKEN_KEY_NAME:
             self._masker.hold(value)
         return value
 

@@ -170,9 +170,8 @@ def _inside(label: str, text: str, store: StoreSecret) -> str:
     return text
 
 
-TOKEN_KEY_NAME = (
-    "DOORSILL_OAUTH_KEY"  # the secret that a server's sign-in tokens are encrypted with
-)
+# This secret encrypts a server's sign-in tokens.
+TOKEN_KEY_NAME = "DOORSILL_OAUTH_KEY"
 
 
 def token_folder(data: Path, server: str) -> Path:
